@@ -115,7 +115,7 @@ func (l *lane[C]) work() {
 	err := errGoexit
 	defer func() {
 		if p := recover(); p != nil {
-			err = newPanicError(p)
+			err = recovered(p)
 		}
 		l.end(err)
 	}()

@@ -25,3 +25,21 @@ func (e *PanicError) Unwrap() error {
 	err, _ := e.Value.(error)
 	return err
 }
+
+// recovered turns a panic's value into an error. A context's missing key needs no stack.
+func recovered(value any) error {
+	if missing, ok := value.(*KeyError); ok {
+		return missing
+	}
+	return newPanicError(value)
+}
+
+// catch returns fn's error or its panic.
+func catch(fn func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = recovered(p)
+		}
+	}()
+	return fn()
+}

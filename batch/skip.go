@@ -1,0 +1,56 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// ErrSkipLimit is joined to the error that would have been one skip too many.
+var ErrSkipLimit = errors.New("the skip limit is reached")
+
+// A SkipPolicy says which failed items a step may leave out. The zero value skips none.
+type SkipPolicy struct {
+	limit     int64
+	skippable func(error) bool
+}
+
+// Skip returns a policy that skips up to limit items; the next one fails the step. It skips any
+// error but one that is [Transient] or a deadline, since those are no fault of the item.
+func Skip(limit int64) SkipPolicy { return SkipPolicy{limit: limit} }
+
+// If sets which errors are skipped. Panics, cancellations, stops and takeovers never are.
+func (p SkipPolicy) If(skippable func(error) bool) SkipPolicy {
+	p.skippable = skippable
+	return p
+}
+
+// Limit returns how many items may be skipped.
+func (p SkipPolicy) Limit() int64 { return p.limit }
+
+// Skippable reports whether err is of a kind that the policy skips.
+func (p SkipPolicy) Skippable(err error) bool {
+	switch {
+	case p.limit <= 0 || err == nil || isFatal(err):
+		return false
+	case p.skippable != nil:
+		return p.skippable(err)
+	}
+	return !IsTransient(err) && !errors.Is(err, context.DeadlineExceeded)
+}
+
+// ShouldSkip reports whether to skip err, given the number of items skipped so far.
+func (p SkipPolicy) ShouldSkip(err error, skipped int64) bool {
+	return skipped < p.limit && p.Skippable(err)
+}
+
+// Check returns nil if err is to be skipped, and else the error with which to fail.
+func (p SkipPolicy) Check(err error, skipped int64) error {
+	switch {
+	case !p.Skippable(err):
+		return err
+	case skipped >= p.limit:
+		return fmt.Errorf("%w (%d): %w", ErrSkipLimit, p.limit, err)
+	}
+	return nil
+}
