@@ -1,0 +1,114 @@
+// Package extractor reads rows: from CSV and JSON files and streams, and from memory.
+//
+// An [Extractor] describes a source and does nothing until a flow opens it. The open [Source]
+// is then scanned. A scan only cuts: it hands out each [Piece], such as a block of bytes or a
+// page of hits, as cheaply as it can, and the engine decodes the pieces on all cores.
+package extractor
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rowmill/rowmill/rows"
+)
+
+// An Extractor is an immutable description of a source.
+type Extractor interface {
+	// Open learns the schema and fixes what will be read. To go on with an earlier run, or to
+	// join one from another process, saved is what [Resumable.State] returned; else it is nil.
+	Open(ctx context.Context, saved []byte) (Source, error)
+	// String names the source in plans and errors. It holds no secret and is the same in every run.
+	String() string
+}
+
+// A Source is an opened extractor.
+type Source interface {
+	// Schema lists all the columns, whichever of them a scan asks for.
+	Schema() rows.Schema
+	// Scan starts to read. Scans of different parts may run at once.
+	Scan(ctx context.Context, scan Scan) (Cutter, error)
+	// Close is called on every exit, with a context that is not cancelled.
+	Close(ctx context.Context) error
+}
+
+// A Scan says what to read. Columns and Limit are hints: they may make a source faster, and the
+// flow enforces them anyway.
+type Scan struct {
+	// Columns are those that the flow needs.
+	Columns rows.ColumnSet
+	// Limit, if positive, is how many records the flow needs.
+	Limit int64
+	// Part is one of a [Splitter]'s parts, or nil for the whole source.
+	Part []byte
+	// From is the [Piece.Position] at which a [Resumable] source starts, or nil for the part's start.
+	From []byte
+}
+
+// A Cutter hands out the pieces of a scan, in order.
+type Cutter interface {
+	// Cut returns the next piece, or io.EOF. Calls never overlap.
+	Cut(ctx context.Context, memory Memory) (Piece, error)
+	// Close is called on every exit.
+	Close() error
+}
+
+// Memory is where one piece lives.
+type Memory struct {
+	// Chunks holds the piece's columns, and whatever their [rows.Origin] refers to.
+	Chunks *rows.Arena
+	// Scratch holds what is not needed once Decode has returned.
+	Scratch *rows.Arena
+}
+
+// A Piece is a run of records that is not yet decoded. A good one fills a core's cache.
+type Piece interface {
+	// Decode is called once, at the same time as Cut and as other pieces' Decode. If the piece
+	// cannot be read to its end, it returns the records before the fault, and the error.
+	Decode() (Decoded, error)
+	// Position returns where the piece starts, in a versioned form that only its source reads.
+	// A source that is not [Resumable] returns nil.
+	Position() []byte
+}
+
+// Decoded is the records of one piece. They are numbered from 0, the bad ones included,
+// and each chunk carries its rows' numbers; see [rows.Rows.WithOrigin].
+type Decoded struct {
+	// Chunks are the good records, in order.
+	Chunks []rows.Rows
+	// Failures are the bad records, in order.
+	Failures []Failure
+	// Omitted names keys that the records have and the scan did not need.
+	// It serves to suggest the nearest name for a misspelt one.
+	Omitted []string
+}
+
+// A Failure is a record that could not be read, where the records after it could.
+type Failure struct {
+	Record int
+	Err    *rows.ValueError
+}
+
+// A Resumable source gives the same records when it is opened again from its state,
+// and can scan from a piece's position. If its data has changed, Open fails.
+type Resumable interface {
+	// State returns, in a versioned form, what identifies the data and fixes its types.
+	State() ([]byte, error)
+}
+
+// A Splitter is a source that can be scanned in parts.
+type Splitter interface {
+	// Split returns about n parts, which in order hold each record once.
+	Split(ctx context.Context, n int) ([][]byte, error)
+}
+
+// ErrMisfit, from Decode, means that a value does not fit the type that a [Guesser] guessed.
+var ErrMisfit = errors.New("the value does not fit the type of its column")
+
+// A Guesser is a source whose types were guessed from a sample. It can be scanned more than once.
+type Guesser interface {
+	// Guessing reports whether records beyond the sample could still change a type.
+	Guessing() bool
+	// Survey widens the schema's types to fit scan's columns and records, and ends the guessing.
+	// Malformed records are left for the real scan to report.
+	Survey(ctx context.Context, scan Scan, workers int) error
+}

@@ -1,0 +1,51 @@
+// Package transformer holds the operators that change rows between a source and a target.
+//
+// A [Transformer] describes an operation. Binding it to a schema checks it and gives an
+// [Operator], which works on one chunk at a time.
+package transformer
+
+import (
+	"context"
+
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A Transformer is an immutable description of an operation.
+type Transformer interface {
+	// Bind checks the operation against its input, as far as that is known before the run.
+	Bind(in rows.Schema) (Operator, error)
+	// String shows the operation in plans and errors. It is the same in every run.
+	String() string
+}
+
+// An Operator is a bound transformer. Beyond Schema and Apply, its fields are promises that let
+// the planner do better; their zero values promise nothing.
+type Operator struct {
+	// Schema is that of the output.
+	Schema rows.Schema
+	// Apply works on a chunk that is not empty. It emits rows in the order of those that they came
+	// from, marked with their origin, which every method of [rows.Rows] keeps.
+	Apply func(ctx context.Context, in rows.Rows, out Output) error
+
+	// Parallel means that Apply may run on several chunks at once, in any order.
+	Parallel bool
+	// Pure means that Apply keeps no chunk and has no effect but its output.
+	Pure bool
+	// OneToOne means that each row gives exactly one, or fails.
+	OneToOne bool
+	// Reads lists the input columns that the operation names. Over an open schema,
+	// the run fails before it publishes if one of them never appears.
+	Reads []string
+	// Needs returns the input columns that it takes to make the wanted output columns.
+	// Chunks may then lack the others.
+	Needs func(wanted rows.ColumnSet) rows.ColumnSet
+}
+
+// Output takes an operator's result for one chunk.
+type Output interface {
+	// Emit passes rows on. An operator whose output can be far larger than its input emits it
+	// in several chunks, and memory stays bounded. Apply must return Emit's error.
+	Emit(chunk rows.Rows) error
+	// Fail is a [rows.Fail] for the rows of the input. A row fails before any later row is emitted.
+	Fail(row int, err error) (goOn bool)
+}
