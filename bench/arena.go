@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/rowmill/rowmill/bench/job"
+	"github.com/rowmill/rowmill/internal/testservice/conda"
+)
+
+var peersEnv = conda.Env{Name: "peers", Packages: []string{"duckdb-cli", "polars"}, Files: []string{"bin/duckdb", "bin/python"}}
+
+// A contest is a workload on one input.
+type contest struct {
+	workload workload
+	shape    shape
+	rows     int
+}
+
+// A result is an entrant's fastest run, with the most memory that any of its runs took.
+type result struct {
+	job.Timing
+	peakMemory int64
+}
+
+// An arena holds the programs and the folders that contests need.
+type arena struct {
+	data, scratch          string
+	duckDB, python, runner string
+}
+
+func newArena(ctx context.Context, data string) (*arena, error) {
+	peers, err := peersEnv.Install(ctx, os.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(data, 0o755); err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp(data, "run-")
+	if err != nil {
+		return nil, err
+	}
+	a := &arena{
+		data:    data,
+		scratch: scratch,
+		duckDB:  filepath.Join(peers, "bin", "duckdb"),
+		python:  filepath.Join(peers, "bin", "python"),
+		runner:  filepath.Join(scratch, "runner"),
+	}
+	return a, nil
+}
+
+func (a *arena) close() error { return os.RemoveAll(a.scratch) }
+
+// hold runs the entrants turn about, and fails unless all of them write the same rows.
+func (a *arena) hold(ctx context.Context, c contest, repeats int) ([]result, error) {
+	j, err := a.prepare(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	entrants := c.workload.entrants
+	results, digests := make([]result, len(entrants)), make([]string, len(entrants))
+	for round := range repeats {
+		for i, e := range entrants {
+			r, err := a.time(ctx, e, j)
+			if err == nil && round == 0 {
+				results[i] = r
+				digests[i], err = a.digest(ctx, j, c.workload.output(j.Columns))
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", e.name, err)
+			}
+			if digests[i] != digests[0] {
+				return nil, fmt.Errorf("the outputs differ: %s wrote %s, and %s wrote %s", entrants[0].name, digests[0], e.name, digests[i])
+			}
+			results[i].merge(r)
+		}
+	}
+	return results, nil
+}
+
+func (r *result) merge(other result) {
+	if other.Wall < r.Wall {
+		r.Timing = other.Timing
+	}
+	r.peakMemory = max(r.peakMemory, other.peakMemory)
+}
+
+func (a *arena) prepare(ctx context.Context, c contest) (j job.Job, err error) {
+	w := c.workload
+	j = job.Job{
+		Output:  filepath.Join(a.scratch, "output", "rows."+string(w.to)),
+		From:    w.from,
+		To:      w.to,
+		Columns: c.shape.table.Columns,
+		Rows:    c.rows,
+	}
+	if w.from == "" {
+		return j, nil
+	}
+	if j.Input, err = c.shape.input(ctx, a.data, w.from, c.rows); err != nil {
+		return j, err
+	}
+	return j, warm(j.Input)
+}
+
+// time runs the entrant once, with an empty folder for its output.
+func (a *arena) time(ctx context.Context, e entrant, j job.Job) (result, error) {
+	dir := filepath.Dir(j.Output)
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
+		return result{}, err
+	}
+	cmd, err := e.command(ctx, a, j)
+	if err != nil {
+		return result{}, err
+	}
+	printed, err := output(cmd)
+	if err != nil {
+		return result{}, err
+	}
+	timing, err := job.ParseTiming(printed)
+	return result{Timing: timing, peakMemory: job.PeakMemory(cmd.ProcessState)}, err
+}
+
+// output returns what cmd prints, or an error that holds its complaint.
+func output(cmd *exec.Cmd) (string, error) {
+	printed, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", fmt.Errorf("%w: %s", err, strings.TrimSpace(string(exit.Stderr)))
+	}
+	return strings.TrimSpace(string(printed)), err
+}

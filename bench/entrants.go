@@ -1,0 +1,41 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"os/exec"
+
+	"github.com/rowmill/rowmill/bench/job"
+)
+
+// An entrant is a program that does a job in a process of its own and prints a [job.Timing].
+type entrant struct {
+	name    string
+	command func(context.Context, *arena, job.Job) (*exec.Cmd, error)
+}
+
+//go:embed polars_tasks.py
+var polarsTasks string
+
+// polars runs a task of polars_tasks.py.
+func polars(task string) entrant {
+	return entrant{"Polars", func(ctx context.Context, a *arena, j job.Job) (*exec.Cmd, error) {
+		return withJob(exec.CommandContext(ctx, a.python, "-I", "-c", polarsTasks), j, task)
+	}}
+}
+
+// duckDB writes the result of a query.
+func duckDB(q query) entrant {
+	return entrant{"DuckDB", func(ctx context.Context, a *arena, j job.Job) (*exec.Cmd, error) {
+		return a.sql(ctx, ".timer on\n"+copySQL(q(j), j)), nil
+	}}
+}
+
+func withJob(cmd *exec.Cmd, j job.Job, task string) (*exec.Cmd, error) {
+	j.Task = task
+	text, err := json.Marshal(j)
+	cmd.Stdin = bytes.NewReader(text)
+	return cmd, err
+}

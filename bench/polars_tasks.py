@@ -1,0 +1,66 @@
+"""The Polars side of the benchmark: reads a job as JSON, does it, prints its timing."""
+
+import json
+import resource
+import sys
+import time
+
+import polars as pl
+
+# Times stay unparsed, which is the least work that writes them back.
+TYPES = {
+    "int": pl.Int64,
+    "float": pl.Float64,
+    "bool": pl.Boolean,
+    "text": pl.String,
+    "time": pl.String,
+    "text list": pl.List(pl.String),
+}
+
+
+def schema(columns, file_format):
+    def type_of(column):
+        if column["Kind"] != "object":
+            return TYPES[column["Kind"]]
+        return pl.String if file_format == "csv" else pl.Struct(schema(column["Fields"], file_format))
+
+    return {column["Name"]: type_of(column) for column in columns}
+
+
+def scan(job):
+    read = {"csv": pl.scan_csv, "ndjson": pl.scan_ndjson}[job["From"]]
+    return read(job["Input"], schema=schema(job["Columns"], job["From"]))
+
+
+def sink(frame, job):
+    if job["To"] == "ndjson":
+        frame.sink_ndjson(job["Output"])
+        return
+    objects = [name for name, dtype in frame.collect_schema().items() if dtype == pl.Struct]
+    frame.with_columns(pl.col(name).struct.json_encode() for name in objects).sink_csv(job["Output"])
+
+
+def convert(job):
+    keep = pl.col("price") > 10
+    if any(column["Name"] == "status" for column in job["Columns"]):
+        keep = (pl.col("status") == "paid") & keep
+    return scan(job).filter(keep).with_columns(total=pl.col("price") * pl.col("quantity"))
+
+
+TASKS = {"convert": convert}
+
+
+def clocks():
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return time.perf_counter(), usage.ru_utime, usage.ru_stime
+
+
+def main():
+    job = json.load(sys.stdin)
+    before = clocks()
+    sink(TASKS[job["Task"]](job), job)
+    wall, user, system = (end - start for start, end in zip(before, clocks()))
+    print(f"real {wall:f} user {user:f} sys {system:f}")
+
+
+main()
