@@ -92,12 +92,13 @@ type Failure struct {
 // and can scan from a piece's position. If its data has changed, Open fails.
 type Resumable interface {
 	// State returns, in a versioned form, what identifies the data and fixes its types.
+	// It returns nil if this source cannot be resumed after all, as when it reads a pipe.
 	State() ([]byte, error)
 }
 
 // A Splitter is a source that can be scanned in parts.
 type Splitter interface {
-	// Split returns about n parts, which in order hold each record once.
+	// Split returns about n parts, which in order hold each record once, or nil if it cannot.
 	Split(ctx context.Context, n int) ([][]byte, error)
 }
 

@@ -1,0 +1,151 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/rowmill/rowmill/internal/workdir"
+)
+
+// Local is the machine's file system. A folder stands for the files directly in it.
+// Folders and globs pass over names that start with "." or "_", unless the glob does too.
+func Local() Store { return local{} }
+
+type local struct{}
+
+func (local) List(_ context.Context, pattern string) ([]File, error) {
+	info, err := os.Stat(pattern)
+	var names []string
+	switch {
+	case err == nil && !info.IsDir():
+		return []File{describe(pattern, info)}, nil
+	case err == nil:
+		var entries []fs.DirEntry
+		entries, err = os.ReadDir(pattern)
+		for _, e := range entries {
+			names = append(names, filepath.Join(pattern, e.Name()))
+		}
+	case strings.ContainsAny(pattern, "*?["):
+		names, err = filepath.Glob(pattern)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for _, name := range names {
+		if hidden(name) && (info != nil || !hidden(pattern)) || strings.HasPrefix(filepath.Base(filepath.Dir(name)), ".rowmill-") {
+			continue
+		}
+		info, err := os.Stat(name)
+		if err != nil {
+			return nil, err
+		}
+		if info.Mode().IsRegular() {
+			files = append(files, describe(name, info))
+		}
+	}
+	if len(files) == 0 {
+		return nil, &fs.PathError{Op: "list", Path: pattern, Err: fs.ErrNotExist}
+	}
+	return files, nil
+}
+
+func hidden(name string) bool { return strings.IndexAny(filepath.Base(name), "._") == 0 }
+
+func describe(name string, info fs.FileInfo) File {
+	return File{name, info.Size(), strconv.FormatInt(info.ModTime().UnixNano(), 10), !info.Mode().IsRegular()}
+}
+
+func (local) Read(_ context.Context, name string, offset int64) (io.ReadCloser, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	if offset > 0 {
+		if _, err := f.Seek(offset, io.SeekStart); err != nil {
+			return nil, errors.Join(err, f.Close())
+		}
+	}
+	return f, nil
+}
+
+// resolve follows links, so that publishing replaces the file and not the link to it.
+func resolve(target string) string {
+	if resolved, err := filepath.EvalSymlinks(target); err == nil {
+		return resolved
+	}
+	return target
+}
+
+func (local) Workspace(_ context.Context, target, id string, durable bool) (string, error) {
+	if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a regular file, so it cannot be replaced; for a pipe or a device, load to an io.Writer", target)
+	}
+	parent := filepath.Dir(resolve(target))
+	if _, err := os.Stat(parent); err != nil {
+		return "", err
+	}
+	if !durable {
+		return workdir.Make(parent, id)
+	}
+	dir := filepath.Join(parent, ".rowmill-job-"+id)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	return dir, syncFolder(parent)
+}
+
+func (local) Create(_ context.Context, name string) (Output, error) {
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return &localOutput{File: f}, nil
+}
+
+type localOutput struct {
+	*os.File
+	listed bool // its folder's entry for it has been synced
+}
+
+func (o *localOutput) Sync() error {
+	if err := o.File.Sync(); err != nil || o.listed {
+		return err
+	}
+	o.listed = true
+	return syncFolder(filepath.Dir(o.Name()))
+}
+
+func (local) Publish(_ context.Context, staged, target string, durable bool) error {
+	target = resolve(target)
+	if old, err := os.Stat(target); err == nil { // a private file stays private
+		if err := os.Chmod(staged, old.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	if err := os.Rename(staged, target); err != nil || !durable {
+		return err
+	}
+	return syncFolder(filepath.Dir(target))
+}
+
+func (local) Discard(_ context.Context, workspace string) error { return workdir.Remove(workspace) }
+
+func syncFolder(dir string) error {
+	if runtime.GOOS == "windows" { // which has no such call
+		return nil
+	}
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
