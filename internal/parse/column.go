@@ -1,0 +1,104 @@
+package parse
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// Column reads a string column as a scalar type, each value as [Value] does.
+// A row that cannot be read is reported to fail with a [*rows.ValueError], and is null.
+func Column(a *rows.Arena, text *rows.Column, to entry.Type, fail rows.Fail) rows.Column {
+	if text.Type.Kind == entry.KindNull || text.Len == 0 {
+		return rows.NullColumn(a, to, text.Len)
+	}
+	if to.Kind == entry.KindString || to.Kind == entry.KindBytes {
+		same := *text
+		same.Type = to
+		return same
+	}
+	fields := Fields{Data: text.Data, Bounds: text.Offsets, Len: text.Len, Stride: 1, Valid: text.Valid}
+	goOn := true
+	return fields.Column(a, to, func(row int) entry.Value {
+		if !goOn {
+			return entry.Value{}
+		}
+		v, err := Value(text.Bytes(row), &to)
+		if err != nil {
+			goOn = fail(row, &rows.ValueError{Text: string(text.Bytes(row)), Err: err})
+		}
+		return v
+	})
+}
+
+// Fields are Len pieces of one text: a string column, or one column of a delimited file.
+type Fields struct {
+	Data []byte
+	// Field i starts at Bounds[i*Stride], and ends Gap bytes before the bound after that.
+	Bounds      []int32
+	Len, Stride int
+	Gap         int32
+	// Valid, unless nil, has a clear bit for each field that is null.
+	Valid rows.Bitmap
+	// EmptyIsNull makes a null of each field of no bytes.
+	EmptyIsNull bool
+}
+
+// At returns field i.
+func (f *Fields) At(i int) []byte { return f.Data[f.Bounds[i*f.Stride] : f.Bounds[i*f.Stride+1]-f.Gap] }
+
+// Column reads the fields as a scalar type. It reads by itself some of those that are plainly
+// written, such as 12 but not 012, and that the type gives back unchanged, offset included.
+// For each other field, in order, it calls rest, which returns a value of that type, or null.
+func (f *Fields) Column(a *rows.Arena, to entry.Type, rest func(row int) entry.Value) rows.Column {
+	c := rows.Column{Type: to, Len: f.Len}
+	switch {
+	case to.Kind == entry.KindBool:
+		c.Data = rows.NewBitmap(a, f.Len, false)
+	case to.Kind.IsBinary():
+		c.Offsets = rows.Zeroed[int32](a, f.Len+1)
+	default:
+		c.Data = rows.Alloc[byte](a, f.Len*to.Kind.Width())
+	}
+	left := rows.NewBitmap(a, (f.Len+63)&^63, false)
+	f.readPlain(&c, left)
+	for i, valid := range f.Valid[:min(len(f.Valid), (f.Len+7)/8)] {
+		left[i] |= ^valid
+	}
+	for row := range setBits(left, f.Len) {
+		var v entry.Value
+		if (f.Valid == nil || f.Valid.Get(row)) && (!f.EmptyIsNull || len(f.At(row)) > 0) {
+			v = rest(row)
+		}
+		if !v.IsNull() || c.Offsets != nil {
+			store(&c, row, v)
+		}
+		if v.IsNull() && to.Kind != entry.KindNull {
+			if c.Valid == nil {
+				c.Valid = rows.NewBitmap(a, f.Len, true)
+			}
+			c.Valid.Clear(row)
+		}
+	}
+	return c
+}
+
+func store(c *rows.Column, row int, v entry.Value) {
+	lo, hi := v.Bits()
+	switch kind, width := c.Type.Kind, c.Type.Kind.Width(); {
+	case kind == entry.KindBool:
+		c.Data[row>>3] |= byte(lo) << (row & 7)
+	case kind == entry.KindFloat32:
+		rows.Values[uint32](c)[row] = math.Float32bits(float32(v.Float()))
+	case kind.IsBinary():
+		c.Data = append(c.Data, v.Text()...)
+		c.Offsets[row+1] = int32(len(c.Data))
+	default:
+		var wide [16]byte
+		binary.LittleEndian.PutUint64(wide[:], lo)
+		binary.LittleEndian.PutUint64(wide[8:], hi)
+		copy(c.Data[row*width:], wide[:width])
+	}
+}

@@ -1,0 +1,171 @@
+package parse
+
+import (
+	"encoding/binary"
+	"iter"
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// readPlain reads the plainly written fields into c, and sets the bits of the others in left.
+func (f *Fields) readPlain(c *rows.Column, left rows.Bitmap) {
+	switch c.Type.Kind {
+	case entry.KindInt64:
+		f.ints(rows.Values[int64](c), left)
+	case entry.KindFloat64:
+		f.floats(rows.Values[float64](c), left)
+	case entry.KindBool:
+		f.bools(c.Data, left)
+	case entry.KindDate:
+		f.dates(rows.Values[int32](c), left)
+	case entry.KindDateTime, entry.KindTimestamp:
+		f.timestamps(rows.Values[int64](c), &c.Type, left)
+	default:
+		for i := range left {
+			left[i] = 0xFF
+		}
+	}
+}
+
+// setBits yields the set bits among the first n of b, which holds whole words.
+func setBits(b rows.Bitmap, n int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for base := 0; base < n; base += 64 {
+			for word := binary.LittleEndian.Uint64(b[base/8:]); word != 0; word &= word - 1 {
+				if i := base + bits.TrailingZeros64(word); i >= n || !yield(i) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// word returns the eight bytes from start on, or zero if the memory ends before them.
+func (f *Fields) word(start int) uint64 {
+	if start+8 > cap(f.Data) {
+		return 0
+	}
+	return binary.LittleEndian.Uint64(f.Data[start : start+8])
+}
+
+func (f *Fields) span(i int) (start, length int) {
+	start = int(f.Bounds[i*f.Stride])
+	return start, int(f.Bounds[i*f.Stride+1]-f.Gap) - start
+}
+
+// unsigned takes a minus sign off a field's first word, and returns its digits' values.
+func unsigned(word uint64) (values uint64, minus int) {
+	if byte(word) == '-' {
+		minus = 1
+	}
+	return word>>(uint(minus)*8&63) ^ zeros, minus
+}
+
+func (f *Fields) ints(out []int64, left rows.Bitmap) {
+	for i := range out {
+		start, length := f.span(i)
+		values, minus := unsigned(f.word(start))
+		count := length - minus
+		if digits := firstBytes(values, count); length <= 8 && count > 0 && aboveNine(digits) == 0 && (count == 1 || byte(values) != 0) {
+			out[i] = int64(eightDigits(digits)) ^ -int64(minus) + int64(minus)
+		} else if length <= 8 || !longInt(f.At(i), &out[i]) {
+			left.Set(i)
+		}
+	}
+}
+
+func longInt(text []byte, out *int64) bool {
+	sign := int64(1)
+	if text[0] == '-' {
+		sign, text = -1, text[1:]
+	}
+	digits, count := scanDigits(text, 0)
+	*out = sign * int64(digits)
+	return count == len(text) && count <= maxExactDigits && digits <= math.MaxInt64 && text[0] != '0'
+}
+
+func (f *Fields) floats(out []float64, left rows.Bitmap) {
+	for i := range out {
+		start, length := f.span(i)
+		values, minus := unsigned(f.word(start))
+		count := length - minus
+		if length > 8 || count <= 0 {
+			if length == 0 || !longFloat(f.At(i), &out[i]) {
+				left.Set(i)
+			}
+			continue
+		}
+		digits, whole, places := firstBytes(values, count), count, 0
+		if others := aboveNine(digits); others != 0 {
+			point := uint(bits.TrailingZeros64(others)) & 56
+			before := uint64(1)<<point - 1
+			if byte(digits>>point) == '.'^'0' {
+				digits = digits&before<<8 | digits&(^before<<8)
+			}
+			places = 7 - int(point/8)
+			whole = count - places - 1
+		}
+		if aboveNine(digits) != 0 || whole != 1 && (whole == 0 || byte(values) == 0) {
+			left.Set(i)
+			continue
+		}
+		magnitude := float64(int64(eightDigits(digits))) / exactPowers[places&7]
+		out[i] = math.Float64frombits(math.Float64bits(magnitude) | uint64(minus)<<63)
+	}
+}
+
+func longFloat(text []byte, out *float64) (ok bool) {
+	var n Numeral
+	if !n.Scan(text) || n.Plus || n.Padded() || n.IsInteger() && len(n.whole) >= maxExactDigits {
+		return false
+	}
+	*out, ok = n.ExactFloat()
+	return ok
+}
+
+func (f *Fields) bools(out, left rows.Bitmap) {
+	const (
+		lower = 0x20 * eachByte
+		yes   = ('t' | 'r'<<8 | 'u'<<16 | 'e'<<24) << 32
+		no    = ('f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32) << 24
+	)
+	for i := range f.Len {
+		start, length := f.span(i)
+		want, value := uint64(no), byte(0)
+		if length == len("true") {
+			want, value = yes, 1
+		}
+		if length > len("false") || firstBytes(f.word(start)|lower, length) != want {
+			left.Set(i)
+			continue
+		}
+		out[i>>3] |= value << (i & 7)
+	}
+}
+
+func (f *Fields) dates(out []int32, left rows.Bitmap) {
+	for i := range out {
+		m, ok := ScanMoment(f.At(i))
+		if out[i] = int32(m.Seconds / secondsPerDay); !ok || m.Kind != entry.KindDate {
+			left.Set(i)
+		}
+	}
+}
+
+func (f *Fields) timestamps(out []int64, to *entry.Type, left rows.Bitmap) {
+	offset := 0
+	if location, err := entry.Location(to.Zone); err == nil {
+		_, offset = time.Unix(0, 0).In(location).Zone()
+	}
+	for i := range out {
+		m, ok := ScanMoment(f.At(i))
+		ticks, exact := m.Ticks(to.Scale)
+		if out[i] = ticks; !ok || !exact || m.Kind != to.Kind || int(m.Offset) != offset {
+			left.Set(i)
+		}
+	}
+}
