@@ -1,0 +1,89 @@
+package jsonread
+
+import (
+	"math"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A tag says what a cell's word holds. Tags are bits, so that those of a column can be united.
+const (
+	tagAbsent = 0
+	tagNull   = 1 << (iota - 1)
+	tagBool
+	tagInt
+	tagFloat
+	tagString  // a span of the text, inside the quotes
+	tagRaw     // a span of the text
+	tagNumber  // an index into the scanned numbers that are neither int64 nor float64
+	tagRewrite // with tagString, it has escapes; with tagRaw, white space
+)
+
+// cells are the values of one key, by row.
+type cells struct {
+	tags  []uint8
+	words []uint64
+}
+
+func (c *cells) grow(a *rows.Arena, capacity int) {
+	tags, words := rows.Zeroed[uint8](a, capacity), rows.Alloc[uint64](a, capacity)
+	copy(tags, c.tags)
+	copy(words, c.words)
+	c.tags, c.words = tags, words
+}
+
+func spanWord(from, to int) uint64 { return uint64(from) | uint64(to-from)<<32 }
+
+func spanOf(w uint64) (from, size int) { return int(uint32(w)), int(w >> 32) }
+
+// A cellReader turns values into cells, and cells into columns.
+type cellReader struct {
+	scanner
+	numbers []entry.Value
+}
+
+// value scans one value into a cell.
+func (r *cellReader) value(c *cells, row, i int) (end int) {
+	var tag uint8
+	var w uint64
+	var rewrite bool
+	switch r.src[i] {
+	case '"':
+		end, rewrite = r.text(i)
+		tag, w = tagString, spanWord(i+1, end-1)
+	case '{', '[':
+		r.spaced = false
+		end = r.container(i, 1)
+		tag, w, rewrite = tagRaw, spanWord(i, end), r.spaced
+	case 't':
+		tag, w, end = tagBool, 1, r.literal(i, "true")
+	case 'f':
+		tag, end = tagBool, r.literal(i, "false")
+	case 'n':
+		tag, end = tagNull, r.literal(i, "null")
+	default:
+		if end = r.number(i); end != failed {
+			tag, w = r.convert(i, end)
+		}
+	}
+	if rewrite {
+		tag |= tagRewrite
+	}
+	c.tags[row], c.words[row] = tag, w
+	return end
+}
+
+func (r *cellReader) convert(from, to int) (tag uint8, w uint64) {
+	switch v, ok := exactNumber(r.src[from:to]); {
+	case !ok:
+		return tagRaw, spanWord(from, to)
+	case v.Kind() == entry.KindInt64:
+		return tagInt, v.Uint()
+	case v.Kind() == entry.KindFloat64:
+		return tagFloat, math.Float64bits(v.Float())
+	default:
+		r.numbers = append(r.numbers, v)
+		return tagNumber, uint64(len(r.numbers) - 1)
+	}
+}

@@ -1,0 +1,206 @@
+package jsonread
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/rowmill/rowmill/rows"
+)
+
+// errFull asks for the record to be read again, into a new chunk.
+var errFull = errors.New("the chunk has too many keys for its values")
+
+const (
+	firstCapacity = 8
+	growth        = 8
+)
+
+// A decoder turns the records of one text into chunks.
+type decoder struct {
+	cellReader
+	job
+	keys   keyTable
+	buffer []byte     // for an escaped key
+	memory rows.Arena // for the cells
+
+	// The chunk in the making.
+	head     key // stands before each record's first key
+	active   []*key
+	columns  []*key
+	first    int     // the record that is row 0
+	skipped  []int32 // the records since then that failed
+	rows     int
+	capacity int
+	values   int
+	shapes   rows.ShapeBuilder
+
+	// The keys of the last row, which hold for the next unless it is reshaped.
+	reshaped bool
+	list     []int32
+	shape    int32
+	width    int
+}
+
+type job struct {
+	want   rows.ColumnSet
+	origin rows.Origin
+	chunks *rows.Arena
+	utf8   bool // the whole text is known to be
+	record int
+	result Result
+}
+
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
+func newDecoder(s scanner, want rows.ColumnSet, origin rows.Origin, chunks *rows.Arena) *decoder {
+	d := decoders.Get().(*decoder)
+	d.scanner, d.job = s, job{want: want, origin: origin, chunks: chunks, utf8: utf8.Valid(s.src[:s.end])}
+	d.startChunk()
+	return d
+}
+
+// finish returns the result, after which the decoder must not be used.
+func (d *decoder) finish() Result {
+	d.endChunk()
+	result := d.result
+	slices.Sort(result.Omitted)
+	result.Omitted = slices.Compact(result.Omitted)
+	d.scanner, d.job = scanner{}, job{}
+	decoders.Put(d)
+	return result
+}
+
+// read scans the record at i. The caller checks what follows, and then calls settle.
+func (d *decoder) read(i int) int {
+	if d.src[i] != '{' {
+		return d.notObject(i)
+	}
+	if d.rows == d.capacity {
+		d.grow()
+	}
+	end := d.object(i)
+	if end == failed && errors.Is(d.fault.err, errFull) {
+		d.discard()
+		d.endChunk()
+		return d.object(i)
+	}
+	return end
+}
+
+// settle keeps the record that read scanned from start to end as a row, or as a failure.
+func (d *decoder) settle(start, end int) {
+	if !d.utf8 && end != failed {
+		d.checkEncoding(start, end)
+	}
+	if end == failed || d.flaw.err != nil {
+		d.reject(start)
+		return
+	}
+	if d.reshaped {
+		d.reshape()
+	}
+	d.shapes.Append(d.shape)
+	d.record, d.rows, d.values = d.record+1, d.rows+1, d.values+d.width
+	if rows.TooSparse(d.rows, len(d.active), d.values) {
+		d.endChunk()
+	}
+}
+
+func (d *decoder) reject(start int) {
+	d.result.Failures = append(d.result.Failures, Failure{d.record, d.describe(start)})
+	d.skipped = append(d.skipped, int32(d.record))
+	d.record++
+	if d.discard(); d.rows == 0 {
+		d.endChunk()
+	}
+}
+
+// discard undoes read.
+func (d *decoder) discard() {
+	d.fault, d.flaw = problem{}, problem{}
+	if d.rows < d.capacity {
+		for _, k := range d.active {
+			k.tags[d.rows] = tagAbsent
+		}
+	}
+}
+
+func (d *decoder) reshape() {
+	d.list, d.width = d.list[:0], 0
+	for k := d.head.next; k != nil; k = k.next {
+		if k.column == unplaced {
+			d.place(k)
+		}
+		if d.width++; k.column != omitted {
+			d.list = append(d.list, k.column)
+		}
+	}
+	d.shape, d.reshaped = d.shapes.Intern(d.list), false
+}
+
+func (d *decoder) place(k *key) {
+	if d.want.Has(k.name) {
+		k.column, d.columns = int32(len(d.columns)), append(d.columns, k)
+	} else {
+		k.column, d.result.Omitted = omitted, append(d.result.Omitted, k.name)
+	}
+}
+
+// admit gives a key its cells, unless the chunk should end first.
+func (d *decoder) admit(k *key) bool {
+	if d.rows > 0 && rows.TooSparse(d.rows, len(d.active)+1, d.values) {
+		return false
+	}
+	k.grow(&d.memory, d.capacity)
+	d.active = append(d.active, k)
+	return true
+}
+
+func (d *decoder) grow() {
+	d.capacity *= growth
+	for _, k := range d.active {
+		k.grow(&d.memory, d.capacity)
+	}
+}
+
+func (d *decoder) endChunk() {
+	if d.rows > 0 {
+		d.result.Chunks = append(d.result.Chunks, d.chunk())
+	}
+	for _, k := range d.active {
+		k.leadSize, k.next, k.cells, k.column = 0, nil, cells{}, unplaced
+	}
+	if len(d.keys.byName) > maxKeptKeys {
+		d.keys = keyTable{}
+	}
+	d.memory.Reset()
+	d.startChunk()
+}
+
+func (d *decoder) startChunk() {
+	d.head, d.shapes, d.reshaped = key{}, rows.ShapeBuilder{}, true
+	d.active, d.columns, d.skipped, d.numbers = d.active[:0], d.columns[:0], d.skipped[:0], d.numbers[:0]
+	d.first, d.rows, d.values, d.capacity = d.record, 0, 0, firstCapacity
+}
+
+func (d *decoder) chunk() rows.Rows {
+	names, columns := make([]string, len(d.columns)), make([]rows.Column, len(d.columns))
+	for i, k := range d.columns {
+		names[i], columns[i] = k.name, d.column(d.chunks, k.cells, d.rows)
+	}
+	chunk := rows.New(d.chunks, d.rows, names, columns).WithShapes(d.shapes.Shapes())
+	if len(d.skipped) == 0 {
+		return chunk.WithOrigin(d.origin, d.first)
+	}
+	records, skipped := rows.Alloc[int32](d.chunks, d.rows)[:0], d.skipped
+	for record := int32(d.first); len(records) < d.rows; record++ {
+		if len(skipped) > 0 && skipped[0] == record {
+			skipped = skipped[1:]
+		} else {
+			records = append(records, record)
+		}
+	}
+	return chunk.WithRecords(d.origin, records)
+}

@@ -1,0 +1,88 @@
+package jsonread
+
+import (
+	"bytes"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/rowmill/rowmill/rows"
+)
+
+func (d *decoder) notObject(i int) int {
+	end := d.skip(i, 0)
+	if end == failed {
+		return failed
+	}
+	kind := "a number"
+	switch d.src[i] {
+	case '[':
+		kind = "an array"
+	case '"':
+		kind = "a string"
+	case 't', 'f':
+		kind = "a boolean"
+	case 'n':
+		kind = "null"
+	}
+	d.flaw = problem{err: fmt.Errorf("the record is %s, not an object", kind), at: i}
+	return end
+}
+
+// checkEncoding refuses the record just read if it is not UTF-8.
+func (d *decoder) checkEncoding(start, end int) {
+	if d.flaw.err != nil || utf8.Valid(d.src[start:end]) {
+		return
+	}
+	d.flaw = problem{err: errEncoding, at: start}
+	for {
+		r, size := utf8.DecodeRune(d.src[d.flaw.at:end])
+		if r == utf8.RuneError && size == 1 {
+			break
+		}
+		d.flaw.at += size
+	}
+	for k := d.head.next; k != nil; k = k.next {
+		tag := k.tags[d.rows]
+		if from, size := spanOf(k.words[d.rows]); tag&(tagString|tagRaw) != 0 && from <= d.flaw.at && d.flaw.at < from+size {
+			d.flaw.key, d.flaw.value = k, from
+			if tag&tagString != 0 {
+				d.flaw.value--
+			}
+		}
+	}
+}
+
+// How much of the text before and after a problem its error shows, in bytes.
+const (
+	shownBefore = 60
+	shownAfter  = 30
+)
+
+// describe says what is wrong with the record just read, which begins at start.
+func (d *decoder) describe(start int) *rows.ValueError {
+	p := d.fault
+	if p.err == nil {
+		p = d.flaw
+	}
+	e := &rows.ValueError{Err: p.err}
+	if d.origin != nil {
+		e.Place = d.origin.Place(d.record)
+	}
+	if p.key != nil {
+		e.Column = p.key.name
+	}
+	from := max(start, p.value, p.at-shownBefore)
+	at := min(max(p.at, from), d.end)
+	to := min(at+shownAfter, d.end)
+	if probe := d.scanner; d.fault.err == nil {
+		if end := probe.skip(max(start, p.value), 0); end != failed {
+			to = min(to, end)
+		}
+	}
+	shown := d.src[min(from, to):to]
+	if n := bytes.IndexAny(d.src[min(at, to):to], "\r\n"); n >= 0 {
+		shown = d.src[from : at+n]
+	}
+	e.Text = string(shown)
+	return e
+}
