@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package format
+
+func (s *byteSet) next(data []byte, from int) int { return s.nextPortable(data, from) }
