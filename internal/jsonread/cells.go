@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/parse"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -54,7 +55,7 @@ func (r *cellReader) value(c *cells, row, i int) (end int) {
 		tag, w = tagString, spanWord(i+1, end-1)
 	case '{', '[':
 		r.spaced = false
-		end = r.container(i, 1)
+		end = r.skip(i, 1)
 		tag, w, rewrite = tagRaw, spanWord(i, end), r.spaced
 	case 't':
 		tag, w, end = tagBool, 1, r.literal(i, "true")
@@ -75,7 +76,7 @@ func (r *cellReader) value(c *cells, row, i int) (end int) {
 }
 
 func (r *cellReader) convert(from, to int) (tag uint8, w uint64) {
-	switch v, ok := exactNumber(r.src[from:to]); {
+	switch v, ok := parse.Number(r.src[from:to]); {
 	case !ok:
 		return tagRaw, spanWord(from, to)
 	case v.Kind() == entry.KindInt64:

@@ -109,7 +109,11 @@ func (d *decoder) settle(start, end int) {
 }
 
 func (d *decoder) reject(start int) {
-	d.result.Failures = append(d.result.Failures, Failure{d.record, d.describe(start)})
+	err := d.describe(start)
+	if d.origin != nil {
+		err.Place = d.origin.Place(d.record)
+	}
+	d.result.Failures = append(d.result.Failures, Failure{d.record, err})
 	d.skipped = append(d.skipped, int32(d.record))
 	d.record++
 	if d.discard(); d.rows == 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/parse"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -49,7 +50,7 @@ func referenceValue(raw []byte) entry.Value {
 		_ = json.Unmarshal(raw, &s)
 		return entry.String("", s).Value
 	}
-	if v, ok := exactNumber(raw); ok {
+	if v, ok := parse.Number(raw); ok {
 		return v
 	}
 	var out bytes.Buffer

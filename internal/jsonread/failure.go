@@ -13,19 +13,23 @@ func (d *decoder) notObject(i int) int {
 	if end == failed {
 		return failed
 	}
-	kind := "a number"
-	switch d.src[i] {
-	case '[':
-		kind = "an array"
-	case '"':
-		kind = "a string"
-	case 't', 'f':
-		kind = "a boolean"
-	case 'n':
-		kind = "null"
-	}
-	d.flaw = problem{err: fmt.Errorf("the record is %s, not an object", kind), at: i}
+	d.flaw = problem{err: fmt.Errorf("the record is %s, not an object", kindAt(d.src[i])), at: i}
 	return end
+}
+
+// kindAt names the kind of a value, other than an object, by its first byte.
+func kindAt(first byte) string {
+	switch first {
+	case '[':
+		return "an array"
+	case '"':
+		return "a string"
+	case 't', 'f':
+		return "a boolean"
+	case 'n':
+		return "null"
+	}
+	return "a number"
 }
 
 // checkEncoding refuses the record just read if it is not UTF-8.
@@ -58,16 +62,13 @@ const (
 	shownAfter  = 30
 )
 
-// describe says what is wrong with the record just read, which begins at start.
+// describe says what is wrong with the record just read. It shows no text before start.
 func (d *decoder) describe(start int) *rows.ValueError {
 	p := d.fault
 	if p.err == nil {
 		p = d.flaw
 	}
 	e := &rows.ValueError{Err: p.err}
-	if d.origin != nil {
-		e.Place = d.origin.Place(d.record)
-	}
 	if p.key != nil {
 		e.Column = p.key.name
 	}

@@ -67,8 +67,8 @@ func (d *decoder) object(i int) int {
 			break
 		}
 		if !ended {
-			start := i
-			i = d.value(&k.cells, row, i)
+			start := d.space(i)
+			i = d.value(&k.cells, row, start)
 			if d.flaw.err != nil && d.flaw.at >= start {
 				d.flaw.key, d.flaw.value = k, start
 			}
@@ -85,12 +85,8 @@ func (d *decoder) object(i int) int {
 // advance goes from the end of k's value to the start of the next one, and returns its key.
 // After the last, or on a fault, the key is nil.
 func (d *decoder) advance(k *key, i int) (*key, int) {
-	if n := k.leadSize; n > 0 && string(d.src[i:i+n]) == string(k.lead[:n]) && d.src[i+n] != ' ' &&
-		(k.next == nil || k.next.tags[d.rows] == tagAbsent) {
-		if k.next == nil {
-			return nil, i + n
-		}
-		return k.next, d.space(i + n)
+	if n := k.leadSize; n > 0 && string(d.src[i:i+n]) == string(k.lead[:n]) && (k.next == nil || k.next.tags[d.rows] == tagAbsent) {
+		return k.next, i + n
 	}
 	next, end := d.nextKey(k, i)
 	if end == failed {

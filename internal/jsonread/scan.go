@@ -10,7 +10,7 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// MaxDepth is how deep arrays and objects may nest in one value.
+// MaxDepth is how deep arrays and objects may nest in one record, which counts as one.
 const MaxDepth = 1000
 
 // failed is what a scan returns in place of an offset once it has set the scanner's fault.

@@ -1,0 +1,124 @@
+package extractor
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/rowmill/rowmill/internal/jsonread"
+	"github.com/rowmill/rowmill/internal/stored"
+	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/storage"
+)
+
+// A JSONExtractor reads JSON objects as rows: one a line, the items of an array, or one after
+// another however they are spaced. It tells these apart by each file's content, and streams them all.
+//
+// Its schema is open. Each row keeps its own keys in its own order, and each value its own type.
+// Arrays and objects inside a row stay raw JSON.
+type JSONExtractor struct {
+	input   input
+	pointer string
+	schema  rows.Schema
+}
+
+// JSON reads the files that path names, which may be a glob or a folder.
+func JSON(path string) JSONExtractor { return JSONExtractor{input: pathInput(path)} }
+
+// JSONFrom reads JSON from r.
+func JSONFrom(r io.Reader) JSONExtractor { return JSONExtractor{input: readerInput(r)} }
+
+// Store looks for the path in s, and not on the local disk.
+func (e JSONExtractor) Store(s storage.Store) JSONExtractor {
+	e.input.store = s
+	return e
+}
+
+// Pointer reads the rows from under a JSON pointer, such as "/data", in each top-level value.
+// It must lead to an array of objects, or to one object.
+func (e JSONExtractor) Pointer(pointer string) JSONExtractor {
+	e.pointer = pointer
+	return e
+}
+
+// MaxRecordSize sets the most bytes that one record may take. The default is 256 MiB.
+func (e JSONExtractor) MaxRecordSize(n int) JSONExtractor {
+	e.input.maxRecord = n
+	return e
+}
+
+func (e JSONExtractor) String() string {
+	if e.pointer != "" {
+		return fmt.Sprintf("JSON(%s, %s)", e.input, e.pointer)
+	}
+	return fmt.Sprintf("JSON(%s)", e.input)
+}
+
+type jsonState struct {
+	Files []storage.File `json:"files"`
+}
+
+var jsonStateFormat = stored.Format[jsonState]{Name: "state of a JSON source", Version: 1}
+
+// Open implements [Extractor].
+func (e JSONExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
+	pointer, err := jsonread.ParsePointer(e.pointer)
+	var state jsonState
+	if saved != nil && err == nil {
+		state, err = jsonStateFormat.Decode(saved)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if limit := e.input.maxRecord; limit > 0 { // a record that fits in a block is not measured
+		e.input.blockSize = min(cmp.Or(e.input.blockSize, defaultBlockSize), limit)
+	}
+	f, err := e.input.open(ctx, state.Files)
+	if err != nil {
+		return nil, err
+	}
+	return &jsonSource{f, pointer, rows.OpenSchema().WithFields(e.schema.Fields()...)}, nil
+}
+
+type jsonSource struct {
+	*files
+	pointer  jsonread.Pointer
+	declared rows.Schema
+}
+
+func (s *jsonSource) Schema() rows.Schema { return s.declared }
+
+func (s *jsonSource) State() ([]byte, error) {
+	if !s.resumable() {
+		return nil, nil
+	}
+	return jsonStateFormat.Encode(jsonState{s.list}), nil
+}
+
+func (s *jsonSource) Scan(_ context.Context, scan Scan) (Cutter, error) { return s.scan(s, scan) }
+
+func (s *jsonSource) Split(ctx context.Context, n int) ([][]byte, error) { return s.split(ctx, s, n) }
+
+func (s *jsonSource) start(ctx context.Context, file int) (mark, error) {
+	sample, _, err := s.head(ctx, file, jsonread.SampleSize)
+	s.lastPass()
+	return mark{Line: 1, State: int(jsonread.Detect(sample, s.pointer))}, err
+}
+
+func (s *jsonSource) frame(b block, columns rows.ColumnSet, memory Memory) (frame, error) {
+	whole, next := jsonread.Block{
+		Text: b.data, EOF: b.eof, State: jsonread.State(b.State), Pointer: s.pointer,
+		Source: b.source, Line: b.Line, Offset: b.Offset,
+	}.Frame()
+	decode := func() (Decoded, error) {
+		result, err := whole.Decode(columns, memory.Chunks)
+		decoded := Decoded{Chunks: result.Chunks, Omitted: result.Omitted}
+		for _, failure := range result.Failures {
+			decoded.Failures = append(decoded.Failures, Failure(failure))
+		}
+		return decoded, err
+	}
+	return frame{size: len(whole.Text), lines: int64(bytes.Count(whole.Text, []byte("\n"))), state: int(next), decode: decode}, nil
+}

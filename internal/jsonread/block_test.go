@@ -1,0 +1,176 @@
+package jsonread
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rowmill/rowmill/rows"
+)
+
+// readAll reads a file in blocks of at least size bytes, and numbers its records from 0.
+func readAll(file []byte, p Pointer, size int) (all Result, places []rows.Place, err error) {
+	b := Block{Pointer: p, State: Detect(file[:min(len(file), SampleSize)], p), Source: "f", Line: 1}
+	for n := size; err == nil && !b.EOF; n *= 2 {
+		rest := file[b.Offset:]
+		b.EOF = n > len(rest)
+		b.Text = append(rows.Alloc[byte](nil, min(n, len(rest)))[:0], rest[:min(n, len(rest))]...)
+		whole, next := b.Frame()
+		if len(whole.Text) > 0 {
+			b.State, b.Offset, b.Line, n = next, b.Offset+int64(len(whole.Text)), b.Line+countLines(whole.Text), (size+1)/2
+		}
+		var got Result
+		got, err = whole.Decode(rows.ColumnSet{}, nil)
+		first := len(places)
+		put := func(record int, p rows.Place) {
+			places = append(places, make([]rows.Place, max(0, record+1-len(places)))...)
+			places[record] = p
+		}
+		for _, f := range got.Failures {
+			all.Failures = append(all.Failures, Failure{first + f.Record, f.Err})
+			put(first+f.Record, f.Err.Place)
+		}
+		for _, chunk := range got.Chunks {
+			records := make([]int32, chunk.Len())
+			for i := range records {
+				records[i] = int32(first + chunk.Record(i))
+				put(int(records[i]), chunk.Place(i))
+			}
+			all.Chunks = append(all.Chunks, chunk.WithRecords(nil, records))
+		}
+	}
+	return all, places, err
+}
+
+func mustParse(t *testing.T, text string) Pointer {
+	t.Helper()
+	p, err := ParsePointer(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func checkFile(t *testing.T, w *writer, file []byte, p Pointer, docs [][]byte) {
+	t.Helper()
+	for _, size := range []int{1 + w.IntN(40), 1 + w.IntN(3000), 1 << 20} {
+		got, places, err := readAll(file, p, size)
+		if err != nil {
+			t.Fatalf("blocks of %d: %v in %q", size, err, file)
+		}
+		agree(t, docs, rows.ColumnSet{}, got)
+		for i, place := range places {
+			at, _ := strconv.Atoi(place.Key)
+			if strings.Trim(place.Raw, " \t") != string(bytes.Trim(docs[i], " \t")) ||
+				!bytes.HasPrefix(file[at:], []byte(place.Raw)) || place.Line != 1+countLines(file[:at]) {
+				t.Fatalf("blocks of %d: record %d, %q, is at %+v", size, i, docs[i], place)
+			}
+		}
+	}
+}
+
+func TestLinesAgreeWithEncodingJSON(t *testing.T) {
+	for seed := range uint64(80) {
+		w := newWriter(seed)
+		docs, file := [][]byte{[]byte("{}")}, []byte("{}\n")
+		for range w.IntN(100) {
+			doc := w.damaged()
+			if len(bytes.Trim(doc, " \t")) > 0 {
+				docs = append(docs, doc)
+			}
+			file = slices.Concat(file, doc, []byte(pick(w, "\n", "\n", "\n", "\r\n", "\n\n", " \n \r\n")))
+		}
+		checkFile(t, w, file[:len(file)-w.IntN(2)], Pointer{}, docs)
+	}
+}
+
+func TestOtherLayoutsAgreeWithEncodingJSON(t *testing.T) {
+	layouts := []struct{ pointer, open, between, close string }{
+		{"", "[", ",", "]"},
+		{"", "\r\n[\n", " ,\n  ", "\n]\n"},
+		{"/data", `{"n":12345,"x":{"data":[1]},"d\u0061ta":[`, ",", `],"next":"]}\"","m":1.5}`},
+		{"/data", `{"data":[`, "]}\n{\"data\":[]}\n{\"data\":[", "]}"},
+		{"/a~1b/1/", `{"a/b": [[{}], {"": [`, ", ", "]}, 10, {}]} "},
+	}
+	for seed := range uint64(80) {
+		w := newWriter(seed, "\n", "\r\n  ")
+		docs := make([][]byte, w.IntN(100))
+		for i := range docs {
+			docs[i] = w.record()
+		}
+		l := layouts[int(seed)%len(layouts)]
+		checkFile(t, w, slices.Concat([]byte(l.open), bytes.Join(docs, []byte(l.between)), []byte(l.close)), mustParse(t, l.pointer), docs)
+
+		docs = append([][]byte{[]byte("{\n}")}, slices.DeleteFunc(docs, func(doc []byte) bool { return doc[0] != '{' })...)
+		checkFile(t, w, bytes.Join(docs, []byte(pick(w, "", " ", "\n"))), Pointer{}, docs)
+	}
+}
+
+func TestEveryTruncationIsAnError(t *testing.T) {
+	for pointer, file := range map[string]string{
+		"":      `[{"a":"\ud83d\udce6\n","b":[true,-1.5e3]}, {"a":null}]`,
+		"/data": `{"n":10,"data":[{"a":1},{"a":2}],"more":false}`,
+	} {
+		for n := 1; n < len(file); n++ {
+			for _, size := range []int{1, 7, n, 1000} {
+				if _, _, err := readAll([]byte(file[:n]), mustParse(t, pointer), size); err == nil || !strings.Contains(err.Error(), "ends too early") {
+					t.Fatalf("%s in blocks of %d: got %v", file[:n], size, err)
+				}
+			}
+		}
+	}
+}
+
+func TestEverNewKeysTakeMemoryInProportion(t *testing.T) {
+	var file []byte
+	for i := range 20_000 {
+		if file = append(file, "{\"id\":1}\n"...); i > 15_000 {
+			file = fmt.Appendf(file, "{\"k%d\":1}\n", i)
+		}
+	}
+	got, places, err := readAll(file, Pointer{}, 1<<20)
+	if err != nil || len(got.Failures) > 0 || len(places) != 24_999 {
+		t.Fatalf("%d records, %d failures, %v", len(places), len(got.Failures), err)
+	}
+	cells := 0
+	for _, chunk := range got.Chunks {
+		cells += chunk.Len() * chunk.Schema().Len()
+	}
+	if cells > 100*len(places) {
+		t.Errorf("%d cells for %d values", cells, len(places))
+	}
+}
+
+func FuzzFile(f *testing.F) {
+	for seed := range uint64(20) {
+		w := newWriter(seed)
+		f.Add(slices.Concat(w.record(), []byte("\n"), w.damaged(), []byte("\n"), w.record()), uint8(seed))
+		f.Add(slices.Concat([]byte("["), w.record(), []byte(","), w.damaged(), []byte("]")), uint8(seed))
+	}
+	f.Fuzz(func(t *testing.T, file []byte, size uint8) {
+		if bytes.Count(file, []byte("["))+bytes.Count(file, []byte("{")) >= MaxDepth {
+			t.Skip("may nest deeper than the limit")
+		}
+		docs := bytes.Split(file, []byte("\n"))
+		agree(t, docs, rows.ColumnSet{}, Documents(docs, rows.ColumnSet{}, nil, nil, nil))
+
+		got, places, err := readAll(file, Pointer{}, 1+int(size))
+		_, whole, wholeErr := readAll(file, Pointer{}, len(file)+1)
+		if !slices.Equal(places, whole) || (err == nil) != (wholeErr == nil) {
+			t.Fatalf("in blocks: %v, %v; whole: %v, %v", places, err, whole, wholeErr)
+		}
+		docs = nil
+		for _, place := range places {
+			docs = append(docs, []byte(place.Raw))
+		}
+		agree(t, docs, rows.ColumnSet{}, got)
+		var items []json.RawMessage
+		if json.Unmarshal(file, &items) == nil && items != nil && (err != nil || len(items) != len(places)) {
+			t.Fatalf("%d records of an array of %d: %v", len(places), len(items), err)
+		}
+	})
+}
