@@ -21,5 +21,3 @@ func balancedPortable(text []byte) (size int) {
 	}
 	return size
 }
-
-func balanced(text []byte) int { return balancedPortable(text) }

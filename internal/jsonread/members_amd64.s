@@ -1,0 +1,305 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+#include "vector_amd64.h"
+
+REPEATED(quotes<>, 0x22)
+REPEATED(backslashes<>, 0x5C)
+REPEATED(controls<>, 0x1F)
+
+// ODD marks the backslashes and control characters of in. It overwrites Y4.
+#define ODD(in, out) \
+	VPMINUB controls<>(SB), in, Y4; \
+	VPCMPEQB in, Y4, Y4; \
+	VPCMPEQB backslashes<>(SB), in, out; \
+	VPOR Y4, out, out
+
+// DIGITS passes over up to 8 digits at R9, and appends them to the number in DX.
+// It leaves their count in CX, and overwrites AX and R11.
+#define DIGITS \
+	MOVQ (R9), AX; \
+	SUBQ R12, AX; \
+	LEAQ (AX)(R13*1), CX; \
+	ORQ AX, CX; \
+	ANDQ R14, CX; \
+	TZCNTQ CX, CX; \
+	SHRQ $3, CX; \
+	ADDQ CX, R9; \
+	LEAQ ·digitShifts(SB), R11; \
+	IMULQ (R11)(CX*8), AX; \
+	IMUL3Q $2561, AX, AX; \
+	SHRQ $8, AX; \
+	ANDQ pairs<>(SB), AX; \
+	IMUL3Q $6553601, AX, AX; \
+	SHRQ $16, AX; \
+	ANDQ fours<>(SB), AX; \
+	IMULQ eights<>(SB), AX; \
+	SHRQ $32, AX; \
+	LEAQ ·tens(SB), R11; \
+	IMULQ (R11)(CX*8), DX; \
+	ADDQ AX, DX
+
+DATA pairs<>(SB)/8, $0x00FF00FF00FF00FF
+GLOBL pairs<>(SB), RODATA|NOPTR, $8
+DATA fours<>(SB)/8, $0x0000FFFF0000FFFF
+GLOBL fours<>(SB), RODATA|NOPTR, $8
+DATA eights<>(SB)/8, $(10000<<32+1)
+GLOBL eights<>(SB), RODATA|NOPTR, $8
+
+// func membersAVX2(k *key, src *byte, i, row int) (last *key, at int, ended bool)
+//
+// DI is the key, R8 the row, BX the text and SI the value's start. R9 moves through the value.
+// A value's code leaves its tag in R10 and its word in DX.
+TEXT ·membersAVX2(SB), NOSPLIT, $0-49
+	MOVQ k+0(FP), DI
+	MOVQ src+8(FP), BX
+	MOVQ i+16(FP), SI
+	MOVQ row+24(FP), R8
+	ADDQ BX, SI
+	MOVQ $0x3030303030303030, R12
+	MOVQ $0x7676767676767676, R13
+	MOVQ $0x8080808080808080, R14
+
+value:
+	MOVBLZX (SI), AX
+	CMPL AX, $'"'
+	JNE  notString
+
+	// The end of a short string waits only for the search for its quote.
+	LEAQ      1(SI), R9
+	MOVL      $const_tagString, R10
+	VMOVDQU   1(SI), Y0
+	VPCMPEQB  quotes<>(SB), Y0, Y1
+	VPMOVMSKB Y1, AX
+	ODD(Y0, Y2)
+	VPMOVMSKB Y2, CX
+	TZCNTL    AX, DX
+	JCS       longString
+	BLSMSKL   AX, AX
+	TESTL     AX, CX
+	JNZ       longString
+	LEAQ      2(SI)(DX*1), R9
+
+span:
+	// DX is the length of a string's content.
+	SHLQ $32, DX
+	SUBQ BX, SI
+	LEAQ 1(DX)(SI*1), DX
+
+store:
+	MOVQ (key_cells+cells_tags)(DI), AX
+	MOVQ (key_cells+cells_words)(DI), CX
+	MOVB R10, (AX)(R8*1)
+	MOVQ DX, (CX)(R8*8)
+
+	MOVQ      key_leadSize(DI), DX
+	VMOVDQU   (R9), Y0
+	VPCMPEQB  key_lead(DI), Y0, Y0
+	VPMOVMSKB Y0, AX
+	LEAQ      -1(DX), CX
+	CMPQ      CX, $32
+	JAE       longLead
+
+compare:
+	NOTQ  AX
+	BZHIQ DX, AX, AX
+	JNZ   unforeseen
+	MOVQ  key_next(DI), CX
+	LEAQ  (R9)(DX*1), SI
+	TESTQ CX, CX
+	JZ    closed
+	MOVQ  (key_cells+cells_tags)(CX), AX
+	CMPB  (AX)(R8*1), $const_tagAbsent
+	JNE   unforeseen
+	MOVQ  CX, DI
+	JMP   value
+
+longLead:
+	TESTQ     DX, DX
+	JZ        unforeseen
+	VMOVDQU   32(R9), Y0
+	VPCMPEQB  (key_lead+32)(DI), Y0, Y0
+	VPMOVMSKB Y0, CX
+	SHLQ      $32, CX
+	ORQ       CX, AX
+	JMP       compare
+
+notString:
+	CMPL AX, $'9'
+	JA   literal
+	MOVQ SI, R9
+	CMPL AX, $'-'
+	JEQ  negative
+
+number:
+	// R15 is where the digits start.
+	MOVQ R9, R15
+	CMPB (R9), $'0'
+	JEQ  zero
+	XORL DX, DX
+
+whole:
+	DIGITS
+	CMPQ CX, $8
+	JEQ  whole
+	CMPQ R9, R15
+	JEQ  leave
+
+afterWhole:
+	MOVBLZX (R9), AX
+	CMPL    AX, $'.'
+	JEQ     point
+	ORL     $0x20, AX
+	CMPL    AX, $'e'
+	JEQ     leave
+	ADDQ    $18, R15
+	CMPQ    R9, R15
+	JA      leave
+	MOVL    $const_tagInt, R10
+	CMPB    (SI), $'-'
+	JNE     store
+	NEGQ    DX
+	JZ      leave // only a float keeps the sign of -0
+	JMP     store
+
+negative:
+	INCQ R9
+	JMP  number
+
+zero:
+	// A digit after it is no lead, so the caller finds it.
+	INCQ R9
+	XORL DX, DX
+	JMP  afterWhole
+
+point:
+	INCQ R9
+	MOVQ R9, R10
+
+fraction:
+	DIGITS
+	CMPQ CX, $8
+	JEQ  fraction
+
+	// Up to 15 digits always come back from a float, and one division finds it.
+	NEGQ       R10
+	ADDQ       R9, R10
+	JZ         leave
+	MOVBLZX    (R9), AX
+	ORL        $0x20, AX
+	CMPL       AX, $'e'
+	JEQ        leave
+	ADDQ       $16, R15
+	CMPQ       R9, R15
+	JA         leave
+	LEAQ       ·floatTens(SB), AX
+	VCVTSI2SDQ DX, X14, X0
+	VDIVSD     (AX)(R10*8), X0, X0
+	VMOVQ      X0, DX
+	MOVL       $const_tagFloat, R10
+	CMPB       (SI), $'-'
+	JNE        store
+	BTSQ       $63, DX
+	JMP        store
+
+literal:
+	MOVL (SI), CX
+	LEAQ 4(SI), R9
+	XORL DX, DX
+	MOVL $const_tagNull, R10
+	CMPL CX, $0x6C6C756E // null
+	JEQ  store
+
+	// True and false take one branch, since which comes next is hard to predict.
+	MOVL    $const_tagBool, R10
+	CMPL    CX, $0x65757274 // true
+	SETEQ   DL
+	MOVQ    (SI), AX
+	SHLQ    $24, AX
+	MOVQ    $0x65736C6166000000, R11 // false
+	XORL    CX, CX
+	CMPQ    AX, R11
+	SETEQ   CL
+	ADDQ    CX, R9
+	ORL     DX, CX
+	JNZ     store
+	JMP     leave
+
+nextVector:
+	ADDQ $64, R9
+
+longString:
+	VMOVDQU   (R9), Y0
+	VMOVDQU   32(R9), Y1
+	ODD(Y0, Y2)
+	ODD(Y1, Y3)
+	VPCMPEQB  quotes<>(SB), Y0, Y0
+	VPCMPEQB  quotes<>(SB), Y1, Y1
+	VPOR      Y0, Y2, Y0
+	VPOR      Y1, Y3, Y1
+	VPMOVMSKB Y0, AX
+	VPMOVMSKB Y1, CX
+	SHLQ      $32, CX
+	ORQ       CX, AX
+	JZ        nextVector
+	TZCNTQ    AX, AX
+	ADDQ      AX, R9
+	CMPB      (R9), $'"'
+	JNE       escape
+	LEAQ      -1(R9), DX
+	SUBQ      SI, DX
+	INCQ      R9
+	JMP       span
+
+escape:
+	CMPB    (R9), $'\\'
+	JNE     leave
+	MOVL    $(const_tagString|const_tagRewrite), R10
+	MOVBLZX 1(R9), AX
+	ADDQ    $2, R9
+	LEAQ    ·unescaped(SB), CX
+	CMPB    (CX)(AX*1), $0
+	JNE     longString
+	CMPL    AX, $'u'
+	JNE     leave
+
+unicode:
+	LEAQ    ·hexDigits(SB), CX
+	MOVBLZX (R9), AX
+	MOVBLSX (CX)(AX*1), DX
+	MOVBLZX 1(R9), AX
+	MOVBLSX (CX)(AX*1), AX
+	SHLL    $4, DX
+	ORL     AX, DX
+	LEAL    -0xD8(DX), AX
+	CMPL    AX, $8
+	JB      leave // a surrogate
+	MOVBLZX 2(R9), AX
+	ORB     (CX)(AX*1), DH
+	MOVBLZX 3(R9), AX
+	ORB     (CX)(AX*1), DH
+	JS      leave
+	ADDQ    $4, R9
+	CMPW    (R9), $0x755C // another \u
+	JNE     longString
+	ADDQ    $2, R9
+	JMP     unicode
+
+unforeseen:
+	MOVQ R9, SI
+	MOVB $1, ended+48(FP)
+	JMP  done
+
+closed:
+	XORL DI, DI
+
+leave:
+	MOVB $0, ended+48(FP)
+
+done:
+	SUBQ BX, SI
+	MOVQ DI, last+32(FP)
+	MOVQ SI, at+40(FP)
+	VZEROUPPER
+	RET
