@@ -3,8 +3,6 @@
 #include "textflag.h"
 #include "vector_amd64.h"
 
-REPEATED(quotes<>, 0x22)
-REPEATED(backslashes<>, 0x5C)
 REPEATED(lowerCase<>, 0x20)
 REPEATED(openers<>, 0x7B)
 REPEATED(closers<>, 0x7D)

@@ -2,6 +2,7 @@ package jsonread
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/parse"
@@ -18,8 +19,12 @@ const (
 	tagString  // a span of the text, inside the quotes
 	tagRaw     // a span of the text
 	tagNumber  // an index into the scanned numbers that are neither int64 nor float64
-	tagRewrite // with tagString, it has escapes; with tagRaw, white space
+	tagRewrite // with tagString, it has escapes; with tagRaw, white space; with tagFloat, see placesShift
 )
+
+// A long fraction may wait to be converted, which is quicker in bulk. Its word then holds its
+// digits, from this bit the number of them after the point, and in the highest bit its sign.
+const placesShift = 58
 
 // cells are the values of one key, by row.
 type cells struct {
@@ -65,7 +70,9 @@ func (r *cellReader) value(c *cells, row, i int) (end int) {
 		tag, end = tagNull, r.literal(i, "null")
 	default:
 		if end = r.number(i); end != failed {
-			tag, w = r.convert(i, end)
+			if tag, w = r.convert(r.src[i:end]); tag == tagRaw {
+				w = spanWord(i, end)
+			}
 		}
 	}
 	if rewrite {
@@ -75,10 +82,11 @@ func (r *cellReader) value(c *cells, row, i int) (end int) {
 	return end
 }
 
-func (r *cellReader) convert(from, to int) (tag uint8, w uint64) {
-	switch v, ok := parse.Number(r.src[from:to]); {
+// convert returns the cell of a number, or tagRaw if no type holds it.
+func (r *cellReader) convert(text []byte) (tag uint8, w uint64) {
+	switch v, ok := parse.Number(text); {
 	case !ok:
-		return tagRaw, spanWord(from, to)
+		return tagRaw, 0
 	case v.Kind() == entry.KindInt64:
 		return tagInt, v.Uint()
 	case v.Kind() == entry.KindFloat64:
@@ -87,4 +95,25 @@ func (r *cellReader) convert(from, to int) (tag uint8, w uint64) {
 		r.numbers = append(r.numbers, v)
 		return tagNumber, uint64(len(r.numbers) - 1)
 	}
+}
+
+// convertFractions converts the fractions that wait, and reports whether all are floats.
+func (r *cellReader) convertFractions(c cells) (floats bool) {
+	floats = true
+	for i, tag := range c.tags {
+		if tag != tagFloat|tagRewrite {
+			continue
+		}
+		w := c.words[i]
+		digits, places, sign := w&(1<<placesShift-1), int(w>>placesShift&31), w&(1<<63)
+		if f, ok := parse.QuickFloat(digits, places); ok {
+			c.tags[i], c.words[i] = tagFloat, math.Float64bits(f)|sign
+			continue
+		}
+		text := append(make([]byte, 0, 32), "+-"[sign>>63])
+		text = strconv.AppendInt(append(strconv.AppendUint(text, digits, 10), "e-"...), int64(places), 10)
+		c.tags[i], c.words[i] = r.convert(text)
+		floats = floats && c.tags[i] == tagFloat
+	}
+	return floats
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/rows"
@@ -15,6 +14,9 @@ const typeTags = 0xFF &^ (tagNull | tagRewrite)
 // column stores the first n cells, and uses them up. Their capacity is a multiple of 8, and the rest are absent.
 func (r *cellReader) column(a *rows.Arena, c cells, n int) rows.Column {
 	valid, seen, count := survey(a, c.tags, n)
+	if seen&tagFloat != 0 && seen&tagRewrite != 0 && !r.convertFractions(cells{c.tags[:n], c.words[:n]}) {
+		valid, seen, count = survey(a, c.tags, n)
+	}
 	c = cells{c.tags[:n], c.words[:n]}
 	switch types := seen & typeTags; {
 	case types == 0:
@@ -52,9 +54,9 @@ func (r *cellReader) plain(a *rows.Arena, c cells, seen uint8) rows.Column {
 	n := len(c.words)
 	switch seen & typeTags {
 	case tagString:
-		return r.binary(a, entry.StringType, c, seen&tagRewrite != 0)
+		return r.binary(a, entry.StringType, c)
 	case tagRaw:
-		return r.binary(a, entry.JSONType, c, seen&tagRewrite != 0)
+		return r.binary(a, entry.JSONType, c)
 	case tagInt:
 		return rows.FixedColumn(entry.Int64Type, append(rows.Alloc[uint64](a, n)[:0], c.words...), nil)
 	case tagFloat:
@@ -71,7 +73,7 @@ func (r *cellReader) plain(a *rows.Arena, c cells, seen uint8) rows.Column {
 	return rows.Column{Type: entry.BoolType, Len: n, Data: truth}
 }
 
-func (r *cellReader) binary(a *rows.Arena, t entry.Type, c cells, rewrite bool) rows.Column {
+func (r *cellReader) binary(a *rows.Arena, t entry.Type, c cells) rows.Column {
 	total := 0
 	for _, w := range c.words {
 		total += int(w >> 32)
@@ -82,7 +84,7 @@ func (r *cellReader) binary(a *rows.Arena, t entry.Type, c cells, rewrite bool) 
 	data, offsets := rows.Alloc[byte](a, total)[:total+rows.Slack], rows.Alloc[int32](a, len(c.words)+1)
 	offsets[0] = 0
 	for row := 0; row < len(c.words); row++ {
-		if row += copySpans(data, offsets[row:], r.src, cells{c.tags[row:], c.words[row:]}, rewrite); row == len(c.words) {
+		if row += copySpans(data, offsets[row:], r.src, c.tags[row:], c.words[row:]); row == len(c.words) {
 			break
 		}
 		from, size := spanOf(c.words[row])
@@ -96,27 +98,17 @@ func (r *cellReader) binary(a *rows.Arena, t entry.Type, c cells, rewrite bool) 
 	return rows.Column{Type: t, Len: len(c.words), Data: data[:offsets[len(c.words)]], Offsets: offsets}
 }
 
-// copySpans appends cells to a binary column up to the first that must be rewritten, and returns
-// how many it took. It moves a short value as one block, which needs no branch on its length.
-func copySpans(data []byte, offsets []int32, src []byte, c cells, rewrite bool) int {
-	type block = [rows.Slack]byte
-	to, ends, tags := int(offsets[0]), offsets[1:][:len(c.words)], c.tags[:len(c.words)]
-	in, out := unsafe.Pointer(&src[0]), unsafe.Pointer(&data[0])
-	for i, w := range c.words {
-		from, size := spanOf(w)
-		switch {
-		case rewrite && tags[i]&tagRewrite != 0:
+// copySpansPortable appends cells to a binary column whose next value starts at offsets[0].
+// It stops at one that must be rewritten, and returns how many it took.
+func copySpansPortable(data []byte, offsets []int32, src, tags []byte, words []uint64) int {
+	for i, w := range words {
+		if tags[i]&tagRewrite != 0 {
 			return i
-		case size <= len(block{}):
-			moved := *(*block)(unsafe.Add(in, from))
-			*(*block)(unsafe.Add(out, to)) = moved
-		default:
-			copy(data[to:], src[from:from+size])
 		}
-		to += size
-		ends[i] = int32(to)
+		from, size := spanOf(w)
+		offsets[i+1] = offsets[i] + int32(copy(data[offsets[i]:], src[from:from+size]))
 	}
-	return len(c.words)
+	return len(words)
 }
 
 // mixed stores cells that may differ in type.
@@ -132,7 +124,7 @@ func (r *cellReader) mixed(a *rows.Arena, c cells, seen uint8) rows.Column {
 			count += int(tag >> (bit & 7) & 1)
 		}
 		variantOf[bit] = int32(len(variants))
-		variants = append(variants, r.plain(a, cells{part.tags[:count], part.words[:count]}, 1<<bit|tagRewrite))
+		variants = append(variants, r.plain(a, cells{part.tags[:count], part.words[:count]}, 1<<bit))
 	}
 	tags := rows.Alloc[int32](a, n)
 	for i, tag := range c.tags {

@@ -66,16 +66,17 @@ func (d *decoder) object(i int) int {
 		if k, i, ended = simpleMembers(k, &d.src[0], i, row); k == nil {
 			break
 		}
-		if !ended {
-			start := d.space(i)
-			i = d.value(&k.cells, row, start)
-			if d.flaw.err != nil && d.flaw.at >= start {
-				d.flaw.key, d.flaw.value = k, start
-			}
-			if i == failed {
-				d.fault.key, d.fault.value = k, start
-				break
-			}
+		if ended {
+			k, i = d.learn(k, i)
+			continue
+		}
+		start := d.space(i)
+		if i = d.value(&k.cells, row, start); i == failed {
+			d.fault.key, d.fault.value = k, start
+			break
+		}
+		if d.flaw.err != nil && d.flaw.at >= start {
+			d.flaw.key, d.flaw.value = k, start
 		}
 		k, i = d.advance(k, i)
 	}
@@ -88,6 +89,11 @@ func (d *decoder) advance(k *key, i int) (*key, int) {
 	if n := k.leadSize; n > 0 && string(d.src[i:i+n]) == string(k.lead[:n]) && (k.next == nil || k.next.tags[d.rows] == tagAbsent) {
 		return k.next, i + n
 	}
+	return d.learn(k, i)
+}
+
+// learn is like advance, where the prediction has failed.
+func (d *decoder) learn(k *key, i int) (*key, int) {
 	next, end := d.nextKey(k, i)
 	if end == failed {
 		return nil, failed

@@ -4,9 +4,9 @@
 #include "textflag.h"
 #include "vector_amd64.h"
 
-REPEATED(quotes<>, 0x22)
-REPEATED(backslashes<>, 0x5C)
 REPEATED(controls<>, 0x1F)
+REPEATED(zeros<>, 0x30)
+REPEATED(highs<>, 0x80)
 
 // ODD marks the backslashes and control characters of in. It overwrites Y4.
 #define ODD(in, out) \
@@ -19,10 +19,11 @@ REPEATED(controls<>, 0x1F)
 // It leaves their count in CX, and overwrites AX and R11.
 #define DIGITS \
 	MOVQ (R9), AX; \
-	SUBQ R12, AX; \
-	LEAQ (AX)(R13*1), CX; \
+	XORQ zeros<>(SB), AX; \
+	MOVQ $0x7676767676767676, CX; \
+	ADDQ AX, CX; \
 	ORQ AX, CX; \
-	ANDQ R14, CX; \
+	ANDQ highs<>(SB), CX; \
 	TZCNTQ CX, CX; \
 	SHRQ $3, CX; \
 	ADDQ CX, R9; \
@@ -51,15 +52,16 @@ GLOBL eights<>(SB), RODATA|NOPTR, $8
 //
 // DI is the key, R8 the row, BX the text and SI the value's start. R9 moves through the value.
 // A value's code leaves its tag in R10 and its word in DX.
+//
+// R12 is 0 outside nested values. Inside one, it is a stack of bits under a leading 1, in which
+// 1 stands for an object and 0 for an array; R13 is where the outermost starts, and R14 its tag.
 TEXT ·membersAVX2(SB), NOSPLIT, $0-49
 	MOVQ k+0(FP), DI
 	MOVQ src+8(FP), BX
 	MOVQ i+16(FP), SI
 	MOVQ row+24(FP), R8
 	ADDQ BX, SI
-	MOVQ $0x3030303030303030, R12
-	MOVQ $0x7676767676767676, R13
-	MOVQ $0x8080808080808080, R14
+	XORL R12, R12
 
 value:
 	MOVBLZX (SI), AX
@@ -88,6 +90,10 @@ span:
 	LEAQ 1(DX)(SI*1), DX
 
 store:
+	TESTQ R12, R12
+	JNZ   inside
+
+cell:
 	MOVQ (key_cells+cells_tags)(DI), AX
 	MOVQ (key_cells+cells_words)(DI), CX
 	MOVB R10, (AX)(R8*1)
@@ -130,7 +136,7 @@ notString:
 	JA   literal
 	MOVQ SI, R9
 	CMPL AX, $'-'
-	JEQ  negative
+	JBE  belowDigits
 
 number:
 	// R15 is where the digits start.
@@ -163,7 +169,8 @@ afterWhole:
 	JZ      leave // only a float keeps the sign of -0
 	JMP     store
 
-negative:
+belowDigits:
+	JNE  space
 	INCQ R9
 	JMP  number
 
@@ -192,18 +199,124 @@ fraction:
 	JEQ        leave
 	ADDQ       $16, R15
 	CMPQ       R9, R15
-	JA         leave
+	JA         longFraction
 	LEAQ       ·floatTens(SB), AX
 	VCVTSI2SDQ DX, X14, X0
 	VDIVSD     (AX)(R10*8), X0, X0
 	VMOVQ      X0, DX
 	MOVL       $const_tagFloat, R10
-	CMPB       (SI), $'-'
-	JNE        store
-	BTSQ       $63, DX
-	JMP        store
+
+sign:
+	XORL  AX, AX
+	CMPB  (SI), $'-'
+	SETEQ AL
+	SHLQ  $63, AX
+	ORQ   AX, DX
+	JMP   store
+
+longFraction:
+	// Up to 19 digits have not wrapped around.
+	ADDQ $4, R15
+	CMPQ R9, R15
+	JA   unconverted
+	MOVQ DX, AX
+	SHRQ $const_placesShift, AX
+	JNZ  unconverted
+	SHLQ $const_placesShift, R10
+	ORQ  R10, DX
+	MOVL $(const_tagFloat|const_tagRewrite), R10
+	JMP  sign
+
+unconverted:
+	TESTQ R12, R12
+	JZ    leave
+
+inside:
+	MOVBLZX (R9), AX
+	LEAQ    1(R9), SI
+	CMPL    AX, $','
+	JEQ     item
+	MOVL    R12, CX
+	ANDL    $1, CX
+	SHLL    $5, CX
+	ADDL    $']', CX
+	CMPL    AX, CX
+	JNE     leave
+
+pop:
+	MOVQ SI, R9
+	SHRQ $1, R12
+	CMPQ R12, $1
+	JNE  inside
+	XORL R12, R12
+	MOVQ R9, DX
+	SUBQ R13, DX
+	SHLQ $32, DX
+	SUBQ BX, R13
+	ADDQ R13, DX
+	MOVL R14, R10
+	JMP  cell
+
+open:
+	TESTQ R12, R12
+	JS    leave
+	JNZ   push
+	MOVL  $1, R12
+	MOVQ  SI, R13
+	MOVL  $const_tagRaw, R14
+
+push:
+	BTL  $5, AX
+	ADCQ R12, R12
+	ADDL $2, AX
+	INCQ SI
+	CMPB AL, (SI)
+	JNE  item
+	INCQ SI
+	JMP  pop
+
+item:
+	TESTL $1, R12
+	JZ    value
+
+name:
+	// It takes a key of up to 31 plain bytes, with its colon right behind it.
+	CMPB      (SI), $'"'
+	JNE       spacedName
+	VMOVDQU   1(SI), Y0
+	VPCMPEQB  quotes<>(SB), Y0, Y1
+	VPMOVMSKB Y1, AX
+	ODD(Y0, Y2)
+	VPMOVMSKB Y2, CX
+	TZCNTL    AX, DX
+	JCS       leave
+	BLSMSKL   AX, AX
+	TESTL     AX, CX
+	JNZ       leave
+	LEAQ      3(SI)(DX*1), SI
+	CMPB      -1(SI), $':'
+	JEQ       value
+	JMP       leave
+
+spacedName:
+	CMPB (SI), $' '
+	JNE  leave
+	INCQ SI
+	ORL  $const_tagRewrite, R14
+	JMP  name
+
+space:
+	CMPL AX, $' '
+	JNE  leave
+	INCQ SI
+	ORL  $const_tagRewrite, R14
+	JMP  value
 
 literal:
+	MOVL AX, CX
+	ORL  $0x20, CX
+	CMPL CX, $'{'
+	JEQ  open
 	MOVL (SI), CX
 	LEAQ 4(SI), R9
 	XORL DX, DX
@@ -295,6 +408,8 @@ closed:
 	XORL DI, DI
 
 leave:
+	TESTQ   R12, R12
+	CMOVQNE R13, SI
 	MOVB $0, ended+48(FP)
 
 done:

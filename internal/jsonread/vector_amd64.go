@@ -23,6 +23,17 @@ func balanced(text []byte) int {
 	return balancedAVX2(text)
 }
 
+// copySpans is like [copySpansPortable], but rewrites most cells too.
+func copySpans(data []byte, offsets []int32, src, tags []byte, words []uint64) int {
+	if !vectors {
+		return copySpansPortable(data, offsets, src, tags, words)
+	}
+	return spansAVX2(&data[0], &offsets[0], &src[0], &tags[0], words)
+}
+
+//go:noescape
+func spansAVX2(data *byte, offsets *int32, src, tags *byte, words []uint64) int
+
 //go:noescape
 func membersAVX2(k *key, src *byte, i, row int) (last *key, at int, ended bool)
 
