@@ -27,9 +27,9 @@ func (d destination) traits() Traits { return Traits{Staged: !d.isStream, Borrow
 
 func (d destination) describe(format string) string {
 	if d.isStream {
-		return format + " stream"
+		return format + "(stream)"
 	}
-	return format + " " + d.path
+	return format + "(" + d.path + ")"
 }
 
 func (d destination) prepare(ctx context.Context, s syntax, setup Setup) (Target, error) {
