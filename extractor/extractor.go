@@ -47,6 +47,7 @@ type Scan struct {
 // A Cutter hands out the pieces of a scan, in order.
 type Cutter interface {
 	// Cut returns the next piece, or io.EOF. Calls never overlap.
+	// After an error that is marked by batch.Transient, it may be called again.
 	Cut(ctx context.Context, memory Memory) (Piece, error)
 	// Close is called on every exit.
 	Close() error

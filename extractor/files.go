@@ -106,7 +106,8 @@ func (c *fileCutter) Cut(ctx context.Context, memory Memory) (Piece, error) {
 		}
 		b, framed, err := c.nextFrame(memory)
 		if err != nil {
-			return nil, err
+			c.carry = nil // a retry opens the file again at the mark
+			return nil, errors.Join(err, c.Close())
 		}
 		c.carry = append(c.carry[:0], b.data[framed.size:]...)
 		c.at = mark{b.File, b.Offset + int64(framed.size), b.Line + framed.lines, framed.state}

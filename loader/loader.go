@@ -41,7 +41,7 @@ type Setup struct {
 	Restartable bool
 	// Durable means that what a position covers must survive a loss of power.
 	Durable bool
-	// Partitions is how many writers the run has, at least 1.
+	// Partitions is the most writers that the run will open, at least 1.
 	Partitions int
 }
 
@@ -75,6 +75,7 @@ type Writer interface {
 }
 
 // A Commit writes an encoded chunk. Commits come one at a time, in source order.
+// One that fails with an error marked by batch.Transient may be called again.
 //
 // It tells the receipt what became of each row that Encode did not fail. A writer that does not
 // borrow may do so later and from any goroutine, up to the return of its next Checkpoint, Finish or Close.

@@ -33,19 +33,32 @@ type Operator struct {
 	Pure bool
 	// OneToOne means that each row gives exactly one, or fails.
 	OneToOne bool
+	// Positional means that what becomes of a row depends on the rows before it. Such an operator
+	// sees all rows in one partition, and may use [Output.Seen] and [Output.Stop].
+	Positional bool
+	// Limit, if positive, means that the operator does nothing but keep at most this many first rows.
+	Limit int64
 	// Reads lists the input columns that the operation names. Over an open schema,
 	// the run fails before it publishes if one of them never appears.
 	Reads []string
-	// Needs returns the input columns that it takes to make the wanted output columns.
-	// Chunks may then lack the others.
-	Needs func(wanted rows.ColumnSet) rows.ColumnSet
+	// Passes maps the wanted output columns to the input columns that become them unchanged.
+	// Chunks may then lack every column but those and Reads.
+	Passes func(wanted rows.ColumnSet) rows.ColumnSet
 }
 
 // Output takes an operator's result for one chunk.
 type Output interface {
-	// Emit passes rows on. An operator whose output can be far larger than its input emits it
-	// in several chunks, and memory stays bounded. Apply must return Emit's error.
+	// Emit passes rows on. An operator whose output can be far larger than its input emits it in
+	// several chunks, built on the heap, and memory stays bounded. Apply must return Emit's error.
 	Emit(chunk rows.Rows) error
 	// Fail is a [rows.Fail] for the rows of the input. A row fails before any later row is emitted.
 	Fail(row int, err error) (goOn bool)
+	// Retry takes the error of a call to a user's function, repeats the call as far as the run's
+	// policy allows, and returns the last error, or nil.
+	Retry(err error, again func() error) error
+	// Seen counts the rows that came in and went out before this chunk, over all restarts.
+	Seen() (in, out int64)
+	// Stop says that no input is needed after the first n rows of this chunk.
+	// More may come all the same, if a loader before the operator needs it.
+	Stop(n int)
 }

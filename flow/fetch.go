@@ -1,0 +1,63 @@
+package flow
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/rowmill/rowmill/flow/internal/plan"
+	"github.com/rowmill/rowmill/internal/barrier"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// Fetch runs the flow and returns all its rows. It refuses [Job], since a resumed run could
+// not return the earlier ones.
+func (f Flow) Fetch(ctx context.Context, options ...Option) (rows.Rows, error) {
+	var schema rows.Schema
+	var partitions [][]rows.Rows
+	t := &terminal{
+		name: "Fetch()", traits: loader.Traits{Staged: true, Borrows: true},
+		reset: func(setup loader.Setup) { schema, partitions = setup.Schema, make([][]rows.Rows, setup.Partitions) },
+		encode: func(partition int, chunk rows.Rows, _ rows.Fail) (loader.Commit, error) {
+			kept, err := rows.Concat(chunk)
+			return func(context.Context, loader.Receipt) error {
+				partitions[partition] = append(partitions[partition], kept)
+				return nil
+			}, err
+		},
+	}
+	if err := f.then(plan.Node{Loader: t}).deliver(ctx, t, options); err != nil {
+		return rows.Rows{}, err
+	}
+	switch chunks := slices.Concat(partitions...); len(chunks) {
+	case 0:
+		return rows.Empty(schema), nil
+	case 1:
+		return chunks[0], nil
+	default:
+		return rows.Concat(chunks...)
+	}
+}
+
+// Count runs the flow and returns its number of rows. It reads only the columns that the operations need.
+func (f Flow) Count(ctx context.Context, options ...Option) (int64, error) {
+	var count atomic.Int64
+	t := &terminal{
+		name: "Count()", traits: loader.Traits{Staged: true, Borrows: true},
+		bind: func(rows.Schema) (barrier.Input, error) {
+			return barrier.Input{Passes: func(wanted rows.ColumnSet) rows.ColumnSet { return wanted }}, nil
+		},
+		reset: func(loader.Setup) { count.Store(0) },
+		encode: func(_ int, chunk rows.Rows, _ rows.Fail) (loader.Commit, error) {
+			return func(context.Context, loader.Receipt) error {
+				count.Add(int64(chunk.Len()))
+				return nil
+			}, nil
+		},
+	}
+	if err := f.then(plan.Node{Loader: t}).deliver(ctx, t, options); err != nil {
+		return 0, err
+	}
+	return count.Load(), nil
+}

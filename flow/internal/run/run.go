@@ -1,0 +1,214 @@
+// Package run executes a planned flow as batch steps.
+//
+// The flow's own step opens the sources, runs each segment as a child step, or as one for each
+// partition, and then seals and publishes the targets. Inside a child, a pipeline takes the
+// source's pieces through the stages on a [batch.Loop].
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow/internal/plan"
+	"github.com/rowmill/rowmill/internal/barrier"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/storage"
+)
+
+// Settings are a run's options, with the defaults filled in.
+type Settings struct {
+	Workers     int
+	Partitions  int
+	ChunkSize   int // 0 leaves chunks as the source cuts them
+	Memory      int64
+	Restartable bool
+	Skip        batch.SkipPolicy
+	Rejects     *plan.Node // the loader of skipped rows, or nil if none may be
+	Retry       batch.RetryPolicy
+	Executor    batch.Executor // or nil
+	Handler     batch.Handler  // or nil
+	SpillStore  storage.Store
+	SpillFolder string
+}
+
+func (s Settings) skipping() bool { return s.Rejects != nil }
+
+// A run is a flow at work in one process: its plan, and all that is open for it.
+type run struct {
+	Settings
+	plan    *plan.Plan
+	state   state
+	durable bool
+	reached int // how many segments have started
+
+	// By stage ID. The rejects' target follows the last stage's.
+	sources  map[int]extractor.Source
+	targets  map[int]loader.Target
+	barriers map[int]barrier.State
+}
+
+func newRun(last *plan.Node, settings Settings) (*run, error) {
+	p, err := plan.New(last)
+	return &run{
+		Settings: settings, plan: p,
+		sources: map[int]extractor.Source{}, targets: map[int]loader.Target{}, barriers: map[int]barrier.State{},
+	}, err
+}
+
+func (r *run) openSources(ctx context.Context) error {
+	for _, stage := range r.plan.Stages {
+		if stage.Extractor == nil {
+			continue
+		}
+		source, err := stage.Extractor.Open(ctx, r.state.Sources[stage.ID])
+		if err != nil {
+			return stage.Blame(err)
+		}
+		r.sources[stage.ID] = source
+	}
+	return nil
+}
+
+func (r *run) bind() error {
+	return r.plan.Bind(func(stage *plan.Stage) rows.Schema { return r.sources[stage.ID].Schema() })
+}
+
+// loads returns the stages that have targets, in the order in which they are published.
+// The rejects come first: data must not show while the record of what it lacks could still be lost.
+func (r *run) loads() []*plan.Stage {
+	var loads []*plan.Stage
+	if r.skipping() {
+		loads = append(loads, r.rejectsStage())
+	}
+	for _, stage := range r.plan.Stages {
+		if stage.Loader != nil {
+			loads = append(loads, stage)
+		}
+	}
+	return loads
+}
+
+func (r *run) rejectsStage() *plan.Stage {
+	return &plan.Stage{Node: r.Rejects, ID: len(r.plan.Stages), Schema: rejectsSchema}
+}
+
+func (r *run) setup(stage *plan.Stage) loader.Setup {
+	setup := loader.Setup{
+		Schema: stage.Schema, Run: fmt.Sprintf("%s-%d", r.state.ID, stage.ID),
+		Restartable: r.Restartable, Durable: r.durable, Partitions: r.Partitions,
+	}
+	if stage.Node == r.Rejects {
+		setup.Partitions *= len(r.plan.Segments)
+	}
+	return setup
+}
+
+// prepare readies every target and barrier, so that a bad one fails the run before a row is read.
+func (r *run) prepare(ctx context.Context) error {
+	for _, stage := range r.loads() {
+		target, err := stage.Loader.Prepare(ctx, r.setup(stage))
+		if err != nil {
+			return stage.Blame(err)
+		}
+		r.targets[stage.ID] = target
+	}
+	barriers := slices.DeleteFunc(slices.Clone(r.plan.Segments), func(s *plan.Segment) bool { return s.Head.Barrier == nil })
+	for _, segment := range barriers {
+		stage := segment.Head
+		if stage.Bound.Start == nil { // a run that only has to publish binds nothing
+			continue
+		}
+		_, limit := plan.PushLimit(segment.Body, r.skipping())
+		state, err := stage.Bound.Start(ctx, barrier.Env{
+			Setup: r.setup(stage), Wanted: stage.Wanted, Limit: limit, Workers: r.Workers,
+			Memory: r.Memory / int64(len(barriers)), Store: r.SpillStore, Folder: r.SpillFolder,
+		})
+		if err != nil {
+			return stage.Blame(err)
+		}
+		r.barriers[stage.ID] = state
+	}
+	return nil
+}
+
+// closeBarriers frees what the barriers hold.
+func (r *run) closeBarriers(ctx context.Context, keepStaged bool) (err error) {
+	for id, state := range r.barriers {
+		err = errors.Join(err, r.plan.Stages[id].Blame(state.Close(context.WithoutCancel(ctx), keepStaged)))
+	}
+	clear(r.barriers)
+	return err
+}
+
+func (r *run) closeTargets(ctx context.Context, keepStaged bool) error {
+	err := r.closeBarriers(ctx, keepStaged)
+	for _, stage := range r.loads() {
+		if target, ok := r.targets[stage.ID]; ok {
+			err = errors.Join(err, stage.Blame(target.Close(context.WithoutCancel(ctx), keepStaged)))
+		}
+	}
+	clear(r.targets)
+	return err
+}
+
+func (r *run) closeSources(ctx context.Context) (err error) {
+	for id, source := range r.sources {
+		err = errors.Join(err, r.plan.Stages[id].Blame(source.Close(context.WithoutCancel(ctx))))
+	}
+	clear(r.sources)
+	return err
+}
+
+// also returns err with a later failure added. Unlike errors.Join, it leaves a lone error as it is.
+func also(err, later error) error {
+	switch {
+	case later == nil:
+		return err
+	case err == nil:
+		return later
+	}
+	return errors.Join(err, later)
+}
+
+// inspect opens a flow's sources for a look at its plan.
+func inspect(ctx context.Context, last *plan.Node, settings Settings, look func(*run) error) (err error) {
+	r, err := newRun(last, settings)
+	if err != nil {
+		return err
+	}
+	defer func() { err = also(err, r.closeSources(ctx)) }()
+	if err := r.openSources(ctx); err != nil {
+		return err
+	}
+	if err := r.bindOrSurvey(ctx); err != nil {
+		return err
+	}
+	return look(r)
+}
+
+// Explain shows the plan of the flow that ends at last.
+func Explain(ctx context.Context, last *plan.Node, settings Settings) (text string, err error) {
+	err = inspect(ctx, last, settings, func(r *run) error {
+		text = r.plan.Explain(r.skipping())
+		return nil
+	})
+	return text, err
+}
+
+// Schema returns the schema of the flow that ends at last, with nothing left to a guess.
+func Schema(ctx context.Context, last *plan.Node, settings Settings) (schema rows.Schema, err error) {
+	err = inspect(ctx, last, settings, func(r *run) error {
+		if _, err := r.survey(ctx, r.plan.Segments); err != nil {
+			return err
+		}
+		err := r.bind()
+		schema = r.plan.Last().Schema
+		return err
+	})
+	return schema, err
+}

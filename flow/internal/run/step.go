@@ -1,0 +1,220 @@
+package run
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow/internal/plan"
+)
+
+// ErrDifferentFlow refuses to resume from what another flow saved.
+var ErrDifferentFlow = errors.New("the checkpoint was saved by a different flow; run that flow to its end, or use a new job name or parameters")
+
+// A Step runs a flow.
+type Step struct {
+	Label    string
+	Last     *plan.Node
+	Settings Settings
+	// Report, if set, is told what each stage has done when the step ends.
+	Report func(stages []*plan.Stage, tallies []Tally)
+}
+
+// Name implements [batch.Step].
+func (s Step) Name() string { return s.Label }
+
+// Execute implements [batch.Step].
+func (s Step) Execute(ctx context.Context, e *batch.StepExecution) (err error) {
+	r, err := s.load(e)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		published := r.state.Sealed != nil && r.state.Published == len(r.state.Sealed)
+		err = also(err, r.closeTargets(ctx, r.Restartable && (!published || errors.Is(err, errUnrecorded))))
+		if err = also(err, r.closeSources(ctx)); s.Report != nil {
+			s.Report(r.plan.Stages, r.state.Tallies)
+		}
+	}()
+	if r.state.Sealed == nil {
+		err = r.stage(ctx, e)
+	} else {
+		err = r.prepareSealed(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return r.publish(ctx, e)
+}
+
+// load makes a run with the state that the step last saved, if any.
+func (s Step) load(e *batch.StepExecution) (*run, error) {
+	r, err := newRun(s.Last, s.Settings)
+	if err != nil {
+		return nil, err
+	}
+	r.durable = e.Persistent()
+	if !e.Context.Has(stateKey) {
+		r.state = state{ID: rand.Text(), Partitions: r.Partitions, Skipping: r.skipping()}
+		if r.Restartable {
+			r.state.Flow = r.plan.Fingerprint()
+		}
+		return r, nil
+	}
+	if r.state, err = stateFormat.Decode(e.Context.Bytes(stateKey)); err != nil {
+		return nil, err
+	}
+	if r.state.Flow != r.plan.Fingerprint() {
+		return nil, ErrDifferentFlow
+	}
+	if r.state.Skipping && !r.skipping() {
+		return nil, errors.New("this instance was started with flow.Skip, and needs it still to publish its rejects")
+	}
+	r.Partitions, r.state.Skipping = r.state.Partitions, r.skipping()
+	return r, nil
+}
+
+// stage does all that comes before publishing.
+func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
+	resuming := r.state.Generation > 0
+	for _, stage := range r.plan.Stages {
+		resuming = resuming && (stage.Extractor == nil || r.state.Sources[stage.ID] != nil)
+	}
+	if !resuming {
+		r.state.Sources = nil
+	}
+	if err := r.openSources(ctx); err != nil {
+		return err
+	}
+	for ; ; resuming = false {
+		err := r.attempt(ctx, e, resuming)
+		if err == nil {
+			return r.seal(ctx, e)
+		}
+		if again, surveyErr := r.guessedWrong(ctx, err); !again {
+			return also(err, surveyErr)
+		}
+		if err := r.closeTargets(ctx, r.Restartable); err != nil {
+			return err
+		}
+	}
+}
+
+// attempt runs the segments that are left, or all of them afresh.
+func (r *run) attempt(ctx context.Context, e *batch.StepExecution, resuming bool) error {
+	if err := r.settle(ctx); err != nil {
+		return err
+	}
+	if !resuming {
+		if err := r.startOver(ctx, e); err != nil {
+			return err
+		}
+	}
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	for r.state.Done < len(r.plan.Segments) {
+		if err := r.runNext(ctx, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startOver fixes the sources and takes back the counts of any earlier generation.
+func (r *run) startOver(ctx context.Context, e *batch.StepExecution) error {
+	s := &r.state
+	s.Generation++
+	s.Done, s.Inputs, s.Finished, s.Tallies = 0, nil, nil, make([]Tally, len(r.plan.Stages))
+	s.Sources = map[int][]byte{}
+	for id, source := range r.sources {
+		if resumable, ok := source.(extractor.Resumable); ok && r.Restartable {
+			var err error
+			if s.Sources[id], err = resumable.State(); err != nil {
+				return r.plan.Stages[id].Blame(err)
+			}
+		}
+	}
+	return r.save(ctx, e, rowCounts(batch.Counts{}.Sub(e.Total())))
+}
+
+func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
+	if err := r.closeSources(ctx); err != nil {
+		return err
+	}
+	sealed := map[int]sealedTarget{}
+	for _, stage := range r.loads() {
+		position, err := r.targets[stage.ID].Seal(ctx, r.state.Finished[stage.ID])
+		if err != nil {
+			return stage.Blame(err)
+		}
+		sealed[stage.ID] = sealedTarget{stage.Schema, position}
+	}
+	r.state.Sealed = sealed
+	if err := r.save(ctx, e, rowCounts(Total(r.plan.Stages, r.state.Tallies, true).Sub(e.Total()))); err != nil {
+		return err
+	}
+	return r.closeBarriers(ctx, false)
+}
+
+func (r *run) prepareSealed(ctx context.Context) error {
+	for _, stage := range r.plan.Stages {
+		stage.Schema = r.state.Sealed[stage.ID].Schema
+	}
+	if _, had := r.state.Sealed[len(r.plan.Stages)]; !had {
+		r.Rejects = nil
+	}
+	return r.prepare(ctx)
+}
+
+var errUnrecorded = errors.New("published, but that could not be recorded")
+
+// publish shows each target in turn. A stop or a cancel no longer holds it back.
+func (r *run) publish(ctx context.Context, e *batch.StepExecution) error {
+	ctx = context.WithoutCancel(ctx)
+	for _, stage := range r.loads()[r.state.Published:] {
+		if err := r.targets[stage.ID].Publish(ctx, r.state.Sealed[stage.ID].Position); err != nil {
+			return stage.Blame(err)
+		}
+		r.state.Published++
+		if err := r.save(ctx, e, batch.Counts{}); err != nil && !errors.Is(err, batch.ErrStopped) {
+			return stage.Blame(fmt.Errorf("%w: %w", errUnrecorded, err))
+		}
+	}
+	return nil
+}
+
+// Locate implements [batch.StepLocator]: it lets another process run a partition of the segment in hand.
+func (s Step) Locate(_ context.Context, e *batch.StepExecution, child string) (batch.Step, error) {
+	worker := func(p batch.Partition) batch.Step {
+		return batch.NewStep(p.Name, func(ctx context.Context, own *batch.StepExecution) error {
+			return s.join(ctx, e, child, func(r *run, stream *stream) error { return r.runPartition(ctx, own, stream, p.Index) })
+		})
+	}
+	return batch.PartitionStep(child, nil, worker), nil
+}
+
+// join opens all that a run in another process has open, and leaves what is staged as it is.
+func (s Step) join(ctx context.Context, e *batch.StepExecution, child string, work func(*run, *stream) error) (err error) {
+	r, err := s.load(e)
+	if err != nil {
+		return err
+	}
+	if r.childName() != child {
+		return fmt.Errorf("%w: the flow has moved on from %s", batch.ErrFenced, child)
+	}
+	defer func() { err = also(also(err, r.closeTargets(ctx, true)), r.closeSources(ctx)) }()
+	if err := r.openSources(ctx); err != nil {
+		return err
+	}
+	if err := r.bind(); err != nil {
+		return err
+	}
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	return r.withStream(ctx, func(stream *stream) error { return work(r, stream) })
+}

@@ -1,0 +1,128 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/flow/internal/plan"
+	"github.com/rowmill/rowmill/flow/internal/run"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/storage"
+)
+
+// An Option changes how a flow runs. None changes its result, but for [Skip].
+type Option func(*options) error
+
+type options struct {
+	run.Settings
+	skipIf     func(error) bool
+	repository batch.Repository // or nil
+	job        string
+	params     batch.Params
+}
+
+func newOptions(list []Option) (options, error) {
+	o := options{job: "flow", Settings: run.Settings{
+		Workers: runtime.GOMAXPROCS(0), Partitions: 1, SpillStore: storage.Local(), SpillFolder: os.TempDir(),
+	}}
+	for _, option := range list {
+		if err := option(&o); err != nil {
+			return o, err
+		}
+	}
+	if o.skipIf != nil {
+		if o.Rejects == nil {
+			return o, errors.New("flow.SkipIf needs flow.Skip")
+		}
+		o.Skip = o.Skip.If(o.skipIf)
+	}
+	return o, nil
+}
+
+func positive[T int | int64](name string, n T, field func(*options) *T) Option {
+	return func(o *options) error {
+		if *field(o) = n; n < 1 {
+			return fmt.Errorf("flow.%s(%d): it must be at least 1", name, n)
+		}
+		return nil
+	}
+}
+
+// Workers sets how many cores a run uses. The default is GOMAXPROCS.
+func Workers(n int) Option {
+	return positive("Workers", n, func(o *options) *int { return &o.Workers })
+}
+
+// ChunkSize commits at most n of the source's records at a time, and in a [Job] saves a
+// checkpoint at each commit. By default chunks are sized for speed, and a job saves about once a second.
+func ChunkSize(n int) Option {
+	return positive("ChunkSize", n, func(o *options) *int { return &o.ChunkSize })
+}
+
+// Partitions splits the source into up to n parts that run, fail and restart on their own.
+// Users' functions are then called concurrently. A step with a Limit stays whole.
+func Partitions(n int) Option {
+	return positive("Partitions", n, func(o *options) *int { return &o.Partitions })
+}
+
+// Executor sets what runs the partitions. The default is a goroutine for each worker.
+func Executor(executor batch.Executor) Option {
+	return func(o *options) error {
+		o.Executor = executor
+		return nil
+	}
+}
+
+// Handler hands the partitions to h, which may run them on other machines.
+func Handler(h batch.Handler) Option {
+	return func(o *options) error {
+		o.Handler = h
+		return nil
+	}
+}
+
+// Job makes the run an instance of the named job, which completes once. After a failure or a
+// crash, the same call goes on from the last checkpoint; after success it returns [batch.ErrAlreadyComplete].
+func Job(repository batch.Repository, name string, params batch.Params) Option {
+	return func(o *options) error {
+		if repository == nil {
+			return errors.New("flow.Job: the repository is nil")
+		}
+		o.repository, o.job, o.params, o.Restartable = repository, name, params, true
+		return nil
+	}
+}
+
+// Skip lets up to limit rows fail to be read, processed or written without failing the run.
+// Each goes to rejects once, with the columns source, line, key, stage, column, value, cause
+// and raw, and raw_bytes where the record is not UTF-8.
+func Skip(limit int64, rejects loader.Loader) Option {
+	site := plan.Caller(0)
+	return func(o *options) error {
+		if rejects == nil {
+			return errors.New("flow.Skip: skipped rows need a loader")
+		}
+		o.Skip, o.Rejects = batch.Skip(limit), &plan.Node{Site: site, Loader: rejects}
+		return nil
+	}
+}
+
+// SkipIf narrows [Skip] to the errors that skippable accepts.
+func SkipIf(skippable func(error) bool) Option {
+	return func(o *options) error {
+		o.skipIf = skippable
+		return nil
+	}
+}
+
+// Retry repeats a user's function whose error the policy accepts, and a read or a write
+// whose error is marked by [batch.Transient].
+func Retry(policy batch.RetryPolicy) Option {
+	return func(o *options) error {
+		o.Retry = policy
+		return nil
+	}
+}

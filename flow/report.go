@@ -1,0 +1,33 @@
+package flow
+
+import (
+	"time"
+
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/flow/internal/plan"
+	"github.com/rowmill/rowmill/flow/internal/run"
+)
+
+// A Report says what a run did. In a job it covers all of the instance's restarts.
+type Report struct {
+	// Counts sums the stages: Read the sources, without read-ahead, and Written the loaders.
+	Counts  batch.Counts  `json:"counts"`
+	Stages  []StageReport `json:"stages"`
+	Elapsed time.Duration `json:"elapsed"`
+}
+
+// A StageReport counts the rows of one call. For an operation,
+// In + Produced = Out + Filtered + Aggregated + Skipped. A load passes every row on,
+// and has In = Written + Skipped.
+type StageReport struct {
+	Call string `json:"call"`
+	In   int64  `json:"in"`
+	Out  int64  `json:"out"`
+	batch.Counts
+}
+
+func (r *Report) setStages(stages []*plan.Stage, tallies []run.Tally) {
+	for id, tally := range tallies {
+		r.Stages = append(r.Stages, StageReport{stages[id].String(), tally.In + tally.LookedUp, tally.Out, tally.Counts(stages[id])})
+	}
+}

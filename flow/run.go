@@ -1,0 +1,79 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/flow/internal/plan"
+	"github.com/rowmill/rowmill/flow/internal/run"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// ErrDifferentFlow means that a job's checkpoint was saved by a flow with other calls.
+var ErrDifferentFlow = run.ErrDifferentFlow
+
+// Run runs the flow for its loads. The report is filled in as far as the run came, also on an error.
+func (f Flow) Run(ctx context.Context, options ...Option) (Report, error) {
+	o, err := newOptions(options)
+	if err != nil {
+		return Report{}, err
+	}
+	return f.execute(ctx, o)
+}
+
+const stepName = "flow"
+
+func (f Flow) execute(ctx context.Context, o options) (Report, error) {
+	if o.repository == nil {
+		o.repository = batch.InMemory()
+	}
+	var report Report
+	start := time.Now()
+	step := run.Step{Label: stepName, Last: f.last, Settings: o.Settings, Report: report.setStages}
+	execution, err := batch.NewJob(o.job, step).Run(ctx, o.repository, o.params)
+	report.Counts, report.Elapsed = execution.Total, time.Since(start)
+	if wrapped, ok := err.(*batch.StepError); ok { //nolint:errorlint // the step's name means nothing to the user
+		err = wrapped.Err
+	}
+	return report, err
+}
+
+// Step returns the flow as one step of a job, in which it restarts from its checkpoint.
+func (f Flow) Step(name string, options ...Option) batch.Step {
+	o, err := newOptions(options)
+	if err == nil && o.repository != nil {
+		err = errors.New("flow.Job does not apply to a step, which is part of a job already")
+	}
+	if err != nil {
+		return batch.NewStep(name, func(context.Context, *batch.StepExecution) error { return err })
+	}
+	o.Restartable = true
+	return run.Step{Label: name, Last: f.last, Settings: o.Settings}
+}
+
+// Explain shows how the flow would run, and what it asks of each source.
+// It opens the sources and checks the flow, but reads no more than a sample, by which it shows the types.
+func (f Flow) Explain(ctx context.Context, options ...Option) (string, error) {
+	o, err := newOptions(options)
+	if err != nil {
+		return "", err
+	}
+	return run.Explain(ctx, f.forInspection(), o.Settings)
+}
+
+// Schema returns the columns of the flow's result. It reads a source whose types depend on its
+// values, as a CSV file's do, but loads nothing and calls no user's function.
+func (f Flow) Schema(ctx context.Context) (rows.Schema, error) {
+	o, _ := newOptions(nil)
+	return run.Schema(ctx, f.forInspection(), o.Settings)
+}
+
+// forInspection makes the flow need its final columns, as it will once it is loaded or fetched.
+func (f Flow) forInspection() *plan.Node {
+	if f.last != nil && f.last.Loader != nil {
+		return f.last
+	}
+	return f.then(plan.Node{Loader: &terminal{name: "Fetch()"}}).last
+}
