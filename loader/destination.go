@@ -27,7 +27,7 @@ func (d destination) traits() Traits { return Traits{Staged: !d.isStream, Borrow
 
 func (d destination) describe(format string) string {
 	if d.isStream {
-		return format + "(stream)"
+		return format + "(<writer>)"
 	}
 	return format + "(" + d.path + ")"
 }

@@ -65,12 +65,13 @@ func ownCells(a *rows.Arena, c *rows.Column) cells {
 func (c *cells) len() int  { return len(c.offsets) - 1 }
 func (c *cells) size() int { return int(c.offsets[c.len()] - c.offsets[0]) }
 
-// fullSize counts the quotes of bare cells too.
-func (c *cells) fullSize() int {
+// fullSize is the size of cells from up to to, with the quotes of bare ones.
+func (c *cells) fullSize(from, to int) int {
+	size := int(c.offsets[to] - c.offsets[from])
 	if c.bare {
-		return c.size() + 2*c.len()
+		return size + 2*(to-from)
 	}
-	return c.size()
+	return size
 }
 
 // appendTo appends cell i, with its quotes.
@@ -140,7 +141,9 @@ func mixedCells(a *rows.Arena, c *rows.Column, format func(*rows.Arena, *rows.Co
 	variants, size := make([]cells, len(c.Children)), 0
 	for k := range variants {
 		variants[k] = format(a, &c.Children[k])
-		size += variants[k].fullSize()
+	}
+	for i, tag := range c.Tags[:c.Len] {
+		size += variants[tag].fullSize(int(c.Offsets[i]), int(c.Offsets[i])+1)
 	}
 	out := newCells(a, c.Len, size)
 	for i, tag := range c.Tags[:c.Len] {

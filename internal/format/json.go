@@ -1,6 +1,7 @@
 package format
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
@@ -169,7 +170,8 @@ func quoteJSON(a *rows.Arena, text cells, valid rows.Bitmap, null string) cells 
 	for i, end := range text.offsets[1:] {
 		to := int(end)
 		if valid != nil && !valid.Get(i) {
-			at = putWord(dst, at, nullWord, len(null))
+			binary.LittleEndian.PutUint64(dst[at:], nullWord)
+			at += len(null)
 			if special < to {
 				special = jsonSpecials.next(src, to)
 			}

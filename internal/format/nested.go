@@ -13,12 +13,12 @@ func nestedCells(a *rows.Arena, c *rows.Column, null string) cells {
 	first, last := int(c.Offsets[0]), int(c.Offsets[c.Len])
 	items := c.Children[len(c.Children)-1].Slice(a, first, last)
 	values, brackets := jsonCells(a, &items), "[]"
-	size := values.fullSize() + 2*items.Len + len("null")*c.Len
+	size := values.fullSize(0, items.Len) + 2*items.Len + len("null")*c.Len
 	var keys cells
 	if c.Type.Kind == entry.KindMap {
 		names := c.Children[0].Slice(a, first, last)
 		keys, brackets = jsonStrings(a, textCells(a, &names), names.Valid, `"null"`), "{}"
-		size += keys.fullSize()
+		size += keys.fullSize(0, items.Len)
 	}
 	out := newCells(a, c.Len, size)
 	for i := range c.Len {

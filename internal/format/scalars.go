@@ -23,7 +23,7 @@ func scalarCells(a *rows.Arena, c *rows.Column, null string) cells {
 	case entry.KindInt32:
 		return fill(f, 8, appendInt[int32])
 	case entry.KindInt64:
-		return fill(f, 8, scalar.Int)
+		return f.int64s()
 	case entry.KindUint8:
 		return fill(f, 4, appendInt[uint8])
 	case entry.KindUint16:
@@ -89,6 +89,17 @@ func fill[T any](f filler, width int, appendValue func([]byte, T) []byte) cells 
 	}
 	out.data = data
 	return out
+}
+
+func (f filler) int64s() cells {
+	if c := f.column; c.Valid == nil {
+		out := newCells(f.arena, c.Len, 8*c.Len)
+		if scalar.SmallInts(out.data[:8*c.Len], out.offsets[1:], rows.Values[int64](c)) {
+			out.data = out.data[:out.offsets[c.Len]]
+			return out
+		}
+	}
+	return fill(f, 12, scalar.Int)
 }
 
 func (f filler) bools() cells {

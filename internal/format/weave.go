@@ -21,9 +21,6 @@ type thread struct {
 
 // newThread keeps before, which must have [rows.Slack] unless it is empty.
 func newThread(before []byte, c cells, after string) thread {
-	if len(before) == 0 {
-		before = c.data[:0]
-	}
 	return thread{start(before), start(c.offsets), start(c.data), len(before), len(after), word(after), c.size()}
 }
 
@@ -32,24 +29,35 @@ func start[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData
 // A frame is what surrounds each row, and what stands for one that is not valid. None exceeds eight bytes.
 type frame struct{ open, close, null string }
 
-// weave makes n rows, each from the threads that its shape lists.
+// A loom is what it takes to weave rows: each is the threads that its shape lists, in a frame.
+type loom struct {
+	threads           []thread
+	lists             [][]int32
+	shapeOf           []int32 // nil if every row has the first list
+	open, close       uint64
+	openLen, closeLen int
+	dst               unsafe.Pointer
+	offsets           []int32
+}
+
+// weave makes n rows.
 func weave(a *rows.Arena, n int, threads []thread, shapes rows.Shapes, f frame, valid rows.Bitmap) cells {
 	out := newCells(a, n, wovenSize(a, n, threads, shapes)+n*max(len(f.open)+len(f.close), len(f.null)))
-	dst, at := out.data[:cap(out.data)], 0
-	open, closing := word(f.open), word(f.close)
-	for i := range n {
-		if valid != nil && !valid.Get(i) {
-			at += copy(dst[at:], f.null)
-		} else {
-			at = putWord(dst, at, open, len(f.open))
-			if list := shapes.Lists[shapes.At(i)]; len(list) > 0 {
-				at += weaveRow(unsafe.Add(start(dst), at), threads, list, i) - 1
+	l := loom{threads, shapes.Lists, shapes.Of, word(f.open), word(f.close), len(f.open), len(f.close), start(out.data), out.offsets}
+	for from := 0; from < n; {
+		to := n
+		if valid != nil {
+			for to = from; to < n && valid.Get(to); {
+				to++
 			}
-			at = putWord(dst, at, closing, len(f.close))
 		}
-		out.offsets[i+1] = int32(at)
+		l.run(from, to)
+		if out.data = out.data[:out.offsets[to]]; to < n {
+			out.data = append(out.data, f.null...)
+			out.end(to)
+		}
+		from = to + 1
 	}
-	out.data = dst[:at]
 	return out
 }
 
@@ -76,30 +84,42 @@ func wovenSize(a *rows.Arena, n int, threads []thread, shapes rows.Shapes) (size
 	return size
 }
 
-// weaveRow writes the listed threads' share of one row at dst, and returns its size.
-func weaveRow(dst unsafe.Pointer, threads []thread, list []int32, row int) int {
-	at := dst
-	for _, k := range list {
-		t := &threads[k]
-		overcopy(at, t.before, t.beforeLen)
-		at = unsafe.Add(at, t.beforeLen)
-		bounds := (*[2]int32)(unsafe.Add(t.offsets, 4*row))
-		size := int(bounds[1] - bounds[0])
-		overcopy(at, unsafe.Add(t.data, bounds[0]), size)
-		at = unsafe.Add(at, size)
-		binary.LittleEndian.PutUint64((*[8]byte)(at)[:], t.after)
-		at = unsafe.Add(at, t.afterLen)
+// runPortable writes rows from up to to, at offsets[from], and sets the offsets of their ends.
+func (l *loom) runPortable(from, to int) {
+	at := unsafe.Add(l.dst, l.offsets[from])
+	for row := from; row < to; row++ {
+		at = store(at, l.open, l.openLen)
+		list := l.lists[0]
+		if l.shapeOf != nil {
+			list = l.lists[l.shapeOf[row]]
+		}
+		for _, k := range list {
+			t := &l.threads[k]
+			if t.beforeLen > 0 {
+				at = overcopy(at, t.before, t.beforeLen)
+			}
+			bounds := (*[2]int32)(unsafe.Add(t.offsets, 4*row))
+			at = overcopy(at, unsafe.Add(t.data, bounds[0]), int(bounds[1]-bounds[0]))
+			at = store(at, t.after, t.afterLen)
+		}
+		at = store(unsafe.Add(at, -min(len(list), 1)), l.close, l.closeLen)
+		l.offsets[row+1] = int32(uintptr(at) - uintptr(l.dst))
 	}
-	return int(uintptr(at) - uintptr(dst))
+}
+
+// store writes the lowest n bytes of w, and returns where they end. dst must have [rows.Slack].
+func store(dst unsafe.Pointer, w uint64, n int) unsafe.Pointer {
+	binary.LittleEndian.PutUint64((*[8]byte)(dst)[:], w)
+	return unsafe.Add(dst, n)
 }
 
 // overcopy copies n bytes in whole blocks, which is quicker. Both sides must have [rows.Slack].
-func overcopy(dst, src unsafe.Pointer, n int) {
+func overcopy(dst, src unsafe.Pointer, n int) (end unsafe.Pointer) {
 	for i := 0; ; i += 32 {
 		*(*[16]byte)(unsafe.Add(dst, i)) = *(*[16]byte)(unsafe.Add(src, i))
 		*(*[16]byte)(unsafe.Add(dst, i+16)) = *(*[16]byte)(unsafe.Add(src, i+16))
 		if i+32 >= n {
-			return
+			return unsafe.Add(dst, n)
 		}
 	}
 }
@@ -108,10 +128,4 @@ func overcopy(dst, src unsafe.Pointer, n int) {
 func put(dst []byte, at int, src []byte, from, to int) int {
 	overcopy(unsafe.Add(start(dst), at), unsafe.Add(start(src), from), to-from)
 	return at + to - from
-}
-
-// putWord writes the lowest n bytes of w to dst[at:], and returns where they end.
-func putWord(dst []byte, at int, w uint64, n int) int {
-	binary.LittleEndian.PutUint64(dst[at:], w)
-	return at + n
 }

@@ -6,9 +6,7 @@ package scalar
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"math"
 	"math/bits"
-	"strconv"
 )
 
 // MaxLen is the most capacity that appending one value uses.
@@ -31,16 +29,20 @@ func appendWord(dst []byte, word uint64, n int) []byte {
 	return binary.LittleEndian.AppendUint64(dst, word)[:len(dst)+n]
 }
 
-// appendTrimmed appends eight digits less their leading zeros.
-func appendTrimmed(dst []byte, d uint64) []byte {
+// trim returns the text of eight digits less their leading zeros, and its length.
+func trim(d uint64) (word uint64, n int) {
 	skip := bits.TrailingZeros64(d|1<<56) & 56
-	return appendWord(dst, (d|zeros)>>skip, 8-skip>>3)
+	return (d | zeros) >> skip, 8 - skip>>3
 }
+
+// significant returns how many of eight digits are left without their trailing zeros.
+func significant(d uint64) int { return (bits.Len64(d) + 7) >> 3 }
 
 // Uint appends v.
 func Uint(dst []byte, v uint64) []byte {
 	if v < 1e8 {
-		return appendTrimmed(dst, digits(v))
+		word, n := trim(digits(v))
+		return appendWord(dst, word, n)
 	}
 	return appendWord(Uint(dst, v/1e8), digits(v%1e8)|zeros, 8)
 }
@@ -48,7 +50,8 @@ func Uint(dst []byte, v uint64) []byte {
 // Int appends v.
 func Int(dst []byte, v int64) []byte {
 	if uint64(v) < 1e8 {
-		return appendTrimmed(dst, digits(uint64(v)))
+		word, n := trim(digits(uint64(v)))
+		return appendWord(dst, word, n)
 	}
 	if v < 0 {
 		dst, v = append(dst, '-'), -v
@@ -56,40 +59,20 @@ func Int(dst []byte, v int64) []byte {
 	return Uint(dst, uint64(v))
 }
 
-// Float64 appends the shortest text that reads back as f and does not look like an integer:
-// 2.0, 0.1, 1e+21, NaN, Infinity, -Infinity.
-func Float64(dst []byte, f float64) []byte {
-	// No two decimals of up to 15 digits give the same float, so one that gives f is the shortest.
-	abs := math.Abs(f)
-	millionths := int64(abs*1e6 + 0.5)
-	if !(abs < 1e8) || float64(millionths)/1e6 != abs {
-		return appendFloat(dst, f, 64)
+// SmallInts is a quicker [Int] for a run of values from 0 to 99,999,999. It writes them over dst,
+// which has eight bytes for each, and sets where each ends. It gives up at any other value.
+func SmallInts(dst []byte, ends []int32, values []int64) (ok bool) {
+	at, ends := 0, ends[:len(values)]
+	for i, v := range values {
+		if uint64(v) >= 1e8 {
+			return false
+		}
+		word, n := trim(digits(uint64(v)))
+		binary.LittleEndian.PutUint64(dst[at:at+8], word)
+		at += n
+		ends[i] = int32(at)
 	}
-	if math.Signbit(f) {
-		dst = append(dst, '-')
-	}
-	dst = appendTrimmed(dst, digits(uint64(millionths)/1e6))
-	fraction := digits(uint64(millionths)%1e6) >> 8 // six digits, after a byte for the point
-	return appendWord(dst, (fraction|zeros)-('0'-'.'), (bits.Len64(fraction|1<<8)+7)>>3)
-}
-
-// Float32 is like [Float64].
-func Float32(dst []byte, f float32) []byte { return appendFloat(dst, float64(f), 32) }
-
-func appendFloat(dst []byte, f float64, size int) []byte {
-	switch abs := math.Abs(f); {
-	case math.IsNaN(f):
-		return append(dst, "NaN"...)
-	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...)
-	case abs != 0 && (abs < 1e-6 || abs >= 1e21):
-		return strconv.AppendFloat(dst, f, 'e', -1, size)
-	case f == math.Trunc(f):
-		return append(strconv.AppendFloat(dst, f, 'f', -1, size), ".0"...)
-	}
-	return strconv.AppendFloat(dst, f, 'f', -1, size)
+	return true
 }
 
 // Decimal appends the 128-bit integer hi:lo divided by 10^scale, with scale digits after the point.

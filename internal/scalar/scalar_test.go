@@ -31,6 +31,12 @@ func TestIntegers(t *testing.T) {
 	for _, v := range values {
 		check(t, Uint([]byte("x"), v), "x"+strconv.FormatUint(v, 10))
 		check(t, Int(nil, int64(v)), strconv.FormatInt(int64(v), 10))
+		text, ends := make([]byte, 16), make([]int32, 2)
+		if ok := SmallInts(text, ends, []int64{7, int64(v)}); ok != (v < 1e8) {
+			t.Fatalf("SmallInts of %d: got %t", v, ok)
+		} else if ok {
+			check(t, text[ends[0]:ends[1]], strconv.FormatUint(v, 10))
+		}
 	}
 }
 
@@ -44,10 +50,17 @@ func TestFloats(t *testing.T) {
 	}
 	check(t, Float32(nil, 0.1), "0.1")
 	check(t, Float32(nil, 16777216), "16777216.0")
+	for exponent := -30; exponent < 60; exponent++ {
+		power := math.Ldexp(1, exponent)
+		for _, f := range []float64{power, math.Nextafter(power, 0), math.Nextafter(power, 2*power)} {
+			check(t, Float64(nil, f), string(appendFloat(nil, f, 64)))
+		}
+	}
 	r := seeded()
 	for range 50000 {
-		short := float64(r.Int64()>>r.IntN(63)) / math.Pow10(r.IntN(9))
-		for _, f := range []float64{short, -short, math.Nextafter(short, 0), math.Float64frombits(r.Uint64())} {
+		short := float64(r.Int64()>>r.IntN(63)) / math.Pow10(r.IntN(12))
+		fewBits := math.Ldexp(float64(r.Int64()>>(10+r.IntN(53))), -r.IntN(70)) // where ties are
+		for _, f := range []float64{short, -short, math.Nextafter(short, 0), fewBits, math.Float64frombits(r.Uint64())} {
 			text := Float64(nil, f)
 			check(t, text, string(appendFloat(nil, f, 64)))
 			if back, err := strconv.ParseFloat(string(text), 64); err != nil || back != f && !math.IsNaN(f) {

@@ -2,7 +2,6 @@ package scalar
 
 import (
 	"math"
-	"math/bits"
 	"time"
 )
 
@@ -61,7 +60,7 @@ func appendFraction(dst []byte, nanos uint64) []byte {
 		return dst
 	}
 	rest := digits(nanos % 1e8)
-	return appendWord(append(dst, '.', '0'+byte(nanos/1e8)), rest|zeros, (bits.Len64(rest)+7)>>3)
+	return appendWord(append(dst, '.', '0'+byte(nanos/1e8)), rest|zeros, significant(rest))
 }
 
 // Duration appends nanos as [time.Duration] prints it.
