@@ -271,7 +271,7 @@ func TestKeptRowsStayValid(t *testing.T) {
 }
 
 func TestExplainShowsWhatIsPushedDown(t *testing.T) {
-	got, err := documents(`{}`).With("c", expr.Col("a").Add(1)).Select("b", "c").Limit(7).Explain(t.Context())
+	got, err := documents(`{}`).With("b", expr.Col("a").Add(1)).Select("b").Limit(7).Explain(t.Context())
 	if err != nil || !strings.Contains(got, "    columns: a, b\n    limit: 7\n") {
 		t.Errorf("%s%v", got, err)
 	}
