@@ -164,7 +164,7 @@ func (c *fileCutter) Close() error {
 // the mark and the span, so a scan that starts at any block's mark cuts the same blocks.
 func (c *fileCutter) nextFrame(memory Memory) (block, frame, error) {
 	b := block{mark: c.at, source: c.files.list[c.at.File].Name, data: c.carry}
-	for size := c.span.BlockSize; ; size *= 2 {
+	for size := min(c.span.BlockSize, c.files.maxRecord); ; size = min(2*size, c.files.maxRecord) {
 		if err := c.fill(&b, size, memory.Chunks); err != nil {
 			return b, frame{}, fmt.Errorf("%s: %w", b.source, err)
 		}

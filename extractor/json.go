@@ -2,8 +2,8 @@ package extractor
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -43,7 +43,14 @@ func (e JSONExtractor) Pointer(pointer string) JSONExtractor {
 	return e
 }
 
-// MaxRecordSize sets the most bytes that one record may take. The default is 256 MiB.
+// Schema declares the types of some keys. A value that its type cannot hold unchanged fails its
+// row. Other keys are read as ever, and a row that lacks a declared key still lacks it.
+func (e JSONExtractor) Schema(s rows.Schema) JSONExtractor {
+	e.schema = s
+	return e
+}
+
+// MaxRecordSize sets the most bytes that one record may take. The default is 256 MiB, and the most 1 GiB.
 func (e JSONExtractor) MaxRecordSize(n int) JSONExtractor {
 	e.input.maxRecord = n
 	return e
@@ -56,6 +63,8 @@ func (e JSONExtractor) String() string {
 	return fmt.Sprintf("JSON(%s)", e.input)
 }
 
+const maxJSONRecord = 1 << 30
+
 type jsonState struct {
 	Files []storage.File `json:"files"`
 }
@@ -65,15 +74,16 @@ var jsonStateFormat = stored.Format[jsonState]{Name: "state of a JSON source", V
 // Open implements [Extractor].
 func (e JSONExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
 	pointer, err := jsonread.ParsePointer(e.pointer)
+	err = errors.Join(err, checkDeclared(e.schema))
+	if limit := e.input.maxRecord; limit < 0 || limit > maxJSONRecord {
+		err = fmt.Errorf("MaxRecordSize is %d, and must be from 1 to %d", limit, maxJSONRecord)
+	}
 	var state jsonState
 	if saved != nil && err == nil {
 		state, err = jsonStateFormat.Decode(saved)
 	}
 	if err != nil {
 		return nil, err
-	}
-	if limit := e.input.maxRecord; limit > 0 { // a record that fits in a block is not measured
-		e.input.blockSize = min(cmp.Or(e.input.blockSize, defaultBlockSize), limit)
 	}
 	f, err := e.input.open(ctx, state.Files)
 	if err != nil {
@@ -113,12 +123,12 @@ func (s *jsonSource) frame(b block, columns rows.ColumnSet, memory Memory) (fram
 		Source: b.source, Line: b.Line, Offset: b.Offset,
 	}.Frame()
 	decode := func() (Decoded, error) {
-		result, err := whole.Decode(columns, memory.Chunks)
+		result, err := whole.Decode(columns.With(s.declared.Names()...), memory.Chunks)
 		decoded := Decoded{Chunks: result.Chunks, Omitted: result.Omitted}
 		for _, failure := range result.Failures {
 			decoded.Failures = append(decoded.Failures, Failure(failure))
 		}
-		return decoded, err
+		return withDeclared(decoded, s.declared), err
 	}
 	return frame{size: len(whole.Text), lines: int64(bytes.Count(whole.Text, []byte("\n"))), state: int(next), decode: decode}, nil
 }

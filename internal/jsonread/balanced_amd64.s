@@ -22,8 +22,8 @@ TEXT ·balancedAVX2(SB), NOSPLIT, $0-32
 	VPCMPEQB X7, X7, X7
 
 block:
-	MOVQ    text_len+8(FP), R15
-	SUBQ    DI, R15
+	MOVQ    text_len+8(FP), R13
+	SUBQ    DI, R13
 	JLE     done
 	VMOVDQU (SI)(DI*1), Y0
 	VMOVDQU 32(SI)(DI*1), Y1
@@ -59,9 +59,9 @@ block:
 	MASK(closers<>(SB), Y0, Y1, DX, CX)
 	ORQ   BX, DX
 	ANDNQ DX, R12, DX
-	CMPQ  R15, $64
+	CMPQ  R13, $64
 	JAE   brackets
-	BZHIQ R15, DX, DX
+	BZHIQ R13, DX, DX
 
 brackets:
 	TESTQ DX, DX

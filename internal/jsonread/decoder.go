@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"unicode/utf8"
 
+	"github.com/rowmill/rowmill/internal/utf8check"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -56,7 +56,7 @@ var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 func newDecoder(s scanner, want rows.ColumnSet, origin rows.Origin, chunks *rows.Arena) *decoder {
 	d := decoders.Get().(*decoder)
-	d.scanner, d.job = s, job{want: want, origin: origin, chunks: chunks, utf8: utf8.Valid(s.src[:s.end])}
+	d.scanner, d.job = s, job{want: want, origin: origin, chunks: chunks, utf8: utf8check.Valid(s.src[:s.end])}
 	d.startChunk()
 	return d
 }

@@ -55,7 +55,7 @@ GLOBL eights<>(SB), RODATA|NOPTR, $8
 //
 // R12 is 0 outside nested values. Inside one, it is a stack of bits under a leading 1, in which
 // 1 stands for an object and 0 for an array; R13 is where the outermost starts, and R14 its tag.
-TEXT ·membersAVX2(SB), NOSPLIT, $0-49
+TEXT ·membersAVX2(SB), NOSPLIT, $8-49
 	MOVQ k+0(FP), DI
 	MOVQ src+8(FP), BX
 	MOVQ i+16(FP), SI
@@ -139,8 +139,8 @@ notString:
 	JBE  belowDigits
 
 number:
-	// R15 is where the digits start.
-	MOVQ R9, R15
+	// BP is where the digits start.
+	MOVQ R9, BP
 	CMPB (R9), $'0'
 	JEQ  zero
 	XORL DX, DX
@@ -149,7 +149,7 @@ whole:
 	DIGITS
 	CMPQ CX, $8
 	JEQ  whole
-	CMPQ R9, R15
+	CMPQ R9, BP
 	JEQ  leave
 
 afterWhole:
@@ -159,8 +159,8 @@ afterWhole:
 	ORL     $0x20, AX
 	CMPL    AX, $'e'
 	JEQ     leave
-	ADDQ    $18, R15
-	CMPQ    R9, R15
+	ADDQ    $18, BP
+	CMPQ    R9, BP
 	JA      leave
 	MOVL    $const_tagInt, R10
 	CMPB    (SI), $'-'
@@ -197,8 +197,8 @@ fraction:
 	ORL        $0x20, AX
 	CMPL       AX, $'e'
 	JEQ        leave
-	ADDQ       $16, R15
-	CMPQ       R9, R15
+	ADDQ       $16, BP
+	CMPQ       R9, BP
 	JA         longFraction
 	LEAQ       ·floatTens(SB), AX
 	VCVTSI2SDQ DX, X14, X0
@@ -216,8 +216,8 @@ sign:
 
 longFraction:
 	// Up to 19 digits have not wrapped around.
-	ADDQ $4, R15
-	CMPQ R9, R15
+	ADDQ $4, BP
+	CMPQ R9, BP
 	JA   unconverted
 	MOVQ DX, AX
 	SHRQ $const_placesShift, AX

@@ -16,7 +16,7 @@ REPEATED(spaces<>, 0x20)
 // func spansAVX2(data *byte, offsets *int32, src, tags *byte, words []uint64) int
 //
 // R8 is the row. Its DX bytes go from SI to DI, in whole vectors, which both sides have room for.
-TEXT ·spansAVX2(SB), NOSPLIT, $0-64
+TEXT ·spansAVX2(SB), NOSPLIT, $8-64
 	MOVQ data+0(FP), R9
 	MOVQ offsets+8(FP), R10
 	MOVQ src+16(FP), R11
@@ -92,12 +92,12 @@ compact:
 
 window:
 	VMOVDQU    (SI), Y0
-	MOVL       $32, R15
-	CMPQ       DX, R15
-	CMOVQLT    DX, R15
+	MOVL       $32, BP
+	CMPQ       DX, BP
+	CMOVQLT    DX, BP
 	VPCMPEQB   backslashes<>(SB), Y0, Y1
 	VPMOVMSKB  Y1, AX
-	BZHIL      R15, AX, AX
+	BZHIL      BP, AX, AX
 	JNZ        done
 	VPCMPEQB   quotes<>(SB), Y0, Y1
 	VPMOVMSKB  Y1, AX
@@ -110,7 +110,7 @@ window:
 	VPMOVMSKB  Y1, BX
 	ANDNL      BX, R14, BX
 	NOTL       BX
-	BZHIL      R15, BX, BX
+	BZHIL      BP, BX, BX
 	SARQ       $63, R14
 
 // KEEP moves those of eight bytes whose bits are set in BL, and shifts the bits out.
@@ -130,7 +130,7 @@ window:
 	KEEP(8)
 	KEEP(16)
 	KEEP(24)
-	ADDQ R15, SI
-	SUBQ R15, DX
+	ADDQ BP, SI
+	SUBQ BP, DX
 	JNZ  window
 	JMP  last
