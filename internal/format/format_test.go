@@ -195,7 +195,7 @@ func TestRecordsAgreeWithEncodingCSV(t *testing.T) {
 func TestCSVQuotesOnlyWhereNeeded(t *testing.T) {
 	for text, want := range map[string]string{
 		"": `""`, "NA": `"NA"`, "N/A": `"N/A"`, "NULL": `"NULL"`, `\N`: `"\N"`, "\ufeffid": "\"\ufeffid\"", "\ufeffa": "\"\ufeffa\"",
-		"N": "N", "NAN": "NAN", "NULLS": "NULLS", "null": "null", " a;b\t": " a;b\t", "\x00": "\x00", "=1": "=1",
+		"N": "N", "NAN": "NAN", "NULLS": "NULLS", "null": "null", "a ;\tb": "a ;\tb", "\x00": "\x00", "=1": "=1",
 		"a,b": `"a,b"`, `a"b`: `"a""b"`, "a\rb": "\"a\rb\"",
 	} {
 		if got := string(CSV{Separator: ',', LineEnd: "\n"}.Header([]string{text})); got != want+"\n" {

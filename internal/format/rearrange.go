@@ -47,10 +47,11 @@ func (r *Rearranger) Write(p []byte) (int, error) {
 		case data[at] != '\n':
 			r.starts = append(r.starts, at+1)
 		default:
-			if err := r.writeRecord(data, append(r.starts, at+2-len(r.format.LineEnd))); err != nil {
+			r.starts = append(r.starts, at+2-len(r.format.LineEnd))
+			if err := r.writeRecord(data, r.starts); err != nil {
 				return 0, err
 			}
-			r.starts = append(slices.Grow(r.starts, 1)[:0], at+1)
+			r.starts = append(r.starts[:0], at+1)
 		}
 	}
 	if done := r.starts[0]; done > 0 {
