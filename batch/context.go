@@ -11,6 +11,8 @@ import (
 
 // An ExecutionContext is what a step saves in order to restart: integers, strings and bytes by key.
 //
+// Keys that begin with "batch." are the engine's.
+//
 // It is a value: the zero value is empty, and a copy is independent. Reading a key that is missing
 // or of another type panics with a [*KeyError], which the engine turns into the step's failure.
 type ExecutionContext struct {
@@ -121,6 +123,29 @@ func (c *ExecutionContext) set(s slot) {
 		after++
 	}
 	c.slots = slices.Concat(c.slots[:i], []slot{s}, c.slots[after:])
+}
+
+// section returns the keys that begin with prefix, without it.
+func (c ExecutionContext) section(prefix string) (part ExecutionContext) {
+	for _, s := range c.slots {
+		if key, ok := strings.CutPrefix(s.key, prefix); ok {
+			part.slots = append(part.slots, slot{key, s.kind, s.value})
+		}
+	}
+	return part
+}
+
+// setSection replaces the keys that begin with prefix by part's.
+func (c *ExecutionContext) setSection(prefix string, part ExecutionContext) {
+	from, _ := c.find(prefix)
+	to := from
+	for to < len(c.slots) && strings.HasPrefix(c.slots[to].key, prefix) {
+		to++
+	}
+	c.slots = slices.Concat(c.slots[:from], part.slots, c.slots[to:])
+	for i := range part.slots {
+		c.slots[from+i].key = prefix + part.slots[i].key
+	}
 }
 
 const contextFormat = 1

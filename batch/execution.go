@@ -2,7 +2,6 @@ package batch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,6 +24,7 @@ type StepExecution struct {
 	exitCode  string
 	rollbacks int64 // not saved yet
 	inDoubt   bool  // a save failed, and may have landed all the same
+	nextIndex int   // for a child that starts for the first time; guarded by the session
 	promoting sync.Mutex
 }
 
@@ -84,59 +84,6 @@ func (e *StepExecution) Total() Counts {
 
 // SetExitCode sets the code that the job's transitions match, in place of the step's status.
 func (e *StepExecution) SetExitCode(code string) { e.exitCode = code }
-
-// Commit saves Context and adds delta, which may be negative, and one commit to the step's
-// counts: all or nothing. It returns [ErrFenced] if another process has taken over. Having saved,
-// it returns [ErrStopped] if a stop was asked, or the cause if ctx has ended.
-func (e *StepExecution) Commit(ctx context.Context, delta Counts) error {
-	delta.Commits++
-	if err := e.save(ctx, delta); err != nil {
-		return err
-	}
-	return e.committed(ctx, delta)
-}
-
-func (e *StepExecution) committed(ctx context.Context, delta Counts) error {
-	for _, l := range e.listeners {
-		if l.AfterCommit != nil {
-			l.AfterCommit(ctx, e, delta)
-		}
-	}
-	return e.interrupted(ctx)
-}
-
-// interrupted returns the reason, if any, not to begin more work.
-func (e *StepExecution) interrupted(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if e.Stopping() {
-		return ErrStopped
-	}
-	return nil
-}
-
-// checkpoint returns the step's next record.
-func (e *StepExecution) checkpoint(delta Counts) Record {
-	r := e.session.last(e.node)
-	r.Revision++
-	r.Context = e.Context
-	r.Counts = r.Counts.Add(delta)
-	r.Counts.Rollbacks += e.rollbacks
-	return r
-}
-
-func (e *StepExecution) save(ctx context.Context, delta Counts, children ...Record) error {
-	if e.start == 0 {
-		return errors.New("this step runs in another process, and only it can save")
-	}
-	if err := e.session.save(ctx, e.node, append(children, e.checkpoint(delta))...); err != nil {
-		e.inDoubt = true
-		return err
-	}
-	e.rollbacks = 0
-	return nil
-}
 
 // JobContext returns the context that all of the job's steps share. See [StepExecution.Promote].
 func (e *StepExecution) JobContext() ExecutionContext { return e.session.last(&e.session.root).Context }

@@ -3,7 +3,6 @@ package batch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,11 +13,13 @@ import (
 //
 // A Job is a [Step] too, whose steps then run as children within the outer job's instance.
 type Job struct {
-	name       string
-	steps      []Step
-	listeners  []Listener
-	validators []func(Params) error
-	noRestart  bool
+	name         string
+	steps        []Step
+	listeners    []Listener
+	validators   []func(Params) error
+	routes       []route
+	noRestart    bool
+	stopOnSignal bool
 }
 
 // NewJob returns a job that runs the steps in order, and ends at the first that does not complete.
@@ -45,9 +46,21 @@ func (j Job) NoRestart() Job {
 	return j
 }
 
+// StopOnSignal makes SIGINT and SIGTERM stop the job at its next commit. A second signal has its
+// usual effect.
+func (j Job) StopOnSignal() Job {
+	j.stopOnSignal = true
+	return j
+}
+
 // Run starts the instance that params identify, or restarts it. The error is nil only if the job
 // completed. With [ErrAlreadyComplete] comes the execution that ended the instance.
-func (j Job) Run(ctx context.Context, repo Repository, params Params) (run Execution, err error) {
+func (j Job) Run(ctx context.Context, repo Repository, params Params) (Execution, error) {
+	return j.run(ctx, repo, params, nil)
+}
+
+// run is Run with the stop channel of an outer job, or nil.
+func (j Job) run(ctx context.Context, repo Repository, params Params, outerStop <-chan struct{}) (run Execution, err error) {
 	s, ctx := newSession(ctx, repo, j.name)
 	defer s.cancel(nil)
 	s.params = maps.Clone(params)
@@ -62,9 +75,14 @@ func (j Job) Run(ctx context.Context, repo Repository, params Params) (run Execu
 		return run, fmt.Errorf("job %q: %w", j.name, err)
 	}
 	defer func() { err = also(err, s.release(ctx)) }()
+	if j.stopOnSignal || outerStop != nil {
+		defer s.watchForStop(ctx, j.stopOnSignal, outerStop)()
+	}
 	e, err := j.begin(ctx, s, encoded)
 	if err != nil {
-		return s.result(), fmt.Errorf("job %q: %w", j.name, err)
+		run = s.result()
+		run.markCrashed()
+		return run, fmt.Errorf("job %q: %w", j.name, err)
 	}
 	err = e.run(ctx, func() error { return j.executeRoot(ctx, e) })
 	run = s.result()
@@ -152,6 +170,18 @@ func (j Job) Execute(ctx context.Context, e *StepExecution) error {
 	return j.walk(ctx, e)
 }
 
+// Locate returns one of the job's steps.
+func (j Job) Locate(_ context.Context, _ *StepExecution, child string) (Step, error) {
+	return findStep(j.steps, child)
+}
+
+func findStep(steps []Step, name string) (Step, error) {
+	if i := indexOfStep(steps, name); i >= 0 {
+		return steps[i], nil
+	}
+	return nil, fmt.Errorf("there is no step %q", name)
+}
+
 func checkNames(steps []Step) error {
 	for i, step := range steps {
 		if step == nil || step.Name() == "" {
@@ -177,20 +207,4 @@ func (s *session) release(ctx context.Context) error {
 
 func (s *session) result() Execution {
 	return Execution{Report: s.report(&s.root), InstanceID: s.lease.Instance, Number: s.execution, Params: s.params}
-}
-
-func (j Job) check() error {
-	if j.name == "" {
-		return errors.New("a job needs a name")
-	}
-	return checkNames(j.steps)
-}
-
-func (j Job) walk(ctx context.Context, e *StepExecution) error {
-	for _, step := range j.steps {
-		if err := e.runChild(ctx, e.session.child(e.node, step.Name()), step); err != nil {
-			return err
-		}
-	}
-	return nil
 }

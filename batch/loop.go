@@ -42,7 +42,7 @@ func (l Loop[C]) Run(ctx context.Context) error {
 	if l.Workers <= 0 {
 		l.Workers = runtime.GOMAXPROCS(0)
 	}
-	r := &loopRun[C]{Loop: l, window: l.Workers + 2, permits: make(chan struct{}, l.Workers)}
+	r := &loopRun[C]{Loop: l, window: l.Workers + 2, permits: make(chan struct{}, l.Workers), cutting: make(chan struct{}, 1)}
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	defer r.cancel()
 	r.turns = make([]turns, len(l.Stages)+1)
@@ -85,7 +85,7 @@ type loopRun[C any] struct {
 	closed  atomic.Bool // no more chunks are to be cut
 	outcome error       // set by the lane that holds Commit's turn
 
-	cutting sync.Mutex
+	cutting chan struct{} // a lock that testing/synctest can wait on
 	next    int
 	started int
 }
@@ -98,6 +98,7 @@ type lane[C any] struct {
 	holds   []bool
 	working bool
 	flushes []func() error
+	spoiled error // a flush failed, which ends the loop even if the stage ignores it
 }
 
 func (r *loopRun[C]) startLane() {
@@ -132,8 +133,8 @@ func (l *lane[C]) work() {
 }
 
 func (l *lane[C]) cut() error {
-	l.cutting.Lock()
-	defer l.cutting.Unlock()
+	l.cutting <- struct{}{}
+	defer func() { <-l.cutting }()
 	if l.closed.Load() || l.ctx.Err() != nil {
 		return errNotCut
 	}
@@ -170,6 +171,9 @@ func (l *lane[C]) advance(from int, last bool) error {
 		} else {
 			err = l.Stages[i].Run(l.ctx, &l.chunk, l.flushes[i])
 		}
+		if l.spoiled != nil && !errors.Is(err, l.spoiled) {
+			return l.spoiled
+		}
 		if err != nil {
 			return err
 		}
@@ -183,11 +187,14 @@ func (l *lane[C]) advance(from int, last bool) error {
 }
 
 func (l *lane[C]) flush(stage int) error {
-	l.rest()
-	if err := l.advance(stage+1, false); err != nil {
-		return err
+	if l.spoiled != nil {
+		return l.spoiled
 	}
-	return l.enter(stage)
+	l.rest()
+	if l.spoiled = l.advance(stage+1, false); l.spoiled == nil {
+		l.spoiled = l.enter(stage)
+	}
+	return l.spoiled
 }
 
 // enter waits for the chunk's turn at an ordered stage, or for a free worker at a parallel one.

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,7 +70,7 @@ func (p RetryPolicy) again(ctx context.Context, err error, fn func() error) erro
 		retryable = IsTransient
 	}
 	wait := p.first
-	for attempt := 1; err != nil && p.attempts > 1 && !isFatal(err) && retryable(err); attempt++ {
+	for attempt := 1; err != nil && p.attempts > 1 && mayRepeat(err) && retryable(err); attempt++ {
 		if attempt == p.attempts {
 			return fmt.Errorf("after %d attempts: %w", attempt, err)
 		}
@@ -87,6 +86,16 @@ func (p RetryPolicy) again(ctx context.Context, err error, fn func() error) erro
 	return err
 }
 
+// A finalError comes from a call that must not be repeated, whatever the policy.
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+func mayRepeat(err error) bool {
+	_, final := errors.AsType[finalError](err)
+	return !final && !isFatal(err)
+}
+
 func sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
@@ -95,9 +104,14 @@ func sleep(ctx context.Context, d time.Duration) error {
 	return context.Cause(ctx)
 }
 
-// isFatal reports an error that is about the run, not about an item, so that no policy may absorb it.
-func isFatal(err error) bool {
+// concernsRun reports an error that is about the run and not the work, so that nothing may absorb it.
+func concernsRun(err error) bool {
 	_, engine := errors.AsType[engineError](err)
+	return engine || errors.Is(err, ErrStopped) || errors.Is(err, ErrFenced)
+}
+
+// isFatal reports an error that no policy may retry or skip.
+func isFatal(err error) bool {
 	_, panicked := errors.AsType[*PanicError](err)
-	return cmp.Or(engine, panicked, errors.Is(err, context.Canceled), errors.Is(err, ErrStopped), errors.Is(err, ErrFenced))
+	return panicked || concernsRun(err) || errors.Is(err, context.Canceled)
 }

@@ -163,3 +163,24 @@ func (s *session) child(n *node, name string) *node {
 	defer s.mu.Unlock()
 	return n.child(name)
 }
+
+// markReached makes n's step due even if it completed.
+func (s *session) markReached(n *node) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n.reached = true
+}
+
+func (s *session) wasReached(n *node) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return n.reached
+}
+
+func (s *session) forgetReached(parent *node) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, n := range parent.children {
+		n.reached = false
+	}
+}

@@ -127,9 +127,12 @@ func (e *StepExecution) nextStart(n *node, always bool) (r Record, due bool) {
 		Index: last.Index, Round: last.Round + 1, ParentRound: e.round, Remote: s.remote,
 		Status: Started, Started: time.Now(),
 	}
+	if last.ParentRound != e.round {
+		r.Index = e.nextIndex
+	}
+	e.nextIndex = max(e.nextIndex, r.Index+1)
 	switch {
 	case last.ParentRound != e.round:
-		r.Index = len(e.node.children) - 1
 	case last.Status == Planned:
 		r.Start, r.Round, r.Context = last.Start, last.Round, last.Context
 	case last.Status == Completed:
@@ -167,9 +170,11 @@ func (e *StepExecution) execute(ctx context.Context, step Step) error {
 func (e *StepExecution) run(ctx context.Context, work func() error) (err error) {
 	err = errGoexit
 	defer func() {
-		if failure := e.finish(ctx, err); failure != nil {
-			err = engineError{also(err, failure)}
-		} else if err != nil && e.inDoubt {
+		failure := e.finish(ctx, err)
+		if !errors.Is(failure, ErrFenced) || !errors.Is(err, ErrFenced) {
+			err = also(err, failure)
+		}
+		if err != nil && (failure != nil || e.inDoubt) {
 			err = engineError{err}
 		}
 	}()

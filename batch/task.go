@@ -32,6 +32,8 @@ type Address struct {
 	// Token ties the partition to the launching process's lease. A handler whose workers are to
 	// go on under a later launch sets it to zero.
 	Token int64 `json:"token"`
+	// Contested passes on [Lease.Contested].
+	Contested bool `json:"contested,omitempty"`
 }
 
 // A Task is one partition to run.
@@ -48,8 +50,11 @@ type Task struct {
 func newTask(parent *StepExecution, step PartitionedStep, name string) *Task {
 	s := parent.session
 	return &Task{
-		Address: Address{Job: s.job, Instance: s.lease.Instance, Token: s.lease.Token, Path: append(parent.Path(), name)},
-		parent:  parent, step: step, node: s.child(parent.node, name),
+		Address: Address{
+			Job: s.job, Instance: s.lease.Instance, Path: append(parent.Path(), name),
+			Token: s.lease.Token, Contested: s.lease.Contested,
+		},
+		parent: parent, step: step, node: s.child(parent.node, name),
 	}
 }
 
@@ -98,6 +103,8 @@ func (t *Task) outcome(ctx context.Context) error {
 		return nil
 	case r.Status == Failed && r.Execution == s.execution:
 		return t.named(errors.New(r.Failure))
+	case r.Status == Stopped && r.Execution == s.execution:
+		return t.named(ErrStopped)
 	case t.err != nil:
 		return t.err
 	}
