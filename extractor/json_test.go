@@ -121,7 +121,7 @@ func TestJSON(t *testing.T) {
 				`<reader>:8: column "a": "\"\\ud800\"": a \u escape is half of a surrogate pair, which is no character`,
 				`<reader>:9: column "a": "\"caf\xe9\"": the text is not UTF-8`,
 				`<reader>:10: "{\"a\":1,5}": invalid JSON: expected a key in double quotes, found '5'`,
-				`<reader>:11: column "a": "NaN}": invalid JSON: expected a value, found 'N'`,
+				`<reader>:11: column "a": "NaN}": invalid JSON: it has no NaN or Infinity; write null or a string`,
 				"a:int64=2",
 			},
 		},

@@ -85,7 +85,7 @@ func (b Block) Decode(want rows.ColumnSet, chunks *rows.Arena) (Result, error) {
 		d.flaw = problem{} // around the records, one alters nothing
 		end := d.read(start)
 		if end != failed {
-			d.settle(start, end)
+			d.settle(end)
 		}
 		return end
 	})
@@ -107,12 +107,10 @@ func (d *decoder) readLines() {
 				end = d.expected(end, "the end of the line")
 			}
 		}
-		if d.settle(start, end); end == failed {
-			end = d.lineEnd(start)
+		if d.settle(end); end == failed {
+			end = d.lineEnd(d.start)
 		}
-		if start = end + 1; d.src[start] != '{' {
-			start = d.lineStart(end)
-		}
+		start = d.lineStart(end)
 	}
 }
 

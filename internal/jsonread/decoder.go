@@ -48,8 +48,11 @@ type job struct {
 	origin rows.Origin
 	chunks *rows.Arena
 	utf8   bool // the whole text is known to be
-	record int
 	result Result
+
+	record  int // its number
+	start   int // its offset
+	lastEnd int // the offset after the record before, or 0 if that failed
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -72,50 +75,59 @@ func (d *decoder) finish() Result {
 	return result
 }
 
-// read scans the record at i. The caller checks what follows, and then calls settle.
+// read scans the record at i, or as [decoder.object] has it, some more. The caller checks what
+// follows the last, and then calls settle.
 func (d *decoder) read(i int) int {
-	if d.src[i] != '{' {
+	if d.start = i; d.src[i] != '{' {
 		return d.notObject(i)
 	}
 	if d.rows == d.capacity {
 		d.grow()
 	}
-	end := d.object(i)
+	end := d.object()
 	if end == failed && errors.Is(d.fault.err, errFull) {
 		d.discard()
 		d.endChunk()
-		return d.object(i)
+		return d.object()
 	}
 	return end
 }
 
-// settle keeps the record that read scanned from start to end as a row, or as a failure.
-func (d *decoder) settle(start, end int) {
+// settle keeps the record that read scanned up to end as a row, or as a failure.
+func (d *decoder) settle(end int) {
 	if !d.utf8 && end != failed {
-		d.checkEncoding(start, end)
+		d.checkEncoding(d.start, end)
 	}
 	if end == failed || d.flaw.err != nil {
-		d.reject(start)
+		d.reject()
 		return
 	}
 	if d.reshaped {
 		d.reshape()
 	}
-	d.shapes.Append(d.shape)
-	d.record, d.rows, d.values = d.record+1, d.rows+1, d.values+d.width
+	d.keep(1)
+	d.lastEnd = end
 	if rows.TooSparse(d.rows, len(d.active), d.values) {
 		d.endChunk()
 	}
 }
 
-func (d *decoder) reject(start int) {
-	err := d.describe(start)
+// keep counts n more rows with the keys of the last.
+func (d *decoder) keep(n int) {
+	for range n {
+		d.shapes.Append(d.shape)
+	}
+	d.record, d.rows, d.values = d.record+n, d.rows+n, d.values+n*d.width
+}
+
+func (d *decoder) reject() {
+	err := d.describe(d.start)
 	if d.origin != nil {
 		err.Place = d.origin.Place(d.record)
 	}
 	d.result.Failures = append(d.result.Failures, Failure{d.record, err})
 	d.skipped = append(d.skipped, int32(d.record))
-	d.record++
+	d.record, d.lastEnd = d.record+1, 0
 	if d.discard(); d.rows == 0 {
 		d.endChunk()
 	}

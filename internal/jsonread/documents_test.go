@@ -94,10 +94,11 @@ type writer struct {
 
 func newWriter(seed uint64, spaces ...string) *writer {
 	w := &writer{Rand: rand.New(rand.NewPCG(seed, 0))}
-	w.odd, w.spaces = pick(w, 2, 10, 200), pick(w, []string{""}, []string{" "}, append(spaces, "", "", " ", "\t", "  "))
+	w.odd, w.spaces = pick(w, 2, 10, 200), pick(w, []string{""}, []string{""}, []string{" "}, append(spaces, "", "", " ", "\t", "  "))
+	longest, kinds := pick(w, 3, 6), pick(w, 3, 9)
 	for i := range w.IntN(12) {
-		w.keys = append(w.keys, strings.Repeat(pick(w, "k", "é", `\u006b`, `\"`), pick(w, 0, 1, 7, 12, 28, 70))+strconv.Itoa(i))
-		w.kinds = append(w.kinds, w.IntN(9))
+		w.keys = append(w.keys, strings.Repeat(pick(w, "k", "é", `\u006b`, `\"`), []int{0, 1, 7, 12, 28, 70}[w.IntN(longest)])+strconv.Itoa(i))
+		w.kinds = append(w.kinds, w.IntN(kinds))
 	}
 	return w
 }

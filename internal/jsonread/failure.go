@@ -72,18 +72,23 @@ func (d *decoder) describe(start int) *rows.ValueError {
 	if p.key != nil {
 		e.Column = p.key.name
 	}
-	from := max(start, p.value, p.at-shownBefore)
-	at := min(max(p.at, from), d.end)
-	to := min(at+shownAfter, d.end)
+	at, to := min(p.at, d.end), min(p.at+shownAfter, d.end)
+	start = max(start, p.value)
 	if probe := d.scanner; d.fault.err == nil {
-		if end := probe.skip(max(start, p.value), 0); end != failed {
+		if end := probe.skip(start, 0); end != failed {
 			to = min(to, end)
 		}
 	}
-	shown := d.src[min(from, to):to]
-	if n := bytes.IndexAny(d.src[min(at, to):to], "\r\n"); n >= 0 {
-		shown = d.src[from : at+n]
+	if n := bytes.IndexAny(d.src[at:to], "\r\n"); n >= 0 {
+		to = at + n
 	}
-	e.Text = string(shown)
+	from := min(max(start, at-shownBefore), to)
+	for from < at && !utf8.RuneStart(d.src[from]) {
+		from++
+	}
+	for to > max(at+1, from) && !utf8.RuneStart(d.src[to]) {
+		to--
+	}
+	e.Text = string(d.src[from:to])
 	return e
 }

@@ -37,12 +37,11 @@ func Documents(docs [][]byte, want rows.ColumnSet, origin rows.Origin, chunks, s
 	next := 0
 	for _, doc := range docs {
 		d.end = next + len(doc)
-		start := d.space(next)
-		end := d.read(start)
+		end := d.read(d.space(next))
 		if end != failed && d.space(end) != d.end {
 			end = d.expected(d.space(end), "the end of the document")
 		}
-		d.settle(start, end)
+		d.settle(end)
 		next = d.end + 1
 	}
 	return d.finish()

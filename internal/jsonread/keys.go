@@ -1,13 +1,8 @@
 package jsonread
 
 import (
-	"errors"
-	"slices"
-
 	"github.com/rowmill/rowmill/rows"
 )
-
-var errDuplicate = errors.New("the record has this key twice")
 
 // A key is a top-level name. It remembers what followed its value the last time, which is most
 // often what follows it now. From the decoder's head, next leads through the last record's keys.
@@ -55,91 +50,4 @@ func (t *keyTable) find(name []byte) *key {
 	}
 	*slot = k
 	return k
-}
-
-// object scans the object at i into the chunk's next row.
-func (d *decoder) object(i int) int {
-	row := d.rows
-	k, i := d.advance(&d.head, i)
-	for k != nil {
-		var ended bool
-		if k, i, ended = simpleMembers(k, &d.src[0], i, row); k == nil {
-			break
-		}
-		if ended {
-			k, i = d.learn(k, i)
-			continue
-		}
-		start := d.space(i)
-		if i = d.value(&k.cells, row, start); i == failed {
-			d.fault.key, d.fault.value = k, start
-			break
-		}
-		if d.flaw.err != nil && d.flaw.at >= start {
-			d.flaw.key, d.flaw.value = k, start
-		}
-		k, i = d.advance(k, i)
-	}
-	return i
-}
-
-// advance goes from the end of k's value to the start of the next one, and returns its key.
-// After the last, or on a fault, the key is nil.
-func (d *decoder) advance(k *key, i int) (*key, int) {
-	if n := k.leadSize; n > 0 && string(d.src[i:i+n]) == string(k.lead[:n]) && (k.next == nil || k.next.tags[d.rows] == tagAbsent) {
-		return k.next, i + n
-	}
-	return d.learn(k, i)
-}
-
-// learn is like advance, where the prediction has failed.
-func (d *decoder) learn(k *key, i int) (*key, int) {
-	next, end := d.nextKey(k, i)
-	if end == failed {
-		return nil, failed
-	}
-	if next != k.next {
-		k.next, d.reshaped = next, true
-	}
-	k.lead, k.leadSize = [len(k.lead)]byte(d.src[i:]), end-i
-	if k.leadSize > len(k.lead) || d.flaw.err != nil {
-		k.leadSize = 0
-	}
-	return next, end
-}
-
-func (d *decoder) nextKey(after *key, i int) (*key, int) {
-	if after == &d.head {
-		if i = d.space(i + 1); d.src[i] == '}' {
-			return nil, i + 1
-		}
-	} else {
-		switch i = d.space(i); d.src[i] {
-		case '}':
-			return nil, i + 1
-		case ',':
-			i = d.space(i + 1)
-		default:
-			d.expected(i, "',' or '}'")
-			d.fault.key = after
-			return nil, failed
-		}
-	}
-	quote, value, escaped := d.name(i)
-	if value == failed {
-		return nil, failed
-	}
-	name := d.src[i+1 : quote]
-	if escaped {
-		d.buffer = slices.Grow(d.buffer[:0], len(name)+8)[:len(name)+8]
-		name = d.buffer[:unescape(d.buffer, d.src[i+1:])]
-	}
-	k := d.keys.find(name)
-	switch {
-	case k.tags == nil && !d.admit(k):
-		return nil, d.fail(i, errFull)
-	case k.tags[d.rows] != tagAbsent:
-		d.refuse(problem{err: errDuplicate, at: i, key: k, value: value})
-	}
-	return k, value
 }

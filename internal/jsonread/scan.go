@@ -1,6 +1,7 @@
 package jsonread
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -59,6 +60,8 @@ func (s *scanner) expected(i int, what string) int {
 		return s.fail(i, fmt.Errorf("%w: expected %s", errTruncated, what))
 	case s.lines && (r == '\n' || r == '\r' && s.src[i+1] == '\n'):
 		return s.fail(i, fmt.Errorf("the line ends too early: expected %s", what))
+	case bytes.HasPrefix(s.src[i:s.end], []byte("NaN")), bytes.HasPrefix(s.src[i:s.end], []byte("Infinity")):
+		return s.fail(i, errors.New("invalid JSON: it has no NaN or Infinity; write null or a string"))
 	default:
 		return s.fail(i, fmt.Errorf("invalid JSON: expected %s, found %q", what, r))
 	}

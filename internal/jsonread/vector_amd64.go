@@ -6,14 +6,14 @@ import "golang.org/x/sys/cpu"
 
 var vectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPCLMULQDQ
 
-// simpleMembers does the decoder's work for as long as that is simple. It starts at the value of k,
-// fills cells, and follows the predicted keys. It stops at the start of a value that it leaves to
-// the caller, at the end of one after which the prediction fails, or, with no key, after the object.
-func simpleMembers(k *key, src *byte, i, row int) (last *key, at int, ended bool) {
-	if !vectors {
-		return k, i, false
+// advance is like [advancePortable], but goes on filling cells for as long as the values are simple
+// and the predictions hold. It leaves every fault to the caller.
+func advance(c *cursor, src []byte) {
+	if vectors {
+		advanceAVX2(c, &src[0])
+	} else {
+		advancePortable(c, src)
 	}
-	return membersAVX2(k, src, i, row)
 }
 
 func balanced(text []byte) int {
@@ -35,7 +35,7 @@ func copySpans(data []byte, offsets []int32, src, tags []byte, words []uint64) i
 func spansAVX2(data *byte, offsets *int32, src, tags *byte, words []uint64) int
 
 //go:noescape
-func membersAVX2(k *key, src *byte, i, row int) (last *key, at int, ended bool)
+func advanceAVX2(c *cursor, src *byte)
 
 //go:noescape
 func balancedAVX2(text []byte) int

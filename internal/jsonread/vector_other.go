@@ -2,7 +2,7 @@
 
 package jsonread
 
-func simpleMembers(k *key, _ *byte, i, _ int) (last *key, at int, ended bool) { return k, i, false }
+func advance(c *cursor, src []byte) { advancePortable(c, src) }
 
 func balanced(text []byte) int { return balancedPortable(text) }
 

@@ -48,20 +48,24 @@ GLOBL fours<>(SB), RODATA|NOPTR, $8
 DATA eights<>(SB)/8, $(10000<<32+1)
 GLOBL eights<>(SB), RODATA|NOPTR, $8
 
-// func membersAVX2(k *key, src *byte, i, row int) (last *key, at int, ended bool)
+// func advanceAVX2(c *cursor, src *byte)
 //
 // DI is the key, R8 the row, BX the text and SI the value's start. R9 moves through the value.
 // A value's code leaves its tag in R10 and its word in DX.
 //
 // R12 is 0 outside nested values. Inside one, it is a stack of bits under a leading 1, in which
 // 1 stands for an object and 0 for an array; R13 is where the outermost starts, and R14 its tag.
-TEXT ·membersAVX2(SB), NOSPLIT, $8-49
-	MOVQ k+0(FP), DI
+TEXT ·advanceAVX2(SB), NOSPLIT, $8-16
+	MOVQ c+0(FP), AX
 	MOVQ src+8(FP), BX
-	MOVQ i+16(FP), SI
-	MOVQ row+24(FP), R8
+	MOVQ cursor_key(AX), DI
+	MOVQ cursor_at(AX), SI
+	MOVQ cursor_row(AX), R8
 	ADDQ BX, SI
+	MOVQ SI, R9
 	XORL R12, R12
+	CMPB cursor_ended(AX), $0
+	JNE  lead
 
 value:
 	MOVBLZX (SI), AX
@@ -99,6 +103,7 @@ cell:
 	MOVB R10, (AX)(R8*1)
 	MOVQ DX, (CX)(R8*8)
 
+lead:
 	MOVQ      key_leadSize(DI), DX
 	VMOVDQU   (R9), Y0
 	VPCMPEQB  key_lead(DI), Y0, Y0
@@ -399,22 +404,46 @@ unicode:
 	ADDQ    $2, R9
 	JMP     unicode
 
+closed:
+	MOVQ      c+0(FP), R10
+	XORL      DI, DI
+	CMPQ      R8, cursor_lastRow(R10)
+	JGE       leave
+	MOVQ      cursor_gap(R10), AX
+	MOVQ      cursor_gapSize(R10), DX
+	VMOVDQU   (SI), Y0
+	VPCMPEQB  (BX)(AX*1), Y0, Y0
+	VPMOVMSKB Y0, AX
+	NOTL      AX
+	BZHIL     DX, AX, AX
+	JNZ       leave
+
+	// The gap's last byte is the next record's brace.
+	LEAQ -1(SI)(DX*1), R9
+	MOVQ R9, AX
+	SUBQ BX, AX
+	MOVQ AX, cursor_start(R10)
+	MOVQ cursor_head(R10), DI
+	INCQ R8
+	JMP  lead
+
 unforeseen:
 	MOVQ R9, SI
-	MOVB $1, ended+48(FP)
+	MOVL $1, CX
 	JMP  done
-
-closed:
-	XORL DI, DI
 
 leave:
 	TESTQ   R12, R12
 	CMOVQNE R13, SI
-	MOVB $0, ended+48(FP)
+	XORL    CX, CX
 
 done:
+	// The cursor is on the stack, so its key needs no write barrier.
+	MOVQ c+0(FP), AX
 	SUBQ BX, SI
-	MOVQ DI, last+32(FP)
-	MOVQ SI, at+40(FP)
+	MOVQ DI, cursor_key(AX)
+	MOVQ SI, cursor_at(AX)
+	MOVQ R8, cursor_row(AX)
+	MOVB CL, cursor_ended(AX)
 	VZEROUPPER
 	RET
