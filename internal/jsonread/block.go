@@ -22,13 +22,23 @@ type Block struct {
 	Line, Offset int64
 }
 
-// Frame returns the whole records at the front of b, which may be none, and the state after them.
+// sparseSize is how much of a sparse file to frame at once.
+const sparseSize = 16 << 10
+
+// Frame returns whole records at the front of b, which may be none, and the state after them.
 // It leaves faults for Decode to report.
 func (b Block) Frame() (whole Block, next State) {
+	if b.State&sparse != 0 && len(b.Text) > sparseSize {
+		front := b
+		front.Text, front.EOF = b.Text[:sparseSize], false
+		if whole, next = front.Frame(); len(whole.Text) > 0 {
+			return whole, next
+		}
+	}
 	size, next := len(b.Text), b.State
 	switch {
 	case b.EOF || b.State == broken:
-	case b.State == inLines:
+	case b.State&inLines != 0:
 		size = bytes.LastIndexByte(b.Text, '\n') + 1
 	default:
 		size, next = b.frameValues()
@@ -50,7 +60,7 @@ func (b Block) frameValues() (size int, next State) {
 		return s.skip(i, 0)
 	})
 	for {
-		if size, next = s.space(size), w.state(); size == s.end {
+		if size, next = s.space(size), w.state()|b.State&sparse; size == s.end {
 			return size, next
 		}
 		switch end := w.step(size); {
@@ -75,7 +85,7 @@ func (b Block) Decode(want rows.ColumnSet, chunks *rows.Arena) (Result, error) {
 	if b.State == broken {
 		return Result{}, nil
 	}
-	s := scanText(b.Text, b.State == inLines)
+	s := scanText(b.Text, b.State&inLines != 0)
 	d := newDecoder(s, want, &origin{block: b, scanner: s}, chunks)
 	if s.lines {
 		d.readLines()

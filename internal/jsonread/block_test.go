@@ -15,11 +15,13 @@ import (
 // readAll reads a file in blocks of at least size bytes, and numbers its records from 0.
 func readAll(file []byte, p Pointer, size int) (all Result, places []rows.Place, err error) {
 	b := Block{Pointer: p, State: Detect(file[:min(len(file), SampleSize)], p), Source: "f", Line: 1}
-	for n := size; err == nil && !b.EOF; n *= 2 {
+	for n, done := size, false; err == nil && !done; n *= 2 {
 		rest := file[b.Offset:]
 		b.EOF = n > len(rest)
-		b.Text = append(rows.Alloc[byte](nil, min(n, len(rest)))[:0], rest[:min(n, len(rest))]...)
+		b.Text = rows.Alloc[byte](nil, min(n, len(rest)))
+		copy(b.Text, rest)
 		whole, next := b.Frame()
+		done = whole.EOF
 		if len(whole.Text) > 0 {
 			b.State, b.Offset, b.Line, n = next, b.Offset+int64(len(whole.Text)), b.Line+countLines(whole.Text), (size+1)/2
 		}
@@ -142,6 +144,24 @@ func TestEverNewKeysTakeMemoryInProportion(t *testing.T) {
 	}
 	if cells > 100*len(places) {
 		t.Errorf("%d cells for %d values", cells, len(places))
+	}
+}
+
+func TestSparseFilesAreFramedInSmallBlocks(t *testing.T) {
+	var docs [][]byte
+	for i := range 5000 {
+		docs = append(docs, fmt.Appendf(nil, `{"key %d":%d}`, i, i))
+	}
+	for _, file := range [][]byte{bytes.Join(docs, []byte("\n")), fmt.Appendf(nil, "[%s]", bytes.Join(docs, []byte(",")))} {
+		b := Block{Text: slices.Grow(file, rows.Slack), EOF: true, State: Detect(file[:SampleSize], Pointer{})}
+		if whole, next := b.Frame(); len(whole.Text) > sparseSize || next&sparse == 0 {
+			t.Errorf("framed %d bytes, and went to state %b", len(whole.Text), next)
+		}
+		got, _, err := readAll(file, Pointer{}, 1<<20)
+		if err != nil {
+			t.Fatal(err)
+		}
+		agree(t, docs, rows.ColumnSet{}, got)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/rowmill/rowmill/rows"
 )
 
 // A Pointer leads from each top-level value to the rows. The zero value is the top-level value itself.
@@ -41,20 +43,32 @@ const (
 	broken                    // an earlier block has a fault that ends the file
 	started                   // the innermost container has had a member
 	found                     // the pointer's target has been met in this top-level value
+	sparse                    // the keys vary so much that chunks take many times the memory of their text
 
-	depthShift  = 4
-	arraysShift = 9
-	indexShift  = 25
+	depthShift  = 5
+	arraysShift = 10
+	indexShift  = 26
 )
 
 // SampleSize is how much of a file [Detect] needs.
 const SampleSize = 32 << 10
 
 // Detect returns the state at the start of a file, from its first [SampleSize] bytes.
-// A file is read by lines, so that a bad one costs no other, unless its values ignore them.
 func Detect(sample []byte, p Pointer) State {
-	s := joined(nil, 1, func(int) []byte { return sample })
-	s.end = len(sample)
+	b := Block{Text: append(rows.Alloc[byte](nil, len(sample))[:0], sample...), Pointer: p}
+	b.State = layoutOf(b.Text, p)
+	if len(sample) == SampleSize {
+		whole, _ := b.Frame()
+		if trial, _ := whole.Decode(rows.Only(), nil); len(trial.Chunks) > 1 { // a fault will come up again
+			b.State |= sparse
+		}
+	}
+	return b.State
+}
+
+// layoutOf reads a file by lines, so that a bad one costs no other, unless its values ignore them.
+func layoutOf(sample []byte, p Pointer) State {
+	s := scanText(sample, false)
 	start := s.space(0)
 	if len(p.steps) > 0 || s.src[start] == '[' {
 		return 0

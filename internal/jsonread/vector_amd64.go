@@ -40,7 +40,7 @@ func advanceAVX2(c *cursor, src *byte)
 //go:noescape
 func balancedAVX2(text []byte) int
 
-// Tables for the assembly.
+//nolint:unused // the assembly reads these tables
 var (
 	digitShifts = [...]uint64{0, 1 << 56, 1 << 48, 1 << 40, 1 << 32, 1 << 24, 1 << 16, 1 << 8, 1}
 	tens        = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
