@@ -24,7 +24,7 @@ type ChunkedStep[I, O any] struct {
 	restart   restartMode
 }
 
-// restartMode says how a reader that is no Stream resumes.
+// restartMode says how a reader that saves no position resumes.
 type restartMode int
 
 const (
@@ -81,7 +81,7 @@ func (s ChunkedStep[I, O]) InTransaction() ChunkedStep[I, O] {
 	return s
 }
 
-// Replay says that the reader, which is no [Stream], gives the same items from the start in every
+// Replay says that the reader, which saves no position, gives the same items from the start in every
 // execution. A restart passes over those that were committed.
 //
 // Without Replay or SelfResuming, such a step refuses to restart once it has committed, because
@@ -119,6 +119,9 @@ func (s ChunkedStep[I, O]) check() error {
 // Execute moves the items.
 func (s ChunkedStep[I, O]) Execute(ctx context.Context, e *StepExecution) (err error) {
 	if err := s.check(); err != nil {
+		return err
+	}
+	if err := e.claim("chunk"); err != nil {
 		return err
 	}
 	r := newChunkRun(s, e)

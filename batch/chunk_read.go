@@ -76,7 +76,10 @@ func (r *chunkRun[I, O]) open(ctx context.Context) error {
 	before := r.e.Context
 	passed, ahead := before.IntOr(passedKey, 0), before.IntOr(aheadKey, 0)
 	r.passed = passed + ahead
-	_, positioned := r.reader.(Stream)
+	positioned := len(before.section(r.source.prefix()).slots) > 0
+	if _, stream := r.reader.(Stream); positioned && !stream {
+		return errors.New("the checkpoint holds the position of another kind of reader")
+	}
 	if !positioned && r.passed > 0 && r.restart == refuseRestart {
 		return fmt.Errorf("%d items were committed, but the reader saves no position: make it a Stream, or choose Replay or SelfResuming", r.passed)
 	}

@@ -100,26 +100,26 @@ func positionless(next *int, last int) batch.Reader[int] {
 func TestNoEmptyLastChunk(t *testing.T) {
 	for items, commits := range map[int]int64{0: 0, 1: 1, 20: 2, 21: 3} {
 		var out list[int]
-		report, err := runStep(t, batch.ChunkStep("copy", 10, batch.FromSlice(numbers(1, items)), nil, &out))
+		report, err := runStep(t, batch.ChunkStep("copy", 10, batch.FromSlice(numbers(items)), nil, &out))
 		is(t, err, nil)
-		equal(t, out.items, numbers(1, items))
+		equal(t, out.items, numbers(items))
 		equal(t, report.Counts, batch.Counts{Read: int64(items), Written: int64(items), Commits: commits})
 	}
 }
 
 func TestRestartFollowsCommittedItems(t *testing.T) {
 	out := list[int]{refuse: failOnce(errBoom, 3)}
-	repo, job := batch.InMemory(), batch.NewJob("job", batch.ChunkStep("copy", 2, batch.FromSlice(numbers(1, 6)), nil, &out))
+	repo, job := batch.InMemory(), batch.NewJob("job", batch.ChunkStep("copy", 2, batch.FromSlice(numbers(6)), nil, &out))
 	got, err := job.Run(t.Context(), repo, nil)
 	equal(t, err.Error(), `step "copy": write items 3 to 4: boom`)
 	equal(t, got.Counts, batch.Counts{Read: 2, Written: 2, Commits: 1, Rollbacks: 1})
 	equal(t, run(t, repo, job, nil).Counts, batch.Counts{Read: 4, Written: 4, Commits: 2})
-	equal(t, out.items, numbers(1, 6))
+	equal(t, out.items, numbers(6))
 }
 
 func TestOneBadItemCostsOnlyItself(t *testing.T) {
 	out, rejects := list[int]{refuse: failOn(errBoom, 7)}, list[batch.Reject[int]]{}
-	report, err := runStep(t, batch.ChunkStep("copy", 10, batch.FromSlice(numbers(1, 10)), checking(failOn(batch.ErrFiltered, 3, 6, 9)), &out).
+	report, err := runStep(t, batch.ChunkStep("copy", 10, batch.FromSlice(numbers(10)), checking(failOn(batch.ErrFiltered, 3, 6, 9)), &out).
 		Skip(batch.Skip(1)).Rejects(&rejects))
 	is(t, err, nil)
 	equal(t, out.items, []int{1, 2, 4, 5, 8, 10})
@@ -174,7 +174,7 @@ func TestRetryInEveryPhase(t *testing.T) {
 	report, err := runStep(t, batch.ChunkStep("copy", 2, reader, checking(failOnce(passing, 3)), &out).
 		Retry(batch.Retry(2).Backoff(0, 0).OnRetry(func(int, error) { retries.note("again") })).Skip(batch.Skip(9)))
 	is(t, err, nil)
-	equal(t, []any{out.items, report.Counts, retries.take()}, []any{numbers(1, 6), batch.Counts{Read: 6, Written: 6, Commits: 3, Rollbacks: 1}, "again again again"})
+	equal(t, []any{out.items, report.Counts, retries.take()}, []any{numbers(6), batch.Counts{Read: 6, Written: 6, Commits: 3, Rollbacks: 1}, "again again again"})
 }
 
 func TestItemErrorsNeedNoBisection(t *testing.T) {
@@ -193,7 +193,7 @@ func TestItemErrorsNeedNoBisection(t *testing.T) {
 		}
 		return failed
 	})
-	report, err := runStep(t, batch.ChunkStep("copy", 5, batch.FromSlice(numbers(1, 5)), nil, writer).Retry(batch.Retry(2).Backoff(0, 0)).Skip(batch.Skip(1)))
+	report, err := runStep(t, batch.ChunkStep("copy", 5, batch.FromSlice(numbers(5)), nil, writer).Retry(batch.Retry(2).Backoff(0, 0)).Skip(batch.Skip(1)))
 	is(t, err, nil)
 	equal(t, []any{written, report.Counts}, []any{[]int{1, 3, 5, 2}, batch.Counts{Read: 5, Written: 4, Skipped: 1, WriteSkipped: 1, Commits: 1}})
 }
@@ -208,7 +208,7 @@ func TestReaderWithoutPosition(t *testing.T) {
 	_, err = batch.NewJob("job", batch.ChunkStep("copy", 2, positionless(new(int), 3), nil, &out).Replay()).Run(t.Context(), repo, nil)
 	says(t, err, "the source has changed: 4 items were committed, and it now ends after 3")
 	run(t, repo, batch.NewJob("job", step.Replay()), nil)
-	equal(t, out.items, numbers(1, 8))
+	equal(t, out.items, numbers(8))
 }
 
 func TestSelfResumingReaderIsNeverAhead(t *testing.T) {
@@ -222,12 +222,12 @@ func TestSelfResumingReaderIsNeverAhead(t *testing.T) {
 	repo, job := batch.InMemory(), batch.NewJob("job", batch.ChunkStep("copy", 1, unwritten, nil, &out).SelfResuming())
 	run(t, repo, job, errBoom)
 	run(t, repo, job, nil)
-	equal(t, out.items, numbers(1, 6))
+	equal(t, out.items, numbers(6))
 }
 
 func TestShrunkSource(t *testing.T) {
 	for _, source := range []func(int) batch.Reader[int]{
-		func(n int) batch.Reader[int] { return batch.FromSlice(numbers(1, n)) },
+		func(n int) batch.Reader[int] { return batch.FromSlice(numbers(n)) },
 		func(n int) batch.Reader[int] { return upTo(n, failOn(nil)) },
 	} {
 		repo, out := batch.InMemory(), list[int]{refuse: failOnce(errBoom, 5)}
@@ -237,12 +237,36 @@ func TestShrunkSource(t *testing.T) {
 	}
 }
 
+// A handle is a reader that is a Stream only to be opened and closed.
+type handle struct{ batch.Reader[int] }
+
+func (handle) Open(context.Context, *batch.StepExecution, batch.ExecutionContext) error { return nil }
+func (handle) Save(context.Context, *batch.ExecutionContext) error                      { return nil }
+func (handle) Close() error                                                             { return nil }
+
+func TestCheckpointThatDoesNotFit(t *testing.T) {
+	out := &list[int]{}
+	chunks := func(reader batch.Reader[int]) batch.Step { return batch.ChunkStep("copy", 2, reader, nil, out) }
+	for want, steps := range map[string][2]batch.Step{
+		"the reader saves no position":                       {chunks(handle{positionless(new(int), 8)}), chunks(handle{positionless(new(int), 8)})},
+		"another kind of reader":                             {chunks(batch.FromSlice(numbers(8))), chunks(positionless(new(int), 8))},
+		"that of a chunk step, and this is a partition step": {chunks(batch.FromSlice(numbers(8))), batch.PartitionStep("copy", blank(1), counter)},
+	} {
+		*out = list[int]{refuse: failOnce(errBoom, 5)}
+		repo := batch.InMemory()
+		run(t, repo, batch.NewJob("job", steps[0]), errBoom)
+		_, err := batch.NewJob("job", steps[1]).Run(t.Context(), repo, nil)
+		says(t, err, want)
+		equal(t, out.items, numbers(4))
+	}
+}
+
 func TestWorkersKeepOrder(t *testing.T) {
 	var out list[string]
 	format := batch.ProcessorFunc[int, string](func(_ context.Context, n int) (string, error) { return fmt.Sprint(n), nil })
-	_, err := runStep(t, batch.ChunkStep("format", 7, batch.FromSlice(numbers(1, 1000)), format, &out).Workers(4))
+	_, err := runStep(t, batch.ChunkStep("format", 7, batch.FromSlice(numbers(1000)), format, &out).Workers(4))
 	is(t, err, nil)
-	equal(t, fmt.Sprint(out.items), fmt.Sprint(numbers(1, 1000)))
+	equal(t, fmt.Sprint(out.items), fmt.Sprint(numbers(1000)))
 }
 
 func TestShortChunkDoesNotEndTheStep(t *testing.T) {
@@ -251,7 +275,7 @@ func TestShortChunkDoesNotEndTheStep(t *testing.T) {
 		slow := upTo(9, func(int) error { time.Sleep(time.Second); return nil })
 		report, err := runStep(t, batch.ChunkStep("copy", 100, slow, nil, &out).MaxWait(3*time.Second))
 		is(t, err, nil)
-		equal(t, []any{out.items, report.Counts.Commits}, []any{numbers(1, 9), int64(3)})
+		equal(t, []any{out.items, report.Counts.Commits}, []any{numbers(9), int64(3)})
 	})
 }
 

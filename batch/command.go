@@ -87,7 +87,7 @@ func (c CommandTasklet) Execute(ctx context.Context, _ *Contribution, chunk *Chu
 	}
 	var stderr tail
 	captured := head{limit: c.captureLimit}
-	cmd := exec.Command(c.name, c.args...) //nolint:gosec,noctx // the caller's program; wait ends its whole group
+	cmd := exec.Command(c.name, c.args...)
 	cmd.Dir, cmd.WaitDelay = c.dir, max(c.grace, time.Second)
 	cmd.Env = append(cmd.Environ(), c.env...)
 	var outputs turnTaker

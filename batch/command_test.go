@@ -83,7 +83,7 @@ func TestCommandGroupEnds(t *testing.T) {
 			}()
 			file, err := os.Open(pipe)
 			is(t, err, nil)
-			defer file.Close()
+			defer func() { is(t, file.Close(), nil) }()
 			lines := bufio.NewReader(file)
 			_, err = lines.ReadString('\n')
 			is(t, err, nil)

@@ -22,7 +22,7 @@ type Processor[I, O any] interface {
 	Process(ctx context.Context, item I) (O, error)
 }
 
-// ErrFiltered, returned by a [Processor], drops the item and counts it as filtered.
+// ErrFiltered is what a [Processor] returns to drop an item, which counts as filtered.
 var ErrFiltered = errors.New("batch: the item is filtered out")
 
 // A Writer writes a chunk's items, and must not keep the slice. Under a retry or skip policy, a
@@ -31,8 +31,8 @@ type Writer[T any] interface {
 	Write(ctx context.Context, items []T) error
 }
 
-// ItemErrors, returned by a [Writer], says that the items at these indexes failed and that all
-// the others were written.
+// ItemErrors is how a [Writer] says that the items at these indexes failed and that all the others
+// were written.
 type ItemErrors map[int]error
 
 func (e ItemErrors) Error() string {

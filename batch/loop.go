@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 )
 
-// ErrDone, returned by a [Loop]'s Commit, ends the loop early and well.
+// ErrDone is what a [Loop]'s Commit returns to end the loop early and well.
 var ErrDone = errors.New("batch: no more chunks are needed")
 
 // A Loop moves chunks from a source to a commit on all cores.
@@ -76,7 +76,7 @@ func newTurns(window int) turns {
 
 type loopRun[C any] struct {
 	Loop[C]
-	ctx     context.Context //nolint:containedctx // lives for one Run
+	ctx     context.Context
 	cancel  context.CancelFunc
 	window  int
 	permits chan struct{}

@@ -90,8 +90,8 @@ func (tr *trace) step(name string, outcomes ...any) batch.Step {
 	})
 }
 
-func numbers(from, to int) (all []int) {
-	for n := from; n <= to; n++ {
+func numbers(to int) (all []int) {
+	for n := 1; n <= to; n++ {
 		all = append(all, n)
 	}
 	return all

@@ -67,7 +67,7 @@ func plainParam(value any) (plain any, identifying bool) {
 	case v.CanInt():
 		plain = v.Int()
 	case v.CanUint() && v.Uint() <= math.MaxInt64:
-		plain = int64(v.Uint()) //nolint:gosec // checked above
+		plain = int64(v.Uint())
 	case v.CanFloat():
 		plain = v.Float()
 	}

@@ -76,6 +76,9 @@ const plannedKey = "batch.partitions"
 
 // Execute plans the partitions, unless that was done before, and runs the unfinished ones.
 func (s PartitionedStep) Execute(ctx context.Context, e *StepExecution) error {
+	if err := e.claim("partition"); err != nil {
+		return err
+	}
 	if !e.Context.Has(plannedKey) {
 		if err := s.plan(ctx, e); err != nil {
 			return fmt.Errorf("partitioning: %w", err)

@@ -173,7 +173,7 @@ func counter(batch.Partition) batch.Step { return batch.TaskletStep("count", cou
 
 func TestBrokenPartitionFailsAlone(t *testing.T) {
 	for want, broken := range map[string]func(batch.Partition) batch.Step{
-		`no integer "min"`: func(p batch.Partition) batch.Step { p.Context.Int("min"); return nil },
+		`no integer "min"`: func(p batch.Partition) batch.Step { p.Context.Int("min"); return counter(p) },
 		"returned no step": func(batch.Partition) batch.Step { return nil },
 		"Goexit":           func(batch.Partition) batch.Step { runtime.Goexit(); return nil },
 	} {
@@ -210,7 +210,7 @@ func TestMisbuiltPartitionStep(t *testing.T) {
 }
 
 func TestExecutorLimits(t *testing.T) {
-	for seconds, executor := range map[time.Duration]batch.Executor{12: batch.Sequential(), 4: batch.Goroutines(3), 1: batch.GoroutinePerTask()} {
+	for seconds, executor := range map[float64]batch.Executor{12: batch.Sequential(), 4: batch.Goroutines(3), 1: batch.GoroutinePerTask()} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
 			_, err := runStep(t, batch.PartitionStep("parts", blank(12), func(p batch.Partition) batch.Step {
@@ -218,7 +218,7 @@ func TestExecutorLimits(t *testing.T) {
 				return counter(p)
 			}).Executor(executor))
 			is(t, err, nil)
-			equal(t, time.Since(began), seconds*time.Second)
+			equal(t, time.Since(began).Seconds(), seconds)
 		})
 	}
 }

@@ -19,10 +19,10 @@ func SimplePartitioner(low, high int64) Partitioner {
 		if low > high || gridSize < 1 {
 			return nil, fmt.Errorf("cannot split the range from %d to %d into %d", low, high, gridSize)
 		}
-		//nolint:gosec // distances are unsigned, so that they are exact over all of int64
+		// Distances are unsigned, so that they are exact over all of int64.
 		stride, ends := uint64(high-low)/uint64(gridSize), []int64(nil)
-		for from := low; uint64(high-from) > stride; from += int64(stride) + 1 { //nolint:gosec // as above
-			ends = append(ends, from+int64(stride)) //nolint:gosec // as above
+		for from := low; uint64(high-from) > stride; from += int64(stride) + 1 {
+			ends = append(ends, from+int64(stride))
 		}
 		return ranges(low, append(ends, high)), nil
 	})
@@ -150,7 +150,7 @@ func (c ColumnRange) quantiles(ctx context.Context, low, high int64, gridSize in
 	if err != nil {
 		return nil, err
 	}
-	defer tiles.Close()
+	defer tiles.Close() //nolint:errcheck // Err reports it
 	var ends []int64
 	for tiles.Next() {
 		var end int64

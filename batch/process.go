@@ -43,7 +43,7 @@ func (processes) Execute(ctx context.Context, task *Task) error {
 		return err
 	}
 	var stderr tail
-	cmd := exec.CommandContext(ctx, self, os.Args[1:]...) //nolint:gosec // this very program
+	cmd := exec.CommandContext(ctx, self, os.Args[1:]...)
 	cmd.Env = append(os.Environ(), partitionVariable+"="+string(address))
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = os.Stdout, io.MultiWriter(&stderr, os.Stderr), time.Second
 	// The child exits when this pipe closes, which it does however the parent ends.

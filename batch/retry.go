@@ -77,7 +77,7 @@ func (p RetryPolicy) again(ctx context.Context, err error, fn func() error) erro
 		if p.onRetry != nil {
 			p.onRetry(attempt, err)
 		}
-		if ended := sleep(ctx, wait-rand.N(max(wait/2, 1))); ended != nil { //nolint:gosec // jitter
+		if ended := sleep(ctx, wait-rand.N(max(wait/2, 1))); ended != nil {
 			return errors.Join(ended, err)
 		}
 		wait += min(wait, p.most-wait)

@@ -2,8 +2,12 @@ package batch
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io/fs"
+	"net"
+	"syscall"
 )
 
 // ErrSkipLimit is joined to the error that would have been one skip too many.
@@ -16,7 +20,8 @@ type SkipPolicy struct {
 }
 
 // Skip returns a policy that skips up to limit items; the next one fails the step. It skips any
-// error but one that is [Transient] or a deadline, since those are no fault of the item.
+// error but those that are no fault of the item: [Transient] ones, deadlines, and those of the
+// system, the network or a database connection.
 func Skip(limit int64) SkipPolicy { return SkipPolicy{limit: limit} }
 
 // If sets which errors are skipped. Panics, cancellations, stops and takeovers never are.
@@ -36,7 +41,15 @@ func (p SkipPolicy) Skippable(err error) bool {
 	case p.skippable != nil:
 		return p.skippable(err)
 	}
-	return !IsTransient(err) && !errors.Is(err, context.DeadlineExceeded)
+	return !isOutage(err)
+}
+
+func isOutage(err error) bool {
+	_, system := errors.AsType[syscall.Errno](err)
+	_, file := errors.AsType[*fs.PathError](err)
+	_, network := errors.AsType[*net.OpError](err)
+	return system || file || network || IsTransient(err) ||
+		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, driver.ErrBadConn)
 }
 
 // ShouldSkip reports whether to skip err, given the number of items skipped so far.

@@ -110,6 +110,17 @@ func (e *StepExecution) runChild(ctx context.Context, n *node, step Step) error 
 	return nil
 }
 
+// claim marks the Context as that of one kind of step. Another kind would not find its position
+// there, and would repeat what was committed.
+func (e *StepExecution) claim(kind string) error {
+	const key = "batch.kind"
+	if e.Context.Has(key) && e.Context.String(key) != kind {
+		return fmt.Errorf("the checkpoint is that of a %s step, and this is a %s step", e.Context.String(key), kind)
+	}
+	e.Context.SetString(key, kind)
+	return nil
+}
+
 // An engineError is a step's failure to start or to be saved, which no transition may route.
 type engineError struct{ error }
 

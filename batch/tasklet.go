@@ -80,6 +80,9 @@ func (s RepeatedStep) Execute(ctx context.Context, e *StepExecution) error {
 	if s.tasklet == nil {
 		return errors.New("the tasklet is nil")
 	}
+	if err := e.claim("tasklet"); err != nil {
+		return err
+	}
 	call := func(ctx context.Context) (Counts, error) {
 		var c Contribution
 		status, err := s.tasklet.Execute(ctx, &c, &ChunkContext{e})

@@ -3,6 +3,7 @@ package batch_test
 import (
 	"context"
 	"errors"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -83,8 +84,8 @@ func TestBackoff(t *testing.T) {
 		var times []time.Time
 		fail := func() error { times = append(times, time.Now()); return batch.Transient(errBoom) }
 		says(t, batch.Retry(6).Backoff(time.Second, 5*time.Second).Do(t.Context(), fail), "after 6 attempts: boom")
-		for i, most := range []time.Duration{1, 2, 4, 5, 5} {
-			if wait := times[i+1].Sub(times[i]); wait > most*time.Second || wait < most*time.Second/2 {
+		for i, most := range []float64{1, 2, 4, 5, 5} {
+			if wait := times[i+1].Sub(times[i]).Seconds(); wait > most || wait < most/2 {
 				t.Errorf("wait %d took %v", i+1, wait)
 			}
 		}
@@ -99,6 +100,6 @@ func TestSkipPolicy(t *testing.T) {
 	equal(t, []bool{
 		batch.SkipPolicy{}.ShouldSkip(errBoom, 0), batch.Skip(2).ShouldSkip(errBoom, 1), batch.Skip(2).ShouldSkip(errBoom, 2),
 		batch.Skip(2).ShouldSkip(batch.Transient(errBoom), 0), all.ShouldSkip(batch.Transient(errBoom), 0),
-		all.ShouldSkip(context.Canceled, 0), all.ShouldSkip(&batch.PanicError{}, 0),
-	}, []bool{false, true, false, false, true, false, false})
+		all.ShouldSkip(context.Canceled, 0), all.ShouldSkip(&batch.PanicError{}, 0), batch.Skip(2).ShouldSkip(syscall.ENOSPC, 0),
+	}, []bool{false, true, false, false, true, false, false, false})
 }

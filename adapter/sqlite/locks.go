@@ -21,7 +21,7 @@ func (dir fileLocks) path(owner string) string {
 }
 
 func (dir fileLocks) Hold(ctx context.Context, owner string) (func() error, error) {
-	if err := os.MkdirAll(string(dir), 0o777); err != nil { //nolint:gosec // under the caller's umask, as the database is
+	if err := os.MkdirAll(string(dir), 0o777); err != nil {
 		return nil, err
 	}
 	dir.sweep(ctx)

@@ -71,7 +71,7 @@ func realPath(path string) (string, error) {
 		return "", errors.New("a repository needs a file: use batch.InMemory for none")
 	}
 	// An existing file is not opened, since closing it would drop this process's SQLite locks.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666) //nolint:gosec // the caller's path, under their umask
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
 	if err == nil {
 		err = file.Close()
 	}

@@ -77,7 +77,7 @@ func (r *Repository) Acquire(ctx context.Context, job, key string, notify func(e
 		heart.Wait()
 		return unlock()
 	}
-	heart.Go(func() { r.beat(beating, lease, notify) }) //nolint:contextcheck // it outlives this call
+	heart.Go(func() { r.beat(beating, lease, notify) })
 	return lease, nil
 }
 
