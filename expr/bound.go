@@ -44,9 +44,12 @@ func (e Expr) bind(in rows.Schema) (*node, error) {
 		return nil, errors.New("the expression is empty; start one with expr.Col or expr.Lit")
 	}
 	args := make([]*node, len(e.args))
-	for k, arg := range e.args {
+	if e.lambda {
+		args = args[:len(args)-1]
+	}
+	for k := range args {
 		var err error
-		if args[k], err = arg.bind(in); err != nil {
+		if args[k], err = e.args[k].bind(in); err != nil {
 			return nil, err
 		}
 	}
@@ -54,7 +57,7 @@ func (e Expr) bind(in rows.Schema) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(args) > 0 && !e.impure && !slices.ContainsFunc(args, func(arg *node) bool { return arg.constant == nil }) {
+	if len(args) > 0 && !e.impure && !e.lambda && !slices.ContainsFunc(args, func(arg *node) bool { return arg.constant == nil }) {
 		n = fold(n)
 	}
 	bound := *n
@@ -62,12 +65,7 @@ func (e Expr) bind(in rows.Schema) (*node, error) {
 	return &bound, nil
 }
 
-func (e Expr) explain(err error) error {
-	if e.form == formLiteral {
-		return fmt.Errorf("literal: %w", err)
-	}
-	return fmt.Errorf("%s: %w", e.body(), err)
-}
+func (e Expr) explain(err error) error { return fmt.Errorf("%s: %w", e.body(), err) }
 
 // fold computes a node of constants once. One that fails is left to fail the rows that reach it.
 func fold(n *node) *node {
@@ -113,7 +111,12 @@ type frame struct {
 	report rows.Fail   // nil if failures are only to be noted
 	needed int         // rows from here on need not be reported
 	failed rows.Bitmap // nil until a row fails
-	shared map[*node]rows.Column
+
+	shared map[*node]rows.Column // the values of stand-ins
+
+	// A frame whose rows are the items of lists has no chunk, but the frame and the row that each is from.
+	outer  *frame
+	owners []int32
 }
 
 func newFrame(chunk rows.Rows, fail rows.Fail) *frame {
@@ -122,15 +125,33 @@ func newFrame(chunk rows.Rows, fail rows.Fail) *frame {
 
 func (f *frame) result(n *node) rows.Column {
 	c := f.column(n, nil)
-	if c.Type.Kind == entry.KindNull {
-		return rows.NullColumn(f.arena, n.typ, f.n)
-	}
 	return kernel.Mask(f.arena, c, f.unfailed(nil))
 }
 
-// column evaluates n to a value for each row.
+// column evaluates n to a value for each row. Even its nulls have n's type.
 func (f *frame) column(n *node, active rows.Bitmap) rows.Column {
-	return kernel.Repeat(f.arena, n.eval(f, active), f.n)
+	c := n.eval(f, active)
+	if c.Type.Kind == entry.KindNull {
+		return rows.NullColumn(f.arena, n.typ, f.n)
+	}
+	return kernel.Repeat(f.arena, c, f.n)
+}
+
+func (f *frame) all(operands []*node, active rows.Bitmap) []rows.Column {
+	columns := make([]rows.Column, len(operands))
+	for k, n := range operands {
+		columns[k] = n.eval(f, active)
+	}
+	return columns
+}
+
+// columns is like all, with a value for each row.
+func (f *frame) columns(operands []*node, active rows.Bitmap) []rows.Column {
+	columns := make([]rows.Column, len(operands))
+	for k, n := range operands {
+		columns[k] = f.column(n, active)
+	}
+	return columns
 }
 
 func (f *frame) and(x, y rows.Bitmap) rows.Bitmap    { return kernel.And(f.arena, x, y, f.n) }

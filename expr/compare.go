@@ -33,7 +33,7 @@ const less, equal, greater = -1, 0, 1
 
 // comparison tests whether its operands have the order want, or any other if negated.
 func comparison(name string, want int, negated bool) function {
-	return function{name, formInfix, entry.BoolType, func(args []operand) (plan, error) {
+	return function{name: name, form: formInfix, result: entry.BoolType, plan: func(args []operand) (plan, error) {
 		x, y, ok := comparedAs(args[0], args[1])
 		if !ok {
 			return plan{}, errTypes

@@ -26,6 +26,7 @@ type Expr struct {
 	args   []Expr
 	alias  string
 	impure bool
+	lambda bool // the last of args is only shown: the binder makes its own
 	err    error
 	binder binder
 }
@@ -49,18 +50,24 @@ const (
 func Col(name string) Expr {
 	return Expr{form: formColumn, text: name, binder: func(_ Expr, in rows.Schema, _ []*node) (*node, error) {
 		t, err := in.Type(name)
-		return &node{typ: t, eval: func(f *frame, _ rows.Bitmap) rows.Column { return f.chunk.ColumnOrNull(name) }}, err
+		return fromChunk(t, func(chunk rows.Rows) rows.Column { return chunk.ColumnOrNull(name) }), err
 	}}
 }
 
 // Lit is a constant: nil, an [entry.Value], or any Go value that [rows.ValueOf] takes.
 // An Expr is returned as it is.
 func Lit(value any) Expr {
-	if e, ok := value.(Expr); ok {
+	switch e := value.(type) {
+	case Expr:
 		return e
+	case Case:
+		return e.Else(nil)
 	}
 	v, err := rows.ValueOf(value)
-	return Expr{form: formLiteral, text: literalText(v), err: err, binder: func(Expr, rows.Schema, []*node) (*node, error) {
+	if err != nil {
+		return Expr{form: formLiteral, text: "literal", err: err}
+	}
+	return Expr{form: formLiteral, text: literalText(v), binder: func(Expr, rows.Schema, []*node) (*node, error) {
 		return constant(rows.ColumnOf(nil, []entry.Value{v})), nil
 	}}
 }
@@ -71,6 +78,20 @@ func newExpr(form form, text string, b binder, operands ...any) Expr {
 		args[k] = Lit(operand)
 	}
 	return Expr{form: form, text: text, args: args, binder: b}
+}
+
+// unless returns e with a mistake for Bind to report, if err is one.
+func (e Expr) unless(err error) Expr {
+	if e.err == nil {
+		e.err = err
+	}
+	return e
+}
+
+// changing returns e marked as not pure.
+func (e Expr) changing() Expr {
+	e.impure = true
+	return e
 }
 
 // As names the result, for operators that make a column of it.

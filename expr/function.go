@@ -20,14 +20,16 @@ type function struct {
 	form   form
 	result entry.Type // if it is the same for all operands
 	plan   planner
+	whole  bool // the plan takes a column that mixes types as it is, and so sees rows in order
 }
 
-// A planner chooses how to compute on operands of certain types, none of them null or any.
+// A planner chooses how to compute on operands of certain types, none of them null or, as a rule, any.
 type planner func(args []operand) (plan, error)
 
 type operand struct {
 	entry.Type
 	constant entry.Value // null unless it is the same in every row
+	declared entry.Type  // as the schema has it, which may leave all or part to the rows
 }
 
 type plan struct {
@@ -50,7 +52,7 @@ func (fn function) bind(self Expr, _ rows.Schema, args []*node) (*node, error) {
 	}
 	switch {
 	case hasKind(types, entry.KindNull):
-	case !hasKind(types, entry.KindAny):
+	case fn.whole || !hasKind(types, entry.KindAny):
 		p := s.choose(types)
 		if p.err != nil {
 			return nil, self.explain(p.err)
@@ -109,6 +111,7 @@ func (s *site) newChoice(args []rows.Column) *choice {
 	operands, names := make([]operand, len(args)), make([]string, len(args))
 	for k := range args {
 		c.types, operands[k].Type, names[k] = append(c.types, args[k].Type), args[k].Type, args[k].Type.String()
+		operands[k].declared = s.args[k].typ
 		if fixed := s.args[k].constant; fixed != nil {
 			operands[k].constant = fixed.Value(0)
 		}
@@ -128,14 +131,7 @@ func (s *site) newChoice(args []rows.Column) *choice {
 }
 
 func (s *site) eval(f *frame, active rows.Bitmap) rows.Column {
-	args := make([]rows.Column, len(s.args))
-	for k, arg := range s.args {
-		args[k] = arg.eval(f, active)
-	}
-	return s.apply(f, active, args)
-}
-
-func (s *site) apply(f *frame, active rows.Bitmap, args []rows.Column) rows.Column {
+	args := f.all(s.args, active)
 	live := f.unfailed(active)
 	for k := range args {
 		if arg := &args[k]; arg.Type.Kind == entry.KindNull || arg.Len == 1 && arg.IsNull(0) {
@@ -144,7 +140,7 @@ func (s *site) apply(f *frame, active rows.Bitmap, args []rows.Column) rows.Colu
 			live = f.and(live, arg.Valid)
 		}
 	}
-	if !hasKind(args, entry.KindAny) {
+	if s.whole || !hasKind(args, entry.KindAny) {
 		return s.run(&call{frame: f, self: &s.self, sources: s.args, n: f.n, given: args, live: live})
 	}
 	groups := [][]int32{f.indexes(live)}
@@ -182,6 +178,7 @@ func (s *site) run(c *call) rows.Column {
 			c.args[k] = *p.constants[k]
 		} else if !c.args[k].Type.Equal(to) {
 			c.args[k] = c.cast(k, to)
+			c.live, c.owns = kernel.And(c.arena, c.live, c.args[k].Valid, c.n), false // JSON's null has become null
 		}
 	}
 	if len(c.args) > 0 && !slices.ContainsFunc(c.args, func(arg rows.Column) bool { return arg.Len == c.n }) {
@@ -190,67 +187,3 @@ func (s *site) run(c *call) rows.Column {
 	out := p.run(c)
 	return kernel.Mask(c.arena, out, c.live)
 }
-
-// A call is one run of a plan. Each operand has n values, or one for every row; at least one has n.
-type call struct {
-	*frame
-	self    *Expr
-	sources []*node // of the operands
-	n       int
-	given   []rows.Column // the operands as they came, for errors
-	args    []rows.Column // the operands as the plan wants them
-	out     entry.Type
-	live    rows.Bitmap // the rows that need a result, or nil for all; the others become null
-	owns    bool        // live may be changed
-	at      []int32     // each row's position in the frame, if the call has only some
-}
-
-func (c *call) isLive(i int) bool { return c.live == nil || c.live.Get(i) }
-
-// null makes the result for row i null.
-func (c *call) null(i int) {
-	if !c.owns {
-		c.live, c.owns = kernel.And(c.arena, rows.NewBitmap(c.arena, c.n, true), c.live, c.n), true
-	}
-	c.live.Clear(i)
-}
-
-// fail fails row i, if it is live, and blames the likeliest operand.
-func (c *call) fail(i int, err error) {
-	if errors.Is(err, kernel.ErrDivisionByZero) {
-		c.failOn(len(c.given)-1, i, err)
-	} else {
-		c.failOn(0, i, err)
-	}
-}
-
-func (c *call) failOn(k, i int, err error) {
-	if !c.isLive(i) {
-		return
-	}
-	c.null(i)
-	row, self := i, *c.self
-	if c.at != nil {
-		row = int(c.at[i])
-	}
-	if len(c.given) == 0 {
-		c.frame.fail(row, self, self, nil, 0, err)
-		return
-	}
-	if c.sources[k].constant != nil {
-		k = max(0, slices.IndexFunc(c.sources, func(arg *node) bool { return arg.constant == nil }))
-	}
-	c.frame.fail(row, self, c.sources[k].source, &c.given[k], i, err)
-}
-
-// cast returns operand k in another type, and fails the rows that do not fit it.
-func (c *call) cast(k int, to entry.Type) rows.Column {
-	arg := kernel.Repeat(c.arena, c.args[k], c.n)
-	return cast.Column(c.arena, &arg, to, func(i int, err error) bool {
-		c.failOn(k, i, err)
-		return true
-	})
-}
-
-// value returns operand k of row i.
-func (c *call) value(k, i int) entry.Value { return c.args[k].Value(kernel.Row(&c.args[k], i)) }

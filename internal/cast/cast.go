@@ -184,13 +184,9 @@ func refuse(j *job) rows.Column {
 }
 
 func fromMixed(j *job) rows.Column {
-	groups := kernel.Split(j.arena, j.from, kernel.Present(j.arena, j.from, j.from.Len).Indexes(j.arena, j.from.Len))
-	parts := make([]kernel.Part, len(groups))
-	for tag, at := range groups[1:] {
-		values := Column(j.arena, &j.from.Children[tag+1], j.to, func(i int, err error) bool { return j.fail(int(at[i]), err) })
-		parts[tag] = kernel.Part{Values: values, Rows: at}
-	}
-	return kernel.Merge(j.arena, j.from.Len, parts)
+	return kernel.EachVariant(j.arena, j.from, func(variant *rows.Column, at []int32) rows.Column {
+		return Column(j.arena, variant, j.to, func(i int, err error) bool { return j.fail(int(at[i]), err) })
+	})
 }
 
 func retype(j *job) rows.Column {

@@ -108,18 +108,14 @@ func (j *job) mapToStruct(c *rows.Column) rows.Column {
 }
 
 func structToMap(a *rows.Arena, c *rows.Column) rows.Column {
-	width := len(c.Children)
-	keys, offsets := kernel.NewText(a, c.Len*width, 0), rows.Zeroed[int32](a, c.Len+1)
-	at := rows.Alloc[int32](a, c.Len*width)[:0]
-	for i := range c.Len {
-		for k, field := range c.Type.Fields {
+	keys := kernel.NewText(a, c.Len*len(c.Children), 0)
+	for range c.Len {
+		for _, field := range c.Type.Fields {
 			keys.Add(field.Name)
-			at = append(at, int32(k*c.Len+i))
 		}
-		offsets[i+1] = int32(len(at))
 	}
-	values := rows.ConcatColumns(a, c.Children)
-	children := []rows.Column{keys.Column(entry.StringType), values.Take(a, at)}
+	offsets, values := kernel.Interleave(a, c.Len, c.Children)
+	children := []rows.Column{keys.Column(entry.StringType), values}
 	return rows.Column{Type: entry.MapType(entry.StringType, children[1].Type), Len: c.Len, Valid: c.Valid, Offsets: offsets, Children: children}
 }
 

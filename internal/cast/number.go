@@ -24,6 +24,8 @@ func number(j *job) rows.Column {
 		return toFloat(j, &c)
 	case kind == entry.KindFloat32:
 		return each(j, new(toFloat(j, &c)), j.to, narrowFloat)
+	case kind == entry.KindUint64 && c.Type.Kind == entry.KindFloat64:
+		return each(j, &c, j.to, func(f float64) (uint64, bool) { return uint64(f), f == math.Trunc(f) && 0 <= f && f < 1<<64 })
 	case kind == entry.KindUint64:
 		return each(j, new(toDecimal(j, &c, wholeDecimal)), j.to, func(n decimal.Num) (uint64, bool) { return n.LowBits(), n.HighBits() == 0 })
 	}

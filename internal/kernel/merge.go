@@ -172,3 +172,15 @@ func Select(a *rows.Arena, c *rows.Column, at []int32) rows.Column {
 	}
 	return variant.Take(a, inner)
 }
+
+// EachVariant applies f to each variant of a column of type any, with the rows that it has, and
+// puts the results in those rows.
+func EachVariant(a *rows.Arena, c *rows.Column, f func(variant *rows.Column, at []int32) rows.Column) rows.Column {
+	var parts []Part
+	for _, at := range Split(a, c, Present(a, c, c.Len).Indexes(a, c.Len)) {
+		if len(at) > 0 {
+			parts = append(parts, Part{f(new(Select(a, c, at)), at), at})
+		}
+	}
+	return Merge(a, c.Len, parts)
+}

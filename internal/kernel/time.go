@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/rowmill/rowmill/entry"
@@ -19,12 +20,9 @@ func FloorDiv(n, d int64) (quotient, rest int64) {
 	return quotient + rest>>63, rest + d&(rest>>63)
 }
 
-// Location returns where values of t are shown: UTC, unless it is a timestamp of a known zone.
+// Location returns where values of t are shown: UTC, unless it is a timestamp.
 func Location(t entry.Type) *time.Location {
-	if location, err := entry.Location(t.Zone); err == nil {
-		return location
-	}
-	return time.UTC
+	return cmp.Or(t.Location(), time.UTC)
 }
 
 // Times reads an operand of dates, times of day or timestamps, each in its [Location].

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/kernel"
 )
 
 // A Moment is a date, a time of day, or both, as ISO 8601 writes them.
@@ -158,7 +159,7 @@ func (m Moment) Value(to *entry.Type) (entry.Value, error) {
 		if err != nil {
 			return entry.Value{}, err
 		}
-		t := time.Date(1970, 1, 1+int(m.Seconds/secondsPerDay), 0, 0, int(m.Seconds%secondsPerDay), 0, location)
+		t := kernel.AtWall(time.Unix(m.Seconds, 0).UTC(), location)
 		m.Offset = int32(m.Seconds - t.Unix())
 	}
 	var ticks int64

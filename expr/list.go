@@ -1,0 +1,192 @@
+package expr
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/internal/rawjson"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// List is the list of its operands, nulls included. The items' type is found as that of [When] is.
+func List(items ...any) Expr {
+	return newExpr(formCall, "list", func(self Expr, _ rows.Schema, args []*node) (*node, error) {
+		t, args, err := unify(self, args)
+		return &node{typ: entry.ListType(t), eval: func(f *frame, active rows.Bitmap) rows.Column {
+			offsets, items := kernel.Interleave(f.arena, f.n, f.columns(args, active))
+			return listColumn(offsets, nil, items)
+		}}, err
+	}, items...)
+}
+
+func listColumn(offsets []int32, valid rows.Bitmap, items rows.Column) rows.Column {
+	return rows.Column{Type: entry.ListType(items.Type), Len: len(offsets) - 1, Valid: valid, Offsets: offsets, Children: []rows.Column{items}}
+}
+
+func listValue(items list) entry.Value { return entry.Nested(entry.KindList, nil, items) }
+
+// size is Len for all but strings.
+var size = function{result: entry.Int64Type, plan: func(args []operand) (plan, error) {
+	switch args[0].Kind {
+	case entry.KindBytes, entry.KindList, entry.KindMap:
+		return plan{out: entry.Int64Type, run: func(c *call) rows.Column {
+			offsets := c.args[0].Offsets
+			return buildFixed(c, func(i int) (int64, error) { return int64(offsets[i+1] - offsets[i]), nil })
+		}}, nil
+	case entry.KindStruct:
+		return map1("", func(v entry.Value) int64 { return int64(len(v.Items())) }).plan(args)
+	case entry.KindJSON:
+		return try1("", jsonSize).plan(args)
+	}
+	return plan{}, errTypes
+}}
+
+func jsonSize(raw content) (n int64, _ error) {
+	switch raw := string(raw); {
+	case raw == "null":
+		return 0, errNull
+	case rawjson.IsArray(raw):
+		for range rawjson.Items(raw) {
+			n++
+		}
+	case rawjson.IsObject(raw):
+		for range rawjson.Members(raw) {
+			n++
+		}
+	default:
+		return 0, errors.New("not an array or an object")
+	}
+	return n, nil
+}
+
+func equalValues(v, w entry.Value) bool {
+	order, ok := kernel.Compare(v, w)
+	return ok && order == 0
+}
+
+var hasItem = map2("", func(items list, v entry.Value) bool {
+	return slices.ContainsFunc(items, func(item entry.Value) bool { return equalValues(item, v) })
+})
+
+var sliceItems = try3("", func(items list, from, count int64) (entry.Value, error) {
+	if count < 0 {
+		return entry.Value{}, errNegativeCount
+	}
+	if from < 0 {
+		from = max(from+int64(len(items)), 0)
+	}
+	items = items[min(from, int64(len(items))):]
+	return listValue(items[:min(count, int64(len(items)))]), nil
+}).typed(sameType)
+
+// rearrange makes a function from lists to lists of the same type. f may change the slice.
+func rearrange(name string, f func(list) (list, error)) function {
+	return try1(name, func(items list) (entry.Value, error) {
+		items, err := f(items)
+		return listValue(items), err
+	}).typed(sameType)
+}
+
+// Sorted is a list in ascending order, with nulls last. Like the other functions of lists, it also
+// takes a JSON array.
+func (e Expr) Sorted() Expr {
+	return rearrange("sorted", func(items list) (_ list, err error) {
+		slices.SortStableFunc(items, func(v, w entry.Value) int {
+			order, unordered := compare(v, w)
+			if err == nil {
+				err = unordered
+			}
+			return order
+		})
+		return items, err
+	}).of(e)
+}
+
+// Unique is a list without the items that equal an earlier one.
+func (e Expr) Unique() Expr {
+	return rearrange("unique", func(items list) (kept list, _ error) {
+		seen := map[any]list{} // by something that equal values share
+		for _, item := range items {
+			if key := likeness(item); !slices.ContainsFunc(seen[key], func(v entry.Value) bool { return equalValues(v, item) }) {
+				seen[key], kept = append(seen[key], item), append(kept, item)
+			}
+		}
+		return kept, nil
+	}).of(e)
+}
+
+func likeness(v entry.Value) any {
+	switch kind := v.Kind(); {
+	case kind.IsNumber():
+		near, _ := strconv.ParseFloat(v.String(), 64)
+		if kind.IsFloat() {
+			near = v.Float()
+		}
+		if near == 0 || math.IsNaN(near) {
+			return 0 // zero has two signs, and NaN is no key
+		}
+		return near
+	case kind.IsTimestamp():
+		return v.Time().Unix()
+	case kind.IsNested():
+		return len(v.Items())
+	}
+	return v.String()
+}
+
+// Append is a list followed by the items of another. Every item keeps its type.
+func (e Expr) Append(other any) Expr {
+	return map2("append", func(x, y list) entry.Value { return listValue(slices.Concat(x, y)) }).
+		typed(sameOr(entry.ListType(entry.AnyType))).of(e, other)
+}
+
+// sameOr gives the type of both operands, or open if they differ.
+func sameOr(open entry.Type) func([]entry.Type) entry.Type {
+	return func(in []entry.Type) entry.Type {
+		if in[0].Equal(in[1]) {
+			return in[0]
+		}
+		return open
+	}
+}
+
+// Flatten is the items of a list's lists, in one list. A null among those lists has none.
+func (e Expr) Flatten() Expr {
+	fn := map1("flatten", func(lists list) entry.Value {
+		var items list
+		for _, inner := range lists {
+			items = append(items, inner.Items()...)
+		}
+		return listValue(items)
+	})
+	general := fn.plan
+	fn.plan = func(args []operand) (plan, error) {
+		p, err := general(args)
+		if err == nil {
+			if p.out = p.in[0].Fields[0].Type; p.out.Kind != entry.KindList {
+				p.out = entry.ListType(entry.AnyType)
+			}
+			p.in[0] = entry.ListType(p.out)
+		}
+		return p, err
+	}
+	return fn.of(e)
+}
+
+// Join is the text of a list's items with a separator between them. It leaves out nulls.
+func (e Expr) Join(separator any) Expr {
+	return map2("join", func(items list, separator string) string {
+		var texts []string
+		for _, item := range items {
+			if !item.IsNull() {
+				texts = append(texts, item.String())
+			}
+		}
+		return strings.Join(texts, separator)
+	}).of(e, separator)
+}

@@ -1,0 +1,172 @@
+package expr
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Len is the number of characters (code points) in a string, of bytes in bytes, of items in a
+// list or a JSON array, or of keys in a map, a struct or a JSON object.
+func (e Expr) Len() Expr {
+	return map1("len", func(s string) int64 { return int64(utf8.RuneCountInString(s)) }).or(size).of(e)
+}
+
+// ByteLen is the number of bytes in a string, in bytes, or in the text of any other value.
+func (e Expr) ByteLen() Expr {
+	return map1("byte_len", func(b content) int64 { return int64(len(b)) }).of(e)
+}
+
+// Contains is true if a string has other in it, or a list has an item equal to other.
+func (e Expr) Contains(other any) Expr {
+	return map2("contains", strings.Contains).or(hasItem).of(e, other)
+}
+
+// StartsWith is true if a string starts with prefix.
+func (e Expr) StartsWith(prefix any) Expr {
+	return map2("starts_with", strings.HasPrefix).of(e, prefix)
+}
+
+// EndsWith is true if a string ends with suffix.
+func (e Expr) EndsWith(suffix any) Expr { return map2("ends_with", strings.HasSuffix).of(e, suffix) }
+
+// IndexOf is the number of characters before the first occurrence of part, or -1.
+func (e Expr) IndexOf(part any) Expr { return indexOf("index_of", strings.Index).of(e, part) }
+
+// LastIndexOf is the number of characters before the last occurrence of part, or -1.
+func (e Expr) LastIndexOf(part any) Expr {
+	return indexOf("last_index_of", strings.LastIndex).of(e, part)
+}
+
+func indexOf(name string, find func(s, part string) int) function {
+	return map2(name, func(s, part string) int64 {
+		if at := find(s, part); at >= 0 {
+			return int64(utf8.RuneCountInString(s[:at]))
+		}
+		return -1
+	})
+}
+
+// Before is the text before the first occurrence of mark, or null if there is none.
+func (e Expr) Before(mark any) Expr { return beside("before", strings.Index, false).of(e, mark) }
+
+// BeforeLast is the text before the last occurrence of mark, or null if there is none.
+func (e Expr) BeforeLast(mark any) Expr {
+	return beside("before_last", strings.LastIndex, false).of(e, mark)
+}
+
+// After is the text after the first occurrence of mark, or null if there is none.
+func (e Expr) After(mark any) Expr { return beside("after", strings.Index, true).of(e, mark) }
+
+// AfterLast is the text after the last occurrence of mark, or null if there is none.
+func (e Expr) AfterLast(mark any) Expr {
+	return beside("after_last", strings.LastIndex, true).of(e, mark)
+}
+
+func beside(name string, find func(s, mark string) int, after bool) function {
+	return try2(name, func(s, mark string) (string, error) {
+		switch at := find(s, mark); {
+		case at < 0:
+			return "", errNull
+		case after:
+			return s[at+len(mark):], nil
+		default:
+			return s[:at], nil
+		}
+	})
+}
+
+var errNegativeCount = errors.New("the count is negative")
+
+// Slice is at most count characters of a string or items of a list, from position from on.
+// The first position is 0, and a negative one counts from the end.
+func (e Expr) Slice(from, count any) Expr {
+	return try3("slice", func(s string, from, count int64) (string, error) {
+		if count < 0 {
+			return "", errNegativeCount
+		}
+		if from < 0 {
+			from += int64(utf8.RuneCountInString(s))
+		}
+		s = s[len(head(s, from)):]
+		return head(s, count), nil
+	}).or(sliceItems).of(e, from, count)
+}
+
+// head returns the first n characters of s, or all if it has fewer.
+func head(s string, n int64) string {
+	for i := range s {
+		if n--; n < 0 {
+			return s[:i]
+		}
+	}
+	return s
+}
+
+// Trim removes white space from both ends of a string, or else the characters given.
+func (e Expr) Trim(characters ...string) Expr { return trim("trim", strings.TrimFunc, e, characters) }
+
+// TrimLeft is like [Expr.Trim], at the start only.
+func (e Expr) TrimLeft(characters ...string) Expr {
+	return trim("trim_left", strings.TrimLeftFunc, e, characters)
+}
+
+// TrimRight is like [Expr.Trim], at the end only.
+func (e Expr) TrimRight(characters ...string) Expr {
+	return trim("trim_right", strings.TrimRightFunc, e, characters)
+}
+
+func trim(name string, cut func(string, func(rune) bool) string, e Expr, characters []string) Expr {
+	unwanted := unicode.IsSpace
+	if set := strings.Join(characters, ""); len(characters) > 0 {
+		unwanted = func(r rune) bool { return strings.ContainsRune(set, r) }
+	}
+	return map1(name, func(s string) string { return cut(s, unwanted) }).of(prepend(e, operandsOf(characters))...)
+}
+
+// TrimPrefix removes prefix, if a string starts with it.
+func (e Expr) TrimPrefix(prefix any) Expr {
+	return map2("trim_prefix", strings.TrimPrefix).of(e, prefix)
+}
+
+// TrimSuffix removes suffix, if a string ends with it.
+func (e Expr) TrimSuffix(suffix any) Expr {
+	return map2("trim_suffix", strings.TrimSuffix).of(e, suffix)
+}
+
+// EnsurePrefix adds prefix, unless a string starts with it.
+func (e Expr) EnsurePrefix(prefix any) Expr {
+	return map2("ensure_prefix", func(s, prefix string) string { return prefix + strings.TrimPrefix(s, prefix) }).of(e, prefix)
+}
+
+// EnsureSuffix adds suffix, unless a string ends with it.
+func (e Expr) EnsureSuffix(suffix any) Expr {
+	return map2("ensure_suffix", func(s, suffix string) string { return strings.TrimSuffix(s, suffix) + suffix }).of(e, suffix)
+}
+
+// Replace replaces every occurrence of old. An empty old has none.
+func (e Expr) Replace(old, replacement any) Expr {
+	return try3("replace", func(s, old, replacement string) (string, error) {
+		if old == "" {
+			return s, nil
+		}
+		return strings.ReplaceAll(s, old, replacement), nil
+	}).of(e, old, replacement)
+}
+
+// Split is the list of the parts between separators, or of the characters if separator is empty.
+func (e Expr) Split(separator any) Expr { return map2("split", strings.Split).of(e, separator) }
+
+// Reverse is a string's characters, or a list's items, from last to first.
+func (e Expr) Reverse() Expr {
+	return map1("reverse", func(s string) string {
+		characters := []rune(s)
+		slices.Reverse(characters)
+		return string(characters)
+	}).or(rearrange("reverse", func(items list) (list, error) {
+		slices.Reverse(items)
+		return items, nil
+	})).of(e)
+}
