@@ -148,7 +148,7 @@ func (r *Repository) beat(ctx context.Context, lease batch.Lease, notify func(er
 	}
 }
 
-const leaseIsPresent = `id = $1 AND owner <> '' AND $2 IN (token, 0)`
+const leaseIsPresent = `id = $1 AND owner <> '' AND (token = $2 OR $2 = 0)`
 
 // fence checks the lease and locks the instance against a takeover until tx ends. It renews the
 // lease only for its holder, so that workers cannot keep a dead launcher's alive.

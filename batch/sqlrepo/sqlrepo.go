@@ -20,7 +20,13 @@ import (
 )
 
 // A Dialect holds what differs between databases. All must take $1 placeholders, ON CONFLICT and
-// RETURNING.
+// RETURNING. For PostgreSQL:
+//
+//	Dialect{
+//		Serial: "BIGSERIAL PRIMARY KEY", Text: `TEXT COLLATE "C"`, Bytes: "BYTEA",
+//		Now:        "(extract(epoch FROM clock_timestamp())*1000)::bigint",
+//		LockSchema: "SELECT pg_advisory_xact_lock(42)",
+//	}
 type Dialect struct {
 	Serial string // the definition of a primary key that numbers itself
 	Text   string // the type of text that compares by bytes
