@@ -60,22 +60,25 @@ func comparedAs(x, y operand) (_, _ entry.Type, ok bool) {
 	s, t := widen(x.Type), widen(y.Type)
 	switch {
 	case s.Kind.IsNumber() && t.Kind.IsNumber():
-		if holds(s, y.constant) {
-			return s, s, true
-		} else if holds(t, x.constant) {
-			return t, t, true
-		}
-		return s, t, true
 	case s.Kind == entry.KindString && isWrittenAsText(t.Kind):
-		return readAs(x, t), t, true
+		s = readAs(x, t)
 	case t.Kind == entry.KindString && isWrittenAsText(s.Kind):
-		return s, readAs(y, s), true
+		t = readAs(y, s)
 	case isMoment(s.Kind) && isMoment(t.Kind):
-		return alongside(s, t), alongside(t, s), true
+		s, t = alongside(s, t), alongside(t, s)
 	case s.Kind.IsBinary() && t.Kind.IsBinary():
 		return s, t, s.Kind == t.Kind || s.Kind != entry.KindJSON && t.Kind != entry.KindJSON
+	default:
+		return s, t, s.Kind == t.Kind
 	}
-	return s, t, s.Kind == t.Kind
+	switch { // the kernels for one type are the fastest
+	case s.Kind == t.Kind && s.Scale == t.Scale:
+	case holds(s, y.constant):
+		t = s
+	case holds(t, x.constant):
+		s = t
+	}
+	return s, t, true
 }
 
 // widen returns the type in which t is computed, so that kernels exist for few.

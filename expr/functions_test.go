@@ -79,7 +79,7 @@ func TestMath(t *testing.T) {
 		{a.Abs(), on(math.MinInt64), "error: out of range"},
 		{a.Abs(), on(-time.Second), "duration 1s"},
 		{a.Sign(), on(dec("-0.01")), "int64 -1"},
-		{a.Sign(), on(nan), "int64 1"},
+		{a.Sign(), on(nan), "int64 0"},
 		{a.IntDiv(2), on(-7), "int64 -3"},
 		{a.IntDiv(-1), on(math.MinInt64), "error: out of range"},
 		{a.Pow(10), on(2), "float64 1024.0"},

@@ -1,13 +1,13 @@
 package expr
 
 import (
-	"cmp"
 	"errors"
 	"math"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/decimal"
+	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -16,9 +16,9 @@ var errDomain = errors.New("the result is not a real number")
 // Abs is a number or a duration without its sign.
 func (e Expr) Abs() Expr { return function{name: "abs", plan: planSign(true)}.of(e) }
 
-// Sign is -1, 0 or 1. NaN, which is greater than every number, gives 1.
+// Sign is -1, 0 or 1. NaN gives 0.
 func (e Expr) Sign() Expr {
-	return map1("sign", func(f float64) int64 { return int64(cmp.Compare(0, -f)) }).of(e)
+	return map1("sign", func(f float64) int64 { return int64(kernel.Bit(f > 0)) - int64(kernel.Bit(f < 0)) }).of(e)
 }
 
 // IntDiv is e / other for whole numbers, cut toward zero.

@@ -23,7 +23,7 @@ type param[T any] struct {
 	read   func(c *call, k int) func(row int) T
 }
 
-func paramOf[T any]() param[T] { return params[*new(*T)].(param[T]) }
+func paramOf[T any]() param[T] { return params[(*T)(nil)].(param[T]) }
 
 var params = map[any]any{
 	(*string)(nil): param[string]{

@@ -69,6 +69,9 @@ func manyAlike(values []any) ([]entry.Value, bool) {
 	constants := make([]entry.Value, len(values))
 	for k, value := range values {
 		v, ok := goValue(value)
+		if v.Kind().IsSigned() {
+			v = entry.Int("", v.Int()).Value
+		}
 		constants[k] = v
 		if kind := v.Kind(); !ok || kind != constants[0].Kind() || kind != entry.KindString && kind != entry.KindInt64 {
 			return nil, false

@@ -3,7 +3,9 @@ package expr_test
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -102,13 +104,56 @@ func TestRowsDoNotAffectEachOther(t *testing.T) {
 	for seed := range uint64(3000) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		e, table := randomExpr(r, 1+r.IntN(3), a, b, c), randomTable(r, 2+r.IntN(20))
-		from := r.IntN(len(table))
-		together := outcomes(e, rows.OpenSchema(), inArena(&arena, chunkOf(t, table...).Slice(from, len(table))))
-		arena.Reset()
-		for i, row := range table[from:] {
-			if alone := outcomes(e, rows.OpenSchema(), chunkOf(t, row))[0]; verdict(alone) != verdict(together[i]) {
-				t.Errorf("seed %d: %v on %v:\n   alone %s\ntogether %s", seed, e, row, alone, together[i])
-				break
+		checkIndependent(t, &arena, e, table, r.IntN(len(table)))
+	}
+}
+
+// checkIndependent compares the rows of a table from one on, in a chunk cut from it, with each row alone.
+func checkIndependent(t *testing.T, arena *rows.Arena, e E, table [][]any, from int) {
+	t.Helper()
+	together := outcomes(e, rows.OpenSchema(), inArena(arena, chunkOf(t, table...).Slice(from, len(table))))
+	arena.Reset()
+	for i, row := range table[from:] {
+		chunk := chunkOf(t, row)
+		outcomes(e, chunk.Schema(), chunk) // it checks the promised type
+		if alone := outcomes(e, rows.OpenSchema(), chunk)[0]; verdict(alone) != verdict(together[i]) {
+			t.Fatalf("%v on %v:\n   alone %s\ntogether %s", e, row, alone, together[i])
+		}
+	}
+}
+
+// A method is covered as soon as it exists, if the test knows its parameters' types.
+func TestEveryMethodOnEveryType(t *testing.T) {
+	var arena rows.Arena
+	r := rand.New(rand.NewPCG(1, 5))
+	choices := map[reflect.Type][]any{
+		reflect.TypeFor[any]():         {b, c, b, 2, -1, "a", 0.5},
+		reflect.TypeFor[[]any]():       {[]any{b}, []any{1, c}},
+		reflect.TypeFor[int]():         {0, 1, 3, -2},
+		reflect.TypeFor[uint8]():       {uint8(0), uint8(9), uint8(200)},
+		reflect.TypeFor[string]():      {"", "k", "*.0", "2006-01-02", "Asia/Tokyo", "(a)|_%"},
+		reflect.TypeFor[[]string]():    {[]string{}, []string{"ć1"}},
+		reflect.TypeFor[expr.Period](): {expr.Month, expr.Week, expr.Minute},
+		reflect.TypeFor[expr.Style]():  {expr.PascalCase},
+		reflect.TypeFor[entry.Type](): {entry.Uint8Type, entry.Float32Type, entry.BytesType, entry.UUIDType, entry.TimeType, entry.DateTimeType(entry.Nanos),
+			entry.StructType(entry.Field{Name: "K", Type: entry.StringType}), entry.ListType(entry.ListType(entry.AnyType))},
+	}
+methods:
+	for _, method := range reflect.ValueOf(a).Methods() {
+		for range 12 {
+			var args []reflect.Value
+			for param := range method.Type().Ins() {
+				if choices[param] == nil {
+					continue methods
+				}
+				args = append(args, reflect.ValueOf(pick(r, choices[param]...)))
+			}
+			call := method.Call
+			if method.Type().IsVariadic() {
+				call = method.CallSlice
+			}
+			if e, ok := call(args)[0].Interface().(E); ok {
+				checkIndependent(t, &arena, e, randomTable(r, 12), r.IntN(3))
 			}
 		}
 	}
@@ -160,6 +205,22 @@ func TestLikeAgreesWithRegexp(t *testing.T) {
 		same := regexp.MustCompile("^" + strings.NewReplacer("_", ".", "%", ".*").Replace(pattern) + "$")
 		if got := outcomes(a.Like(pattern), rows.OpenSchema(), chunkOf(t, on(s)))[0]; (got == yes) != same.MatchString(s) {
 			t.Errorf("%q like %q: got %s", s, pattern, got)
+		}
+	}
+}
+
+func TestComparingWithALiteralAgreesWithAColumn(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 4))
+	for range 300 {
+		family := pick(r, families[0], families[1], families[4])
+		bound, table := pick(r, family...), make([][]any, 1+r.IntN(70))
+		for i := range table {
+			table[i] = on(pick(r, family...), bound)
+		}
+		chunk, compare := chunkOf(t, table...), pick(r, E.Eq, E.Ne, E.Lt, E.Le, E.Gt, E.Ge)
+		got, want := outcomes(compare(a, bound), chunk.Schema(), chunk), outcomes(compare(a, b), chunk.Schema(), chunk)
+		if !slices.Equal(got, want) {
+			t.Fatalf("%v on %v:\n got %v\nwant %v", compare(a, bound), table, got, want)
 		}
 	}
 }

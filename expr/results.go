@@ -14,7 +14,7 @@ type result[T any] struct {
 	build func(c *call, compute func(row int) (T, error)) rows.Column
 }
 
-func resultOf[T any]() result[T] { return results[*new(*T)].(result[T]) }
+func resultOf[T any]() result[T] { return results[(*T)(nil)].(result[T]) }
 
 var results = map[any]any{
 	(*bool)(nil):          result[bool]{entry.BoolType, buildBools},

@@ -30,7 +30,7 @@ func (j *job) parts(c rows.Column, convert partCast) rows.Column {
 	}
 	out := rows.Column{Type: j.to, Len: c.Len, Valid: c.Valid, Children: make([]rows.Column, len(j.to.Fields))}
 	out.Type.Fields = slices.Clone(j.to.Fields)
-	source := func(k int) rows.Column { return c.Children[k] }
+	var source func(k int) rows.Column
 	owner := func(part int) int { return part }
 	if j.to.Kind == entry.KindStruct {
 		j.refuseOtherFields(&c)

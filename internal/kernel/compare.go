@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
@@ -25,10 +26,33 @@ type number interface {
 // Less is x < y, where NaN is greatest.
 func Less[T number](flags []byte, x, y *rows.Column) {
 	xs, ys := Read[T](x), Read[T](y)
-	for i := range flags {
+	done := 0
+	if y.Len == 1 && !isNaN(ys.At(0)) {
+		done = below(flags, rows.Values[T](x), ys.At(0))
+	} else if x.Len == 1 && !isNaN(xs.At(0)) {
+		done = above(flags, rows.Values[T](y), xs.At(0))
+	}
+	for i := done; i < len(flags); i++ {
 		a, b := xs.At(i), ys.At(i)
 		flags[i] = Bit(!isNaN(a)) &^ Bit(a >= b)
 	}
+}
+
+// below and above compare with a bound that is not NaN, four rows a turn. They return how many they did.
+func below[T number](flags []byte, values []T, bound T) (done int) {
+	for ; done+4 <= len(values); done += 4 {
+		f, v := (*[4]byte)(flags[done:done+4]), (*[4]T)(values[done:done+4])
+		f[0], f[1], f[2], f[3] = Bit(v[0] < bound), Bit(v[1] < bound), Bit(v[2] < bound), Bit(v[3] < bound)
+	}
+	return done
+}
+
+func above[T number](flags []byte, values []T, bound T) (done int) {
+	for ; done+4 <= len(values); done += 4 {
+		f, v := (*[4]byte)(flags[done:done+4]), (*[4]T)(values[done:done+4])
+		f[0], f[1], f[2], f[3] = Bit(v[0] <= bound)^1, Bit(v[1] <= bound)^1, Bit(v[2] <= bound)^1, Bit(v[3] <= bound)^1
+	}
+	return done
 }
 
 // Equal is x = y, where NaN equals NaN.
@@ -86,18 +110,17 @@ func equalWord(flags []byte, x *rows.Column, text []byte) int {
 	var padded [8]byte
 	copy(padded[:], text)
 	want, mask, size := binary.LittleEndian.Uint64(padded[:]), uint64(1)<<(8*len(text))-1, int32(len(text))
-	data, from := x.Data[:cap(x.Data)], x.Offsets[0]
-	ends := x.Offsets[1 : x.Len+1]
-	flags = flags[:len(ends)]
-	for i, to := range ends {
-		at := int(uint32(from))
-		if at+8 > len(data) {
-			return i
-		}
-		flags[i] = Bit((binary.LittleEndian.Uint64(data[at:at+8])&mask^want)|uint64(to-from-size) == 0)
+	n := x.Len
+	for n > 0 && int(x.Offsets[n-1])+8 > cap(x.Data) {
+		n--
+	}
+	data, from, flags := unsafe.Pointer(unsafe.SliceData(x.Data)), x.Offsets[0], flags[:n]
+	for i, to := range x.Offsets[1:][:n] {
+		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(data, from))[:])
+		flags[i] = Bit((word&mask^want)|uint64(to-from-size) == 0)
 		from = to
 	}
-	return len(ends)
+	return n
 }
 
 // Ordered is the test that compare gives the result want.
