@@ -66,7 +66,7 @@ func ModInts(out []int64, x, y Operand[int64], fail func(int, error)) {
 	}
 }
 
-func finite(f float64) bool { return f-f == 0 } //nolint:staticcheck // false of infinities and NaN only
+func finite(f float64) bool { return f-f == 0 } // infinities and NaN give NaN
 
 // AddFloats is x + y. Like the others on floats, it overflows only from finite operands.
 func AddFloats(out []float64, x, y Operand[float64], fail func(int, error)) {
