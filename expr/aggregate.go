@@ -1,0 +1,133 @@
+package expr
+
+import (
+	"strconv"
+	"strings"
+)
+
+// An Aggregate makes one value of many rows. All pass over nulls, and of no values
+// the counts give 0 and the others null.
+type Aggregate struct {
+	Function AggregateFunction
+	// Argument is the value of each row. [AggregateCountRows] has none.
+	Argument Expr
+	// Separator is that of [Expr.StringJoin].
+	Separator string
+	// Fraction is that of [Expr.Quantile].
+	Fraction float64
+
+	alias string
+}
+
+// An AggregateFunction is what an [Aggregate] computes.
+type AggregateFunction string
+
+// The functions, each made by the method of its name. [Count] makes the first.
+const (
+	AggregateCountRows       AggregateFunction = "count_rows"
+	AggregateCount           AggregateFunction = "count"
+	AggregateCountDistinct   AggregateFunction = "count_distinct"
+	AggregateSum             AggregateFunction = "sum"
+	AggregateMean            AggregateFunction = "mean"
+	AggregateMin             AggregateFunction = "min"
+	AggregateMax             AggregateFunction = "max"
+	AggregateFirst           AggregateFunction = "first"
+	AggregateLast            AggregateFunction = "last"
+	AggregateCollect         AggregateFunction = "collect"
+	AggregateCollectDistinct AggregateFunction = "collect_distinct"
+	AggregateStringJoin      AggregateFunction = "string_join"
+	AggregateStdDev          AggregateFunction = "stddev"
+	AggregateVariance        AggregateFunction = "variance"
+	AggregateQuantile        AggregateFunction = "quantile"
+)
+
+// Count is the number of rows.
+func Count() Aggregate { return Aggregate{Function: AggregateCountRows} }
+
+func (e Expr) aggregate(f AggregateFunction) Aggregate { return Aggregate{Function: f, Argument: e} }
+
+// Count is the number of values that are not null.
+func (e Expr) Count() Aggregate { return e.aggregate(AggregateCount) }
+
+// CountDistinct is the number of different values.
+func (e Expr) CountDistinct() Aggregate { return e.aggregate(AggregateCountDistinct) }
+
+// Sum adds numbers or durations. Integers give an int64 and decimals 38 digits, both exactly:
+// only a total that does not fit is an [ErrOverflow], whatever the sums along the way.
+func (e Expr) Sum() Aggregate { return e.aggregate(AggregateSum) }
+
+// Mean is the sum divided by the count, with the type that [Expr.Div] gives.
+func (e Expr) Mean() Aggregate { return e.aggregate(AggregateMean) }
+
+// Min is the least value, as a sort has it.
+func (e Expr) Min() Aggregate { return e.aggregate(AggregateMin) }
+
+// Max is the greatest value, as a sort has it: NaN is above all numbers.
+func (e Expr) Max() Aggregate { return e.aggregate(AggregateMax) }
+
+// First is the first value that is not null.
+func (e Expr) First() Aggregate { return e.aggregate(AggregateFirst) }
+
+// Last is the last value that is not null.
+func (e Expr) Last() Aggregate { return e.aggregate(AggregateLast) }
+
+// Collect is the list of the values, in order.
+func (e Expr) Collect() Aggregate { return e.aggregate(AggregateCollect) }
+
+// CollectDistinct is the list of the different values, as they first appear.
+func (e Expr) CollectDistinct() Aggregate { return e.aggregate(AggregateCollectDistinct) }
+
+// StringJoin joins texts in order, with the separator between them.
+func (e Expr) StringJoin(separator string) Aggregate {
+	return Aggregate{Function: AggregateStringJoin, Argument: e, Separator: separator}
+}
+
+// StdDev is the standard deviation of a sample, as a float. It is null for a single value.
+func (e Expr) StdDev() Aggregate { return e.aggregate(AggregateStdDev) }
+
+// Variance is the variance of a sample, as a float. It is null for a single value.
+func (e Expr) Variance() Aggregate { return e.aggregate(AggregateVariance) }
+
+// Quantile is the float at fraction q, from 0 to 1, of the sorted numbers. Like SQL's
+// percentile_cont it is exact, and interpolates between the two nearest.
+func (e Expr) Quantile(q float64) Aggregate {
+	return Aggregate{Function: AggregateQuantile, Argument: e, Fraction: q}
+}
+
+// Median is the [Expr.Quantile] at a half.
+func (e Expr) Median() Aggregate { return e.Quantile(0.5) }
+
+// As names the result.
+func (a Aggregate) As(name string) Aggregate {
+	a.alias = name
+	return a
+}
+
+// Name returns the name given by [Aggregate.As], or else the aggregate's text, such as "sum(price)".
+func (a Aggregate) Name() string {
+	if a.alias != "" {
+		return a.alias
+	}
+	return a.body()
+}
+
+// String shows a much as SQL would. It is the same in every run.
+func (a Aggregate) String() string {
+	if a.alias != "" {
+		return a.body() + " as " + identifier(a.alias)
+	}
+	return a.body()
+}
+
+func (a Aggregate) body() string {
+	args := []string{a.Argument.body()}
+	switch a.Function {
+	case AggregateCountRows:
+		return "count(*)"
+	case AggregateStringJoin:
+		args = append(args, Lit(a.Separator).body())
+	case AggregateQuantile:
+		args = append(args, strconv.FormatFloat(a.Fraction, 'g', -1, 64))
+	}
+	return string(a.Function) + "(" + strings.Join(args, ", ") + ")"
+}
