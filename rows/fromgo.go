@@ -206,11 +206,18 @@ func (f *goField) valueIn(parent reflect.Value, depth int) (entry.Value, error) 
 	for field.Kind() == reflect.Pointer {
 		field = field.Elem()
 	}
+	if f.form == nullableForm {
+		field = field.Field(0)
+	}
 	if field.Type() == timeType {
 		t, _ = reflect.TypeAssert[time.Time](field) // v has lost the local zone
 	}
+	return dateOf(t)
+}
+
+func dateOf(t time.Time) (entry.Value, error) {
 	if hour, minute, second := t.Clock(); hour|minute|second|t.Nanosecond() != 0 {
-		return v, fmt.Errorf("%v has a time of day, which a date would lose", t)
+		return entry.Value{}, fmt.Errorf("%v has a time of day, which a date would lose", t)
 	}
 	return checked(entry.Date("", t))
 }

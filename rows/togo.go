@@ -126,7 +126,9 @@ func (g *goType) assign(dst reflect.Value, v entry.Value) (err error) {
 	return g.errMisfit(v)
 }
 
-func isNull(v entry.Value) bool { return v.IsNull() || v.Kind() == entry.KindJSON && v.Text() == "null" }
+func isNull(v entry.Value) bool {
+	return v.IsNull() || v.Kind() == entry.KindJSON && v.Text() == "null"
+}
 
 // takesRaw reports whether the type takes this JSON as text.
 func (g *goType) takesRaw(raw string) bool {
