@@ -38,11 +38,11 @@ var arrowTypes = map[entry.Kind]arrow.DataType{
 
 var extensions = map[entry.Kind]string{entry.KindUUID: uuidExtension, entry.KindJSON: jsonExtension}
 
-// Record returns the chunk as an Arrow record that shares its memory, and need not be released.
+// RecordBatch returns the chunk as an Arrow record that shares its memory, and need not be released.
 //
 // A column of type any is a dense union. If the rows differ in keys, a last column named
 // _rowmill_keys lists each row's as JSON, so that [FromRecord] can tell a missing key from null.
-func (r Rows) Record() arrow.RecordBatch {
+func (r Rows) RecordBatch() arrow.RecordBatch {
 	var fields []arrow.Field
 	var arrays []arrow.Array
 	add := func(field arrow.Field, data arrow.ArrayData) {
