@@ -21,7 +21,13 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	if encoded := os.Getenv(victimVariable); encoded != "" {
+		runVictim(encoded)
+		return
+	}
+	goleak.VerifyTestMain(m)
+}
 
 // ids is a flow of rows with the ids 1 to n.
 func ids(n int) flow.Flow {
