@@ -110,8 +110,21 @@ func concernsRun(err error) bool {
 	return engine || errors.Is(err, ErrStopped) || errors.Is(err, ErrFenced)
 }
 
+type fatalError struct{ error }
+
+func (e fatalError) Unwrap() error { return e.error }
+
+// Fatal marks an error that no policy may retry or skip, as when a reader cannot go on. It keeps nil as nil.
+func Fatal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fatalError{err}
+}
+
 // isFatal reports an error that no policy may retry or skip.
 func isFatal(err error) bool {
 	_, panicked := errors.AsType[*PanicError](err)
-	return panicked || concernsRun(err) || errors.Is(err, context.Canceled)
+	_, marked := errors.AsType[fatalError](err)
+	return panicked || marked || concernsRun(err) || errors.Is(err, context.Canceled)
 }

@@ -83,6 +83,19 @@ type Decoded struct {
 	Omitted []string
 }
 
+// Len returns the number of records.
+func (d Decoded) Len() (n int) {
+	for _, chunk := range d.Chunks {
+		if chunk.Len() > 0 {
+			n = chunk.Record(chunk.Len()-1) + 1
+		}
+	}
+	if len(d.Failures) > 0 {
+		n = max(n, d.Failures[len(d.Failures)-1].Record+1)
+	}
+	return n
+}
+
 // A Failure is a record that could not be read, where the records after it could.
 type Failure struct {
 	Record int
@@ -103,7 +116,7 @@ type Splitter interface {
 	Split(ctx context.Context, n int) ([][]byte, error)
 }
 
-// ErrMisfit, from Decode, means that a value does not fit the type that a [Guesser] guessed.
+// ErrMisfit is how Decode says that a value does not fit the type that a [Guesser] guessed.
 var ErrMisfit = errors.New("the value does not fit the type of its column")
 
 // A Guesser is a source whose types were guessed from a sample. It can be scanned more than once.

@@ -25,7 +25,7 @@ type mark struct {
 	File   int   `json:"file"`
 	Offset int64 `json:"offset"`
 	Line   int64 `json:"line"`            // from 1
-	State  int   `json:"state,omitempty"` // the framer's own
+	State  int64 `json:"state,omitempty"` // the framer's own
 }
 
 // A block is text that starts at a record. It has [rows.Slack] spare bytes behind it, and once
@@ -42,7 +42,7 @@ type frame struct {
 	size    int   // in bytes; 0 asks for a larger block
 	lines   int64 // line ends in those bytes
 	records int64 // at least this many; it lets a scan stop at its limit
-	state   int   // for the next block
+	state   int64 // for the next block
 	decode  func() (Decoded, error)
 }
 
@@ -197,7 +197,7 @@ func (c *fileCutter) fill(b *block, size int, a *rows.Arena) error {
 		b.data = append(rows.Alloc[byte](a, max(room, len(b.data)))[:0], b.data...)
 		for len(b.data) < room && !b.eof {
 			n, err := c.text.Read(b.data[len(b.data):room])
-			if b.data = b.data[:len(b.data)+n]; err == io.EOF { //nolint:errorlint // as io.Reader has it
+			if b.data = b.data[:len(b.data)+n]; err == io.EOF {
 				b.eof = true
 			} else if err != nil {
 				return err

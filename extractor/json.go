@@ -114,7 +114,7 @@ func (s *jsonSource) Split(ctx context.Context, n int) ([][]byte, error) { retur
 func (s *jsonSource) start(ctx context.Context, file int) (mark, error) {
 	sample, _, err := s.head(ctx, file, jsonread.SampleSize)
 	s.lastPass()
-	return mark{Line: 1, State: int(jsonread.Detect(sample, s.pointer))}, err
+	return mark{Line: 1, State: int64(jsonread.Detect(sample, s.pointer))}, err
 }
 
 func (s *jsonSource) frame(b block, columns rows.ColumnSet, memory Memory) (frame, error) {
@@ -130,5 +130,5 @@ func (s *jsonSource) frame(b block, columns rows.ColumnSet, memory Memory) (fram
 		}
 		return withDeclared(decoded, s.declared), err
 	}
-	return frame{size: len(whole.Text), lines: int64(bytes.Count(whole.Text, []byte("\n"))), state: int(next), decode: decode}, nil
+	return frame{size: len(whole.Text), lines: int64(bytes.Count(whole.Text, []byte("\n"))), state: int64(next), decode: decode}, nil
 }

@@ -13,25 +13,29 @@ import (
 // Chunks runs the flow and yields its rows in chunks, in order. A failure is yielded last, after
 // the rows before it. Leaving the loop early cancels the run, so its loads publish nothing.
 func (f Flow) Chunks(ctx context.Context, options ...Option) iter.Seq2[rows.Rows, error] {
-	return iterate(ctx, f, options, terminal{name: "Chunks()"}, func(chunk rows.Rows, _ rows.Fail) iter.Seq[rows.Rows] {
-		return slices.Values([]rows.Rows{chunk})
+	return iterate(ctx, f, options, "Chunks()", func(*terminal) converter[rows.Rows] {
+		return func(chunk rows.Rows, _ rows.Fail) iter.Seq[rows.Rows] { return slices.Values([]rows.Rows{chunk}) }
 	})
 }
 
 // All is like [Flow.Chunks], row by row.
 func (f Flow) All(ctx context.Context, options ...Option) iter.Seq2[rows.Row, error] {
-	return iterate(ctx, f, options, terminal{name: "All()"}, func(chunk rows.Rows, _ rows.Fail) iter.Seq[rows.Row] {
-		return chunk.All()
+	return iterate(ctx, f, options, "All()", func(*terminal) converter[rows.Row] {
+		return func(chunk rows.Rows, _ rows.Fail) iter.Seq[rows.Row] { return chunk.All() }
 	})
 }
 
+// A converter does the parallel part of the work on a chunk.
+type converter[T any] func(rows.Rows, rows.Fail) iter.Seq[T]
+
 // iterate runs the flow on other goroutines, and yields on the caller's. The user must have called iterate's caller.
-func iterate[T any](ctx context.Context, f Flow, options []Option, t terminal, convert func(rows.Rows, rows.Fail) iter.Seq[T]) iter.Seq2[T, error] {
+func iterate[T any](ctx context.Context, f Flow, options []Option, name string, setUp func(*terminal) converter[T]) iter.Seq2[T, error] {
 	site := plan.Caller(1)
 	return func(yield func(T, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		handed := make(chan iter.Seq[T])
-		t := t
+		t := &terminal{name: name}
+		convert := setUp(t)
 		t.encode = func(_ int, chunk rows.Rows, fail rows.Fail) (loader.Commit, error) {
 			values := convert(chunk, fail)
 			return func(ctx context.Context, _ loader.Receipt) error { return handOver(ctx, handed, values) }, nil
@@ -39,7 +43,7 @@ func iterate[T any](ctx context.Context, f Flow, options []Option, t terminal, c
 		var err error
 		go func() {
 			defer close(handed)
-			err = Flow{&plan.Node{Before: f.last, Site: site, Loader: &t}}.deliver(ctx, &t, options)
+			err = Flow{&plan.Node{Before: f.last, Site: site, Loader: t}}.deliver(ctx, t, options)
 		}()
 		defer func() {
 			cancel()

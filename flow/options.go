@@ -18,10 +18,11 @@ type Option func(*options) error
 
 type options struct {
 	run.Settings
-	skipIf     func(error) bool
-	repository batch.Repository // or nil
-	job        string
-	params     batch.Params
+	skipIf       func(error) bool
+	repository   batch.Repository // or nil
+	job          string
+	params       batch.Params
+	stopOnSignal bool
 }
 
 func newOptions(list []Option) (options, error) {
@@ -68,6 +69,21 @@ func Partitions(n int) Option {
 	return positive("Partitions", n, func(o *options) *int { return &o.Partitions })
 }
 
+// MemoryLimit is the bytes within which a run's sorts, groups, joins and windows keep the process,
+// by moving rows to disk. The default is half of what the machine or container has.
+func MemoryLimit(bytes int64) Option {
+	return positive("MemoryLimit", bytes, func(o *options) *int64 { return &o.Memory })
+}
+
+// SpillTo sets the folder for rows that do not fit in memory, by default the temporary folder.
+// A job restarts from these files, and its workers exchange rows through them.
+func SpillTo(store storage.Store, folder string) Option {
+	return func(o *options) error {
+		o.SpillStore, o.SpillFolder = store, folder
+		return nil
+	}
+}
+
 // Executor sets what runs the partitions. The default is a goroutine for each worker.
 func Executor(executor batch.Executor) Option {
 	return func(o *options) error {
@@ -92,6 +108,14 @@ func Job(repository batch.Repository, name string, params batch.Params) Option {
 			return errors.New("flow.Job: the repository is nil")
 		}
 		o.repository, o.job, o.params, o.Restartable = repository, name, params, true
+		return nil
+	}
+}
+
+// StopOnSignal makes SIGINT and SIGTERM end the run with [batch.ErrStopped], after a checkpoint if it is a [Job].
+func StopOnSignal() Option {
+	return func(o *options) error {
+		o.stopOnSignal = true
 		return nil
 	}
 }

@@ -31,8 +31,7 @@ func (f Flow) execute(ctx context.Context, o options) (Report, error) {
 	}
 	var report Report
 	start := time.Now()
-	step := run.Step{Label: stepName, Last: f.last, Settings: o.Settings, Report: report.setStages}
-	execution, err := batch.NewJob(o.job, step).Run(ctx, o.repository, o.params)
+	execution, err := f.job(o, report.setStages).Run(ctx, o.repository, o.params)
 	report.Counts, report.Elapsed = execution.Total, time.Since(start)
 	if wrapped, ok := err.(*batch.StepError); ok { //nolint:errorlint // the step's name means nothing to the user
 		err = wrapped.Err
@@ -51,6 +50,24 @@ func (f Flow) Step(name string, options ...Option) batch.Step {
 	}
 	o.Restartable = true
 	return run.Step{Label: name, Last: f.last, Settings: o.Settings}
+}
+
+// Job returns the job that [Flow.Run] runs with these options, which must include [Job].
+// It is what a process that serves the flow's partitions needs; see [batch.ServeChild].
+func (f Flow) Job(options ...Option) (batch.Job, error) {
+	o, err := newOptions(options)
+	if err == nil && o.repository == nil {
+		err = errors.New("the options lack flow.Job")
+	}
+	return f.job(o, nil), err
+}
+
+func (f Flow) job(o options, report func([]*plan.Stage, []run.Tally)) batch.Job {
+	job := batch.NewJob(o.job, run.Step{Label: stepName, Last: f.last, Settings: o.Settings, Report: report})
+	if o.stopOnSignal {
+		return job.StopOnSignal()
+	}
+	return job
 }
 
 // Explain shows how the flow would run, and what it asks of each source.

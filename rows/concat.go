@@ -11,7 +11,10 @@ import (
 
 // Concat copies chunks into one, on the heap. Columns are united by name, and every row keeps
 // its own keys and types. The result no longer knows where its rows came from.
-func Concat(chunks ...Rows) (Rows, error) {
+func Concat(chunks ...Rows) (Rows, error) { return ConcatIn(nil, chunks) }
+
+// ConcatIn is like [Concat], in an arena.
+func ConcatIn(a *Arena, chunks []Rows) (Rows, error) {
 	var names nameIndex
 	var sizes []int
 	var shapes ShapeBuilder
@@ -45,9 +48,9 @@ func Concat(chunks ...Rows) (Rows, error) {
 		for i, chunk := range chunks {
 			parts[i] = chunk.ColumnOrNull(name)
 		}
-		columns[k] = ConcatColumns(nil, parts)
+		columns[k] = ConcatColumns(a, parts)
 	}
-	return New(nil, total, names.names, columns).WithShapes(shapes.Shapes()), nil
+	return New(a, total, names.names, columns).WithShapes(shapes.Shapes()), nil
 }
 
 // ConcatColumns copies columns into one, whose type is any if their values differ in type.

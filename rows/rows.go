@@ -84,6 +84,13 @@ func (r Rows) ColumnOrNull(name string) Column {
 // Arena returns where to allocate what is derived from the chunk.
 func (r Rows) Arena() *Arena { return r.data().arena }
 
+// In returns the chunk with another arena for what is derived from it.
+func (r Rows) In(a *Arena) Rows {
+	c := r.edit()
+	c.arena = a
+	return Rows{c}
+}
+
 // Size is about the bytes that the values take.
 func (r Rows) Size() int {
 	size := 0

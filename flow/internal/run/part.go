@@ -65,23 +65,10 @@ func (p *part) needed(chunk rows.Rows) int {
 	return chunk.Len()
 }
 
-// records returns how many records a piece holds.
-func records(d extractor.Decoded) (n int) {
-	for _, chunk := range d.Chunks {
-		if chunk.Len() > 0 {
-			n = chunk.Record(chunk.Len()-1) + 1
-		}
-	}
-	if len(d.Failures) > 0 {
-		n = max(n, d.Failures[len(d.Failures)-1].Record+1)
-	}
-	return n
-}
-
 // divide makes parts of a decoded piece's records from the given one on: one for each chunk,
 // and no longer than the run's chunk size. fault is what ended the decoding, if anything.
 func (p *pipeline) divide(w *work, d extractor.Decoded, from int, fault error) {
-	head, total := p.stations[0], records(d)
+	head, total := p.stations[0], d.Len()
 	chunks, failures := d.Chunks, d.Failures
 	w.omitted = d.Omitted
 	for next := from; next < total; {

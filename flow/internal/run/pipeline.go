@@ -182,7 +182,7 @@ func (p *pipeline) decode(w *work, skip int) int {
 	w.decoded = true
 	w.memory.Scratch.Reset()
 	p.divide(w, d, skip, fault)
-	return min(skip, records(d))
+	return min(skip, d.Len())
 }
 
 // pass takes a piece's parts through one station.

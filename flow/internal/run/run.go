@@ -24,8 +24,8 @@ import (
 type Settings struct {
 	Workers     int
 	Partitions  int
-	ChunkSize   int // 0 leaves chunks as the source cuts them
-	Memory      int64
+	ChunkSize   int   // 0 leaves chunks as the source cuts them
+	Memory      int64 // 0 is a share of the machine's
 	Restartable bool
 	Skip        batch.SkipPolicy
 	Rejects     *plan.Node // the loader of skipped rows, or nil if none may be
@@ -126,7 +126,7 @@ func (r *run) prepare(ctx context.Context) error {
 		_, limit := plan.PushLimit(segment.Body, r.skipping())
 		state, err := stage.Bound.Start(ctx, barrier.Env{
 			Setup: r.setup(stage), Wanted: stage.Wanted, Limit: limit, Workers: r.Workers,
-			Memory: r.Memory / int64(len(barriers)), Store: r.SpillStore, Folder: r.SpillFolder,
+			Memory: r.barrierMemory() / int64(len(barriers)), Store: r.SpillStore, Folder: r.SpillFolder,
 		})
 		if err != nil {
 			return stage.Blame(err)

@@ -1,0 +1,152 @@
+// Package hashtable is the one hash table of groups, joins and distinct. It numbers encoded keys
+// from 0, in the order in which they are first inserted, a column of keys at a time.
+package hashtable
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A Digest is a short key itself, or a long key's hash. It is the same in every process.
+type Digest struct {
+	low  uint64
+	high uint32 // three more bytes, and the length or long
+}
+
+const (
+	maxInline = 11
+	long      = 0xFF << 24
+)
+
+// Digests prepares keys for a table. It is the part of the work that needs no table.
+func Digests(a *rows.Arena, keys *rows.Column) []Digest {
+	digests := rows.Alloc[Digest](a, keys.Len)
+	for i := range digests {
+		key := keys.Bytes(i)
+		if len(key) > maxInline {
+			digests[i] = Digest{xxh3.Hash(key), long}
+			continue
+		}
+		if cap(key) < 12 {
+			key = append(make([]byte, 0, 12), key...)
+		}
+		size := uint(len(key))
+		low := binary.LittleEndian.Uint64(key[:8]) &^ (math.MaxUint64 << (8 * size))
+		high := binary.LittleEndian.Uint32(key[8:12]) &^ (math.MaxUint32 << (8 * (max(size, 8) - 8)))
+		digests[i] = Digest{low, high | uint32(size)<<24}
+	}
+	return digests
+}
+
+// Hash mixes the digest. A table uses the low half; the high half is free to pick a partition.
+func (d Digest) Hash() uint64 {
+	hi, lo := bits.Mul64(d.low^0xA0761D6478BD642F, uint64(d.high)<<8^0xE7037ED1A0B428DB)
+	hi, lo = bits.Mul64(hi^lo, 0x9E3779B97F4A7C15)
+	return hi ^ lo
+}
+
+// A Table is empty as its zero value. Find may run on several goroutines while nothing is inserted.
+type Table struct {
+	slots   []slot
+	data    []byte
+	offsets []int32
+}
+
+type slot struct {
+	low  uint64
+	high uint32
+	id   int32 // plus one, so that zero is free
+}
+
+// Len returns the number of keys.
+func (t *Table) Len() int { return max(len(t.offsets)-1, 0) }
+
+// Size returns the bytes that the table takes.
+func (t *Table) Size() int { return 16*len(t.slots) + cap(t.data) + 4*cap(t.offsets) }
+
+// Keys returns the keys by number. It is valid until the next Insert or Reset.
+func (t *Table) Keys() rows.Column {
+	if t.offsets == nil {
+		return rows.NullColumn(nil, entry.BytesType, 0)
+	}
+	return rows.Column{Type: entry.BytesType, Len: t.Len(), Data: t.data, Offsets: t.offsets}
+}
+
+// Reset empties the table and keeps its memory.
+func (t *Table) Reset() {
+	clear(t.slots)
+	t.data, t.offsets = t.data[:0], append(t.offsets[:0], 0)
+}
+
+// Insert sets ids[i] to the number of key i, which it adds if it is new.
+func (t *Table) Insert(keys *rows.Column, digests []Digest, ids []int32) {
+	if t.slots == nil {
+		t.slots, t.offsets = make([]slot, 256), []int32{0}
+	}
+	for i, d := range digests {
+		s := &t.slots[d.Hash()&uint64(len(t.slots)-1)]
+		if s.low != d.low || s.high != d.high || d.high == long || s.id == 0 {
+			s = t.probe(d, keys, i)
+		}
+		if ids[i] = s.id - 1; s.id == 0 {
+			ids[i] = t.add(s, d, keys.Bytes(i))
+		}
+	}
+}
+
+// Find sets ids[i] to the number of key i, or to -1.
+func (t *Table) Find(keys *rows.Column, digests []Digest, ids []int32) {
+	for i, d := range digests {
+		if ids[i] = -1; t.slots != nil {
+			ids[i] = t.probe(d, keys, i).id - 1
+		}
+	}
+}
+
+// probe returns the slot that holds key i, or the free one where it belongs.
+func (t *Table) probe(d Digest, keys *rows.Column, i int) *slot {
+	mask := uint64(len(t.slots) - 1)
+	for at := d.Hash(); ; at++ {
+		s := &t.slots[at&mask]
+		if s.id == 0 || s.low == d.low && s.high == d.high &&
+			(d.high != long || bytes.Equal(keys.Bytes(i), t.data[t.offsets[s.id-1]:t.offsets[s.id]])) {
+			return s
+		}
+	}
+}
+
+func (t *Table) add(s *slot, d Digest, key []byte) int32 {
+	if len(t.data)+len(key) > math.MaxInt32 {
+		panic(rows.ErrTooLarge)
+	}
+	t.data = append(t.data, key...)
+	t.offsets = append(t.offsets, int32(len(t.data)))
+	*s = slot{d.low, d.high, int32(t.Len())}
+	if 2*t.Len() > len(t.slots) {
+		t.grow()
+	}
+	return int32(t.Len() - 1)
+}
+
+func (t *Table) grow() {
+	old := t.slots
+	t.slots = make([]slot, 2*len(old))
+	mask := uint64(len(t.slots) - 1)
+	for _, s := range old {
+		if s.id == 0 {
+			continue
+		}
+		at := Digest{s.low, s.high}.Hash()
+		for t.slots[at&mask].id != 0 {
+			at++
+		}
+		t.slots[at&mask] = s
+	}
+}
