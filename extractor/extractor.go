@@ -127,3 +127,9 @@ type Guesser interface {
 	// Malformed records are left for the real scan to report.
 	Survey(ctx context.Context, scan Scan, workers int) error
 }
+
+// A Noter is a source that decides things for itself, and tells the user which.
+type Noter interface {
+	// Notes returns a sentence for each thing that was detected, passed over or left in doubt.
+	Notes() []string
+}

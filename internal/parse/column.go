@@ -44,6 +44,22 @@ type Fields struct {
 	Valid rows.Bitmap
 	// EmptyIsNull makes a null of each field of no bytes.
 	EmptyIsNull bool
+	// DecimalComma means that a number with a point is not plainly written.
+	DecimalComma bool
+}
+
+// NotEmpty returns a set bit for each field that has any bytes.
+func (f *Fields) NotEmpty(a *rows.Arena) rows.Bitmap {
+	out := rows.Alloc[byte](a, (f.Len+63)/64*8)
+	for base := 0; base < f.Len; base += 64 {
+		var word uint64
+		for i := min(base+64, f.Len) - 1; i >= base; i-- {
+			_, length := f.span(i)
+			word = word<<1 | uint64(-length)>>63
+		}
+		binary.LittleEndian.PutUint64(out[base/8:], word)
+	}
+	return out[:(f.Len+7)/8]
 }
 
 // At returns field i.

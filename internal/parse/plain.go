@@ -18,6 +18,8 @@ func (f *Fields) readPlain(c *rows.Column, left rows.Bitmap) {
 		f.ints(rows.Values[int64](c), left)
 	case entry.KindFloat64:
 		f.floats(rows.Values[float64](c), left)
+	case entry.KindDecimal:
+		f.decimals(c, left)
 	case entry.KindBool:
 		f.bools(c.Data, left)
 	case entry.KindDate:
@@ -89,12 +91,16 @@ func longInt(text []byte, out *int64) bool {
 }
 
 func (f *Fields) floats(out []float64, left rows.Bitmap) {
+	mark := byte('.' ^ '0')
+	if f.DecimalComma {
+		mark = ',' ^ '0'
+	}
 	for i := range out {
 		start, length := f.span(i)
 		values, minus := unsigned(f.word(start))
 		count := length - minus
 		if length > 8 || count <= 0 {
-			if length == 0 || !longFloat(f.At(i), &out[i]) {
+			if length == 0 || f.DecimalComma || !longFloat(f.At(i), &out[i]) {
 				left.Set(i)
 			}
 			continue
@@ -103,7 +109,7 @@ func (f *Fields) floats(out []float64, left rows.Bitmap) {
 		if others := aboveNine(digits); others != 0 {
 			point := uint(bits.TrailingZeros64(others)) & 56
 			before := uint64(1)<<point - 1
-			if byte(digits>>point) == '.'^'0' {
+			if byte(digits>>point) == mark {
 				digits = digits&before<<8 | digits&(^before<<8)
 			}
 			places = 7 - int(point/8)
@@ -125,6 +131,20 @@ func longFloat(text []byte, out *float64) (ok bool) {
 	}
 	*out, ok = n.ExactFloat()
 	return ok
+}
+
+func (f *Fields) decimals(c *rows.Column, left rows.Bitmap) {
+	out := rows.Values[[2]uint64](c)
+	var n Numeral
+	for i := range out {
+		var v entry.Value
+		if n.Scan(f.At(i)) && !n.Plus && !n.Padded() && !n.Exponent && !(n.Point && f.DecimalComma) && n.Scale() <= int(c.Type.Scale) {
+			v, _ = n.Decimal(int(c.Type.Precision), int(c.Type.Scale))
+		}
+		if out[i][0], out[i][1] = v.Bits(); v.IsNull() {
+			left.Set(i)
+		}
+	}
 }
 
 func (f *Fields) bools(out, left rows.Bitmap) {

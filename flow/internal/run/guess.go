@@ -78,5 +78,12 @@ func (r *run) guessedWrong(ctx context.Context, failure error) (bool, error) {
 	if !aboutData && !errors.Is(failure, extractor.ErrMisfit) || r.reached > r.unseen() || ctx.Err() != nil {
 		return false, nil
 	}
-	return r.survey(ctx, r.plan.Segments[:r.reached])
+	segments := r.plan.Segments[:r.reached]
+	// After a misfit the type may stay the same while values are read another way.
+	misfit := errors.Is(failure, extractor.ErrMisfit) && slices.ContainsFunc(segments, func(s *plan.Segment) bool {
+		guesser, ok := r.sources[s.Head.ID].(extractor.Guesser)
+		return ok && guesser.Guessing()
+	})
+	changed, err := r.survey(ctx, segments)
+	return changed || misfit && err == nil, err
 }

@@ -1,0 +1,201 @@
+package extractor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/rowmill/rowmill/internal/csvread"
+	"github.com/rowmill/rowmill/internal/stored"
+	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/storage"
+)
+
+const (
+	csvHeadSize   = 16 << 10 // of each file, to find its layout
+	csvSampleSize = 1 << 20  // of all files together, to guess the types
+)
+
+type csvState struct {
+	Files []storage.File `json:"files"`
+	Table *csvread.Table `json:"table"`
+	// Settled means that no record that will be read can change a type.
+	Settled bool `json:"settled"`
+}
+
+var csvStateFormat = stored.Format[csvState]{Name: "state of a CSV source", Version: 1}
+
+type csvSource struct {
+	*files
+	csvState
+}
+
+// Open implements [Extractor].
+func (e CSVExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
+	s, err := &csvSource{}, e.err
+	if saved != nil && err == nil {
+		s.csvState, err = csvStateFormat.Decode(saved)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.input.maxRecord = cmp.Or(e.input.maxRecord, defaultMaxCSVRecord)
+	if s.files, err = e.input.open(ctx, s.Files); err != nil {
+		return nil, err
+	}
+	if saved == nil {
+		if err := s.guess(ctx, &e.options); err != nil {
+			return nil, errors.Join(err, s.Close(ctx))
+		}
+	}
+	return s, nil
+}
+
+// guess finds each file's layout, and types the columns by the start of the input.
+func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
+	s.csvState = csvState{Files: s.list, Table: &csvread.Table{Spelling: o.Spelling}, Settled: true}
+	for file := range s.list {
+		header, err := s.detect(ctx, file, o)
+		if err == nil {
+			err = s.Table.Add(header, o)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := s.Table.CheckDeclared(o); err != nil {
+		return err
+	}
+	left := csvSampleSize
+	for file := 0; file < len(s.list) && s.Settled; file++ {
+		layout := &s.Table.Files[file]
+		text, eof, err := s.headWithSlack(ctx, file, int(layout.Offset)+left)
+		if err != nil {
+			return err
+		}
+		text = text[min(int(layout.Offset), len(text)):]
+		s.Table = s.Table.Widen(s.Table.Observe(nil, file, layout.Frame(nil, text, eof), rows.ColumnSet{}, math.MaxInt))
+		s.Settled, left = eof, left-len(text)
+	}
+	return nil
+}
+
+func (s *csvSource) headWithSlack(ctx context.Context, file, n int) (text []byte, eof bool, err error) {
+	text, eof, err = s.head(ctx, file, n)
+	return slices.Grow(text, rows.Slack), eof, err
+}
+
+func (s *csvSource) detect(ctx context.Context, file int, o *csvread.Options) (*csvread.Header, error) {
+	for size := csvHeadSize; ; size *= 4 {
+		head, eof, err := s.headWithSlack(ctx, file, size)
+		if err != nil {
+			return nil, err
+		}
+		header, err := csvread.Detect(head, eof, o)
+		if errors.Is(err, csvread.ErrShort) {
+			if size < max(s.maxRecord, csvSampleSize) {
+				continue
+			}
+			err = &rows.ValueError{Place: rows.Place{Line: 1}, Err: s.tooLong(err)}
+		}
+		if located, ok := errors.AsType[*rows.ValueError](err); ok {
+			located.Source = s.list[file].Name
+		}
+		return header, err
+	}
+}
+
+func (s *csvSource) tooLong(cause error) error {
+	return fmt.Errorf("%w; if the record is really over %d bytes long, raise MaxRecordSize", cause, s.maxRecord)
+}
+
+func (s *csvSource) Schema() rows.Schema { return s.Table.Schema() }
+
+func (s *csvSource) State() ([]byte, error) {
+	if !s.resumable() {
+		return nil, nil
+	}
+	return csvStateFormat.Encode(s.csvState), nil
+}
+
+func (s *csvSource) Notes() []string {
+	var notes []string
+	for file, layout := range s.Table.Files {
+		for _, note := range layout.Notes {
+			notes = append(notes, s.list[file].Name+": "+note)
+		}
+	}
+	return append(notes, s.Table.Doubts()...)
+}
+
+func (s *csvSource) Scan(_ context.Context, scan Scan) (Cutter, error) {
+	if !s.Guessing() {
+		s.lastPass()
+	}
+	decoder := s.Table.Decoder(scan.Columns, ErrMisfit)
+	return s.scanBlocks(scan, func(b csvBlock) (Decoded, error) {
+		chunk, failures, err := decoder.Decode(b.Chunks, b.Scratch, b.file, b.Block)
+		var decoded Decoded
+		if chunk.Len() > 0 {
+			decoded.Chunks = []rows.Rows{chunk}
+		}
+		for _, failure := range failures {
+			decoded.Failures = append(decoded.Failures, Failure(failure))
+		}
+		return decoded, err
+	})
+}
+
+func (s *csvSource) Split(ctx context.Context, n int) ([][]byte, error) {
+	return s.split(ctx, &csvFramer{source: s}, n)
+}
+
+func (s *csvSource) scanBlocks(scan Scan, decode func(csvBlock) (Decoded, error)) (Cutter, error) {
+	return s.scan(&csvFramer{source: s, limit: scan.Limit, decode: decode}, scan)
+}
+
+// A csvBlock is a framed block, of which the scan needs the first limit records.
+type csvBlock struct {
+	*csvread.Block
+	Memory
+	file, limit int
+}
+
+// A csvFramer serves one scan.
+type csvFramer struct {
+	source         *csvSource
+	limit, records int64 // they are counted only under a limit
+	decode         func(csvBlock) (Decoded, error)
+}
+
+func (f *csvFramer) start(_ context.Context, file int) (mark, error) {
+	layout := &f.source.Table.Files[file]
+	return mark{Offset: layout.Offset, Line: layout.Line}, nil
+}
+
+func (f *csvFramer) frame(b block, _ rows.ColumnSet, memory Memory) (frame, error) {
+	layout := &f.source.Table.Files[b.File]
+	found := csvBlock{layout.Frame(memory.Scratch, b.data, b.eof), memory, b.File, math.MaxInt}
+	if found.OpenQuote > 0 && (b.eof || len(b.data) >= f.source.maxRecord) {
+		err := csvread.ErrOpenQuote
+		if !b.eof {
+			err = f.source.tooLong(err)
+		}
+		return frame{}, &rows.ValueError{Place: rows.Place{Source: b.source, Line: b.Line + found.OpenQuote - 1}, Err: err}
+	}
+	if found.Size == 0 {
+		return frame{}, nil
+	}
+	found.Start = csvread.Start{Source: b.source, Offset: b.Offset, Line: b.Line}
+	framed := frame{size: found.Size, lines: found.Lines}
+	if f.limit > 0 {
+		found.limit = int(min(f.limit-f.records, math.MaxInt32))
+		framed.records = int64(found.Records(memory.Scratch, layout))
+		f.records += framed.records
+	}
+	framed.decode = func() (Decoded, error) { return f.decode(found) }
+	return framed, nil
+}

@@ -1,0 +1,161 @@
+package csvread
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/rowmill/rowmill/internal/parse"
+	"github.com/rowmill/rowmill/internal/utf8check"
+	"github.com/rowmill/rowmill/rows"
+)
+
+var errEncoding = errors.New("the text is not UTF-8; name the file's encoding with Encoding, such as \"windows-1252\"")
+
+// A grid is the well-formed records of a block, as rows of equally many fields.
+type grid struct {
+	*Block
+	len     int
+	bounds  []int32 // see parse.Fields
+	step    int     // bounds for each field: its start, and perhaps one past its end
+	width   int
+	lastGap int32 // of a row's last field
+
+	numbers []int32 // each row's record, or nil if row i is record i
+	faults  []fault // the records left out, in order
+	stop    *fault  // what ended the grid early
+}
+
+// A fault is what is wrong with a record.
+type fault struct {
+	record int
+	field  int   // or -1
+	lines  int64 // from the record's start to the fault
+	text   []byte
+	err    error
+}
+
+// grid lays out the block's first limit records.
+func (b *Block) grid(scratch *rows.Arena, l *Layout, limit int) *grid {
+	starts, width := b.fieldStarts(scratch), len(l.Columns)
+	valid := b.ascii || utf8check.Valid(b.text)
+	g := &grid{Block: b, len: min(b.ends, limit), bounds: starts, step: 1, width: width, lastGap: 1}
+	if width == 0 || valid && b.regular(starts, width) {
+		g.lastGap += int32(min(b.crlf, 1))
+		return g
+	}
+	g.len, g.step = 0, 2
+	most := min(b.ends, b.fields/l.MinFields)
+	g.bounds, g.numbers = rows.Alloc[int32](scratch, 2*most*width), rows.Alloc[int32](scratch, most)
+	number := 0
+	for r := range b.records(starts, l.keepsBlank()) {
+		if number == limit {
+			break
+		}
+		if f := b.check(r, l, valid); f == nil {
+			g.add(r, number)
+		} else if f.record = number; errors.Is(f.err, ErrOpenQuote) {
+			g.stop = f
+			break
+		} else {
+			g.faults = append(g.faults, *f)
+		}
+		number++
+	}
+	return g
+}
+
+// regular reports whether every line is a record of width fields that need no mending.
+func (b *Block) regular(starts []int32, width int) bool {
+	if b.fields != b.ends*width || len(b.strays) > 0 || b.dialect.Padded || b.crlf != 0 && b.crlf != b.ends {
+		return false
+	}
+	for i := width; i < len(starts); i += width {
+		if b.text[starts[i]-1] == b.dialect.Separator {
+			return false
+		}
+	}
+	return true
+}
+
+func (b *Block) check(r *record, l *Layout, validText bool) *fault {
+	in := func(field int, err error) *fault {
+		s := r.fields[field]
+		return &fault{field: field, lines: countLines(b.text[r.from:s.from]), text: b.at(s), err: err}
+	}
+	if r.fault != nil {
+		return in(r.faulty, r.fault)
+	}
+	if !validText {
+		if i := slices.IndexFunc(r.fields, func(s span) bool { return !utf8.Valid(b.at(s)) }); i >= 0 {
+			return in(i, errEncoding)
+		}
+	}
+	count, width := len(r.fields), len(l.Columns)
+	var advice string
+	switch {
+	case count < l.MinFields:
+		advice = "to read missing fields as null, use Ragged"
+	case count <= width:
+		return nil
+	case b.filled(r.fields) > width:
+		advice = "quote a value that holds the separator or, if the table was misjudged, use Separator or Skip"
+	case count > l.MaxFields:
+		advice = "to pass over empty fields at the end, use Ragged"
+	default:
+		return nil
+	}
+	err := fmt.Errorf("wrong number of fields: found %d, want %d; %s", count, width, advice)
+	return &fault{field: min(count, width), text: b.at(r.span), err: err}
+}
+
+// filled counts the fields up to the last that holds anything.
+func (b *Block) filled(fields []span) int {
+	for i, field := range slices.Backward(fields) {
+		if content, _ := b.dialect.value(b.at(field)); len(content) > 0 {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func (g *grid) add(r *record, number int) {
+	row := g.bounds[2*g.len*g.width:][:2*g.width]
+	for k := range g.width {
+		var field span
+		if k < len(r.fields) {
+			field = r.fields[k]
+		}
+		row[2*k], row[2*k+1] = field.from, field.to+1
+	}
+	g.numbers[g.len] = int32(number)
+	g.len++
+}
+
+func (g *grid) record(row int) int {
+	if g.numbers == nil {
+		return row
+	}
+	return int(g.numbers[row])
+}
+
+// column returns field k of every row.
+func (g *grid) column(k int) *parse.Fields {
+	f := &parse.Fields{Data: g.text, Len: g.len, Stride: g.step * g.width, Gap: 1, EmptyIsNull: true}
+	if g.len > 0 {
+		f.Bounds = g.bounds[k*g.step:]
+	}
+	if k == g.width-1 {
+		f.Gap = g.lastGap
+	}
+	return f
+}
+
+// Records counts the block's records, good and bad.
+func (b *Block) Records(scratch *rows.Arena, l *Layout) (n int) {
+	for range b.records(b.fieldStarts(scratch), l.keepsBlank()) {
+		n++
+	}
+	return n
+}

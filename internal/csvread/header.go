@@ -1,0 +1,240 @@
+package csvread
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// MaxColumns is the most columns that a table may have.
+const MaxColumns = 100_000
+
+var errTooWide = fmt.Errorf("there are more than %d columns, which is the limit", MaxColumns)
+
+// Options are what the user said of the files. What they leave at zero is detected.
+type Options struct {
+	Separator                           byte
+	NoQuotes, NoHeader, Ragged, AllText bool
+	Trim                                *bool
+	Skip                                *int // lines
+	Schema                              rows.Schema
+	Spelling                            Spelling
+}
+
+func (o *Options) declared(name string) *entry.Type {
+	if t, err := o.Schema.Type(name); o.Schema.Index(name) >= 0 && err == nil && t.Kind != entry.KindAny {
+		return &t
+	}
+	if o.AllText {
+		return &entry.StringType
+	}
+	return nil
+}
+
+// A Layout is how one file holds its records.
+type Layout struct {
+	Dialect
+	// Offset and Line are where the first record starts.
+	Offset int64 `json:"offset"`
+	Line   int64 `json:"line"`
+	// Columns gives each field's column in the table.
+	Columns []int `json:"columns"`
+	// A record has from MinFields to MaxFields fields, and those past Columns are empty.
+	MinFields int `json:"minFields"`
+	MaxFields int `json:"maxFields"`
+	// Notes tell what was detected that is not plain CSV.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// keepsBlank reports whether a blank line is a record, as it is where it spells one null.
+func (l *Layout) keepsBlank() bool { return l.MaxFields == 1 }
+
+// A Header is what the start of a file tells.
+type Header struct {
+	Layout
+	names []string
+}
+
+func (h *Header) note(format string, args ...any) {
+	h.Notes = append(h.Notes, fmt.Sprintf(format, args...))
+}
+
+// ErrShort, from [Detect], asks for more of the file.
+var ErrShort = errors.New("the header is too long")
+
+// Detect reads the start of a file, which has [rows.Slack] spare bytes behind it.
+// An error other than [ErrShort] is a [*rows.ValueError] that lacks its source.
+func Detect(head []byte, eof bool, o *Options) (*Header, error) {
+	h := &Header{Layout: Layout{Dialect: Dialect{Separator: o.Separator, NoQuotes: o.NoQuotes}}}
+	fail := func(at int, err error) (*Header, error) {
+		return nil, &rows.ValueError{Place: rows.Place{Line: 1 + countLines(head[:at])}, Err: err}
+	}
+	if err := checkText(head); err != nil {
+		return fail(0, err)
+	}
+	from := h.skipPreamble(head, o)
+	s, err := chooseSample(head[from:], eof, h.Dialect, o)
+	switch {
+	case !eof && (err == nil && len(s.lines) < s.header+2 && len(head) < maxLookAhead || err == nil && len(s.lines) == 0):
+		return nil, ErrShort
+	case err != nil:
+		return fail(from, err)
+	case len(s.lines) == 0:
+		if rest := s.dialect.Frame(nil, head[from+s.Size:], true); rest.OpenQuote > 0 {
+			return fail(from+s.Size, ErrOpenQuote)
+		}
+		h.Dialect, h.Offset, h.Line = s.dialect, int64(len(head)), 1
+		return h, nil
+	}
+	first := &s.lines[s.header]
+	if err := s.checkHeader(first, o); err != nil {
+		return fail(from+int(first.from), err)
+	}
+	h.Dialect = s.dialect
+	h.describe(s, o)
+	h.name(s, o)
+	switch {
+	case !o.NoHeader:
+		from += int(first.next)
+	case !h.keepsBlank():
+		from += int(first.from)
+	}
+	from = min(from, len(head))
+	h.Offset, h.Line = int64(from), 1+countLines(head[:from])
+	return h, nil
+}
+
+// maxLookAhead is how far it is worth reading to see a record below the header.
+const maxLookAhead = 1 << 20
+
+func checkText(head []byte) error {
+	switch {
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xD0\xCF\x11\xE0")):
+		return errors.New("this is a workbook or an archive, not CSV")
+	case bytes.HasPrefix(head, []byte("\x1F\x8B")):
+		return errors.New("this is compressed with gzip, which is read only from a file whose name ends in .gz")
+	case bytes.IndexByte(head[:min(len(head), 2)], 0) >= 0:
+		return errors.New("the text is not UTF-8; name the file's encoding with Encoding, such as \"utf-16le\"")
+	}
+	return nil
+}
+
+// skipPreamble passes over the lines that the user said to, and a spreadsheet's sep= line.
+func (h *Header) skipPreamble(head []byte, o *Options) (from int) {
+	for skipped := 0; o.Skip != nil && skipped < *o.Skip && from < len(head); skipped++ {
+		_, size := firstLine(head[from:])
+		from += size
+	}
+	line, size := firstLine(head[from:])
+	if line = bytes.Trim(line, `"`); len(line) == len("sep=;") && bytes.EqualFold(line[:4], []byte("sep=")) && CanSeparate(rune(line[4])) {
+		h.Separator = cmp.Or(h.Separator, line[4])
+		from += size
+	}
+	return from
+}
+
+// CanSeparate reports whether c can be a separator.
+func CanSeparate(c rune) bool { return c > 0 && c < utf8.RuneSelf && c != quote && !isLineEnd(byte(c)) }
+
+func firstLine(text []byte) (line []byte, size int) {
+	end := bytes.IndexAny(text, "\r\n")
+	switch {
+	case end < 0:
+		return text, len(text)
+	case bytes.HasPrefix(text[end:], []byte("\r\n")):
+		return text[:end], end + 2
+	}
+	return text[:end], end + 1
+}
+
+func (s *sample) checkHeader(first *record, o *Options) error {
+	switch {
+	case len(first.fields) > MaxColumns:
+		return errTooWide
+	case o.NoHeader:
+		return nil
+	case !utf8.Valid(s.at(first.span)):
+		return errEncoding
+	}
+	return first.fault
+}
+
+func (h *Header) describe(s *sample, o *Options) {
+	if o.Separator == 0 && h.Separator != ',' {
+		h.note("the separator is %q", h.Separator)
+	}
+	if o.Trim == nil && h.Padded {
+		h.note("the spaces around fields are dropped; to keep them, use Trim(false)")
+	}
+	for i := range s.lines[:s.header] {
+		h.note("passed over the title %.100q; to read it, use Skip(0)", s.at(s.lines[i].span))
+	}
+	if first := s.lines[s.header]; !o.NoHeader && slices.ContainsFunc(first.fields, s.isValue) {
+		h.note("the header %.100q looks like data; if it is, use NoHeader", s.at(first.span))
+	}
+}
+
+// name finds the columns, and how many fields a record may have.
+func (h *Header) name(s *sample, o *Options) {
+	first, below := s.lines[s.header].fields, s.lines[s.header+1:]
+	width := len(first)
+	h.MinFields, h.MaxFields = width, width
+	if named := s.filled(first); !o.NoHeader && named > 0 {
+		used, fewest := named, math.MaxInt
+		for _, r := range below {
+			used, fewest = max(used, s.filled(r.fields)), min(fewest, len(r.fields))
+		}
+		if h.MinFields = named; used <= width && len(below) > 0 && !o.Ragged { // separators may trail the header, or every record
+			width, h.MaxFields = used, max(width, fewest)
+		}
+	}
+	if h.MaxFields > width {
+		h.note("the empty fields at the ends of lines are passed over")
+	}
+	if o.Ragged {
+		h.MinFields, h.MaxFields = 1, math.MaxInt32
+	}
+	h.names = make([]string, width)
+	for i := 0; i < width && !o.NoHeader; i++ {
+		name, quoted := s.dialect.value(s.at(first[i]))
+		if quoted {
+			name = appendUndoubled(nil, name)
+		}
+		h.names[i] = string(name)
+	}
+	if o.NoHeader && o.Schema.Len() == width && o.Schema.Index(numberedName(0)) < 0 {
+		h.names = o.Schema.Names()
+	}
+	h.makeDistinct(!o.NoHeader)
+}
+
+func numberedName(i int) string { return "column_" + strconv.Itoa(i+1) }
+
+// makeDistinct names the columns that have no name, or that of an earlier one.
+func (h *Header) makeDistinct(tell bool) {
+	taken, uses := map[string]bool{"": true}, map[string]int{}
+	for _, name := range h.names {
+		taken[name] = true
+	}
+	for i, written := range h.names {
+		if uses[written]++; written != "" && uses[written] == 1 {
+			continue
+		}
+		base := cmp.Or(written, numberedName(i))
+		name := base
+		for n := max(uses[base], 2); taken[name]; n++ {
+			name = base + "_" + strconv.Itoa(n)
+		}
+		if h.names[i], taken[name] = name, true; tell {
+			h.note("column %d, headed %q, is named %q", i+1, written, name)
+		}
+	}
+}

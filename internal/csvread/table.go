@@ -1,0 +1,122 @@
+package csvread
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A Table is one or more files whose columns unite by name. It is stored as JSON.
+type Table struct {
+	Columns  []Column `json:"columns"`
+	Files    []Layout `json:"files"`
+	Spelling Spelling `json:"spelling"`
+}
+
+// A Column has the type that was declared for it, or else the one that its evidence leads to.
+type Column struct {
+	Name     string      `json:"name"`
+	Declared *entry.Type `json:"declared,omitempty"`
+	Evidence Evidence    `json:"evidence"`
+}
+
+// Guessed reports whether more values could change the column's type.
+func (c *Column) Guessed() bool { return c.Declared == nil && !c.Evidence.final() }
+
+func (c *Column) reading() reading {
+	if c.Declared != nil {
+		return reading{to: *c.Declared}
+	}
+	return c.Evidence.reading()
+}
+
+// Add appends a file.
+func (t *Table) Add(h *Header, o *Options) error {
+	index := make(map[string]int, len(t.Columns))
+	for k := range t.Columns {
+		index[t.Columns[k].Name] = k
+	}
+	layout := h.Layout
+	for _, name := range h.names {
+		k, known := index[name]
+		if !known {
+			k = len(t.Columns)
+			t.Columns = append(t.Columns, Column{Name: name, Declared: o.declared(name)})
+		}
+		layout.Columns = append(layout.Columns, k)
+	}
+	if t.Files = append(t.Files, layout); len(t.Columns) > MaxColumns {
+		return errTooWide
+	}
+	return nil
+}
+
+// CheckDeclared makes sure, once every file is added, that the declared columns exist and can be read.
+// Where the files are all empty, those become the table's columns.
+func (t *Table) CheckDeclared(o *Options) error {
+	found := t.Schema()
+	for _, f := range o.Schema.Fields() {
+		if f.Type.Kind.IsNested() {
+			return fmt.Errorf("column %q: CSV cannot be read as %s; declare it as json", f.Name, f.Type)
+		}
+		if found.Len() == 0 {
+			t.Columns = append(t.Columns, Column{Name: f.Name, Declared: o.declared(f.Name)})
+		} else if _, err := found.Type(f.Name); err != nil {
+			return fmt.Errorf("the declared schema does not match: %w", err)
+		}
+	}
+	return nil
+}
+
+// Schema returns the columns with their present types.
+func (t *Table) Schema() rows.Schema {
+	fields := make([]entry.Field, len(t.Columns))
+	for k := range t.Columns {
+		fields[k] = entry.Field{Name: t.Columns[k].Name, Type: t.Columns[k].reading().to}
+	}
+	return rows.NewSchema(fields...)
+}
+
+// Observe returns the evidence in the first limit records of a block, for each wanted column.
+func (t *Table) Observe(scratch *rows.Arena, file int, b *Block, wanted rows.ColumnSet, limit int) []Evidence {
+	layout := &t.Files[file]
+	g, s := b.grid(scratch, layout, limit), &speller{Spelling: t.Spelling, dialect: layout.Dialect}
+	found := make([]Evidence, len(t.Columns))
+	for field, k := range layout.Columns {
+		if c := &t.Columns[k]; c.Guessed() && wanted.Has(c.Name) {
+			found[k] = s.observe(c.Evidence, g.column(field))
+		}
+	}
+	return found
+}
+
+// Widen returns the table with more evidence for each column.
+func (t *Table) Widen(found []Evidence) *Table {
+	wider := *t
+	wider.Columns = slices.Clone(t.Columns)
+	for k, e := range found {
+		wider.Columns[k].Evidence = t.Columns[k].Evidence.Join(e)
+	}
+	return &wider
+}
+
+// Doubts names the columns that are text only because their numbers or dates are ambiguous, and says what to do.
+func (t *Table) Doubts() (notes []string) {
+	for k := range t.Columns {
+		if c := &t.Columns[k]; c.reading().doubtful {
+			advice := dateAdvice
+			if c.Evidence[0].has(isNumber) || c.Evidence[1].has(isNumber) {
+				advice = numberAdvice
+			}
+			notes = append(notes, fmt.Sprintf("column %q stays text: %s", c.Name, advice))
+		}
+	}
+	return notes
+}
+
+const (
+	dateAdvice   = "the order of day and month is not known; use DayFirst or MonthFirst"
+	numberAdvice = "the decimal mark is not known; use DecimalPoint or DecimalComma"
+)
