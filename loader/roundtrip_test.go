@@ -76,6 +76,18 @@ func TestJSONReadsBackTheSame(t *testing.T) {
 	}
 }
 
+func TestCSVReadsBackTheSame(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	for seed := range uint64(12) {
+		source := flow.Extract(extractor.Rows(awkwardRows(rand.New(rand.NewPCG(seed, 0)), 200)...))
+		checkReadsBack(t, source, loader.CSV(path), extractor.CSV(path), seed)
+		checkReadsBack(t, source, loader.CSV(path+".zst").Separator(';').CRLF(), extractor.CSV(path+".zst").Separator(';'), seed)
+		for _, name := range []string{"text,\n", "int"} { // a null is an empty line
+			checkReadsBack(t, source.Select(name), loader.CSV(path), extractor.CSV(path), seed)
+		}
+	}
+}
+
 func TestLateKeyReachesCSVThroughPartitionsAndARestart(t *testing.T) {
 	const n = 30000
 	var documents, want strings.Builder
