@@ -13,6 +13,8 @@ import (
 	"github.com/rowmill/rowmill/internal/testservice/conda"
 )
 
+const runnerPackage = "github.com/rowmill/rowmill/bench/runner"
+
 var peersEnv = conda.Env{Name: "peers", Packages: []string{"duckdb-cli", "polars"}, Files: []string{"bin/duckdb", "bin/python"}}
 
 // A contest is a workload on one input.
@@ -52,6 +54,9 @@ func newArena(ctx context.Context, data string) (*arena, error) {
 		duckDB:  filepath.Join(peers, "bin", "duckdb"),
 		python:  filepath.Join(peers, "bin", "python"),
 		runner:  filepath.Join(scratch, "runner"),
+	}
+	if _, err := output(exec.CommandContext(ctx, "go", "build", "-o", a.runner, runnerPackage)); err != nil {
+		return nil, errors.Join(fmt.Errorf("build the runner: %w", err), a.close())
 	}
 	return a, nil
 }

@@ -16,6 +16,13 @@ type entrant struct {
 	command func(context.Context, *arena, job.Job) (*exec.Cmd, error)
 }
 
+// runner runs a task of the Go program in runner/.
+func runner(name, task string) entrant {
+	return entrant{name, func(ctx context.Context, a *arena, j job.Job) (*exec.Cmd, error) {
+		return withJob(exec.CommandContext(ctx, a.runner), j, task)
+	}}
+}
+
 //go:embed polars_tasks.py
 var polarsTasks string
 

@@ -27,10 +27,28 @@ const (
 var workloads = []workload{
 	{name: "csv-to-ndjson", from: csv, to: ndjson, everyShape: true, output: withTotal, entrants: againstPeers("convert", convertSQL)},
 	{name: "ndjson-to-csv", from: ndjson, to: csv, everyShape: true, output: withTotal, entrants: againstPeers("convert", convertSQL)},
+	{name: "map", from: csv, to: ndjson, output: withTotal, entrants: againstLoop("map")},
+	{name: "csv-to-structs", from: csv, to: csv, output: summary, entrants: againstLoop("read structs")},
+	{name: "ndjson-to-structs", from: ndjson, to: csv, output: summary, entrants: againstLoop("read structs")},
+	{name: "structs-to-csv", to: csv, output: unchanged, entrants: againstLoop("write structs")},
+	{name: "structs-to-ndjson", to: ndjson, output: unchanged, entrants: againstLoop("write structs")},
+	{name: "durable", from: csv, to: ndjson, output: withTotal, entrants: []entrant{
+		runner("Rowmill with SQLite", "convert durably"), runner("Rowmill", "convert"),
+	}},
 }
 
 func againstPeers(task string, sql query) []entrant {
-	return []entrant{duckDB(sql), polars(task)}
+	return []entrant{runner("Rowmill", task), duckDB(sql), polars(task)}
+}
+
+func againstLoop(task string) []entrant {
+	return []entrant{runner("Rowmill", task), runner("standard library", task+" loop")}
+}
+
+func unchanged(input []dataset.Column) []dataset.Column { return input }
+
+func summary([]dataset.Column) []dataset.Column {
+	return []dataset.Column{{Name: "orders", Kind: dataset.Int}, {Name: "checksum", Kind: dataset.Int}}
 }
 
 func withTotal(input []dataset.Column) []dataset.Column {

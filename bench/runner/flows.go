@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/rowmill/rowmill/adapter/sqlite"
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/bench/dataset"
+	"github.com/rowmill/rowmill/bench/job"
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/expr"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// The tasks here use Rowmill as a user would: the public API, with default options.
+
+func convert(ctx context.Context, j job.Job) error {
+	_, err := conversion(j).Run(ctx)
+	return err
+}
+
+func convertDurably(ctx context.Context, j job.Job) error {
+	repo, err := sqlite.OpenRepository(ctx, filepath.Join(filepath.Dir(j.Output), "jobs.db"))
+	if err != nil {
+		return err
+	}
+	_, err = conversion(j).Run(ctx, flow.Job(repo, "convert", batch.Params{}))
+	return errors.Join(err, repo.Close())
+}
+
+func conversion(j job.Job) flow.Flow {
+	keep := expr.Col("price").Gt(10)
+	if j.Has("status") {
+		keep = expr.Col("status").Eq("paid").And(keep)
+	}
+	return source(j).Filter(keep).With("total", expr.Col("price").Mul(expr.Col("quantity"))).Load(target(j))
+}
+
+func mapRows(ctx context.Context, j job.Job) error {
+	_, err := source(j).Map(addTotal).Load(target(j)).Run(ctx)
+	return err
+}
+
+func addTotal(row rows.Row) (rows.Row, error) {
+	price, priceErr := rows.Value[float64](row, "price")
+	quantity, quantityErr := rows.Value[int64](row, "quantity")
+	return row.With(entry.Float("total", price*float64(quantity))), errors.Join(priceErr, quantityErr)
+}
+
+func readStructs(ctx context.Context, j job.Job) error {
+	return summarize(flow.Structs[order](ctx, source(j)), j.Output)
+}
+
+func writeStructs(ctx context.Context, j job.Job) error {
+	_, err := flow.Extract(extractor.StructSeq(manyOrders(j.Rows))).Load(target(j)).Run(ctx)
+	return err
+}
+
+func source(j job.Job) flow.Flow {
+	if j.From == dataset.CSV {
+		return flow.Extract(extractor.CSV(j.Input))
+	}
+	return flow.Extract(extractor.JSON(j.Input))
+}
+
+func target(j job.Job) loader.Loader {
+	if j.To == dataset.CSV {
+		return loader.CSV(j.Output)
+	}
+	return loader.NDJSON(j.Output)
+}

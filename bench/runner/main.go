@@ -1,0 +1,41 @@
+// Command runner does one of the benchmark's Go tasks in a process of its own.
+// It reads a [job.Job] from its standard input and prints a [job.Timing].
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/rowmill/rowmill/bench/job"
+)
+
+var tasks = map[string]func(context.Context, job.Job) error{
+	"convert":            convert,
+	"convert durably":    convertDurably,
+	"map":                mapRows,
+	"map loop":           mapLoop,
+	"read structs":       readStructs,
+	"read structs loop":  readStructsLoop,
+	"write structs":      writeStructs,
+	"write structs loop": writeStructsLoop,
+}
+
+func main() {
+	log.SetFlags(0)
+	var j job.Job
+	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
+		log.Fatalf("read the job: %v", err)
+	}
+	task, ok := tasks[j.Task]
+	if !ok {
+		log.Fatalf("no task %q", j.Task)
+	}
+	timing, err := job.Time(func() error { return task(context.Background(), j) })
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(timing)
+}
