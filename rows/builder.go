@@ -36,6 +36,8 @@ type Builder struct {
 	shape     int32
 }
 
+const maxReserved = 1 << 14
+
 type cells struct {
 	rows   []int32
 	values []entry.Value
@@ -85,6 +87,10 @@ func (b *Builder) Append(r Row) error {
 	}
 	for i, e := range b.edits {
 		c := &b.cells[b.steps[i].column]
+		if len(b.at) == 0 && b.base != nil { // the rest of base is likely to follow, edited alike
+			left := min(b.base.n-r.index, maxReserved)
+			c.rows, c.values = slices.Grow(c.rows, left), slices.Grow(c.values, left)
+		}
 		c.rows, c.values = append(c.rows, int32(len(b.at))), append(c.values, e.Value)
 	}
 	b.count += len(b.edits)

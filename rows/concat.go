@@ -35,7 +35,9 @@ func ConcatIn(a *Arena, chunks []Rows) (Rows, error) {
 		own := chunk.Shapes()
 		ids := make([]int32, len(own.Lists))
 		for s, list := range own.Lists {
-			ids[s] = shapes.Intern(gather(nil, position, list))
+			if chunk.Len() > 0 { // an unused list would make uniform rows seem to differ
+				ids[s] = shapes.Intern(gather(nil, position, list))
+			}
 		}
 		for i := range chunk.Len() {
 			shapes.Append(ids[own.At(i)])

@@ -1,0 +1,63 @@
+package flowtest_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/flow/flowtest"
+	"github.com/rowmill/rowmill/loader"
+)
+
+type city struct {
+	ID   int    `rowmill:"id"`
+	Name string `rowmill:"name"`
+}
+
+func TestFlowsThroughMemory(t *testing.T) {
+	const table = "id | name\n1 | Oslo\n2 | \"a|b\""
+	want := []city{{1, "Oslo"}, {2, "a|b"}}
+	var got []city
+	var memory loader.Memory
+	flowtest.EqualStructs(t, flow.Extract(flowtest.Extractor(t, table)).Load(loader.Structs(&got)), want)
+	flowtest.Equal(t, flow.Extract(extractor.Structs(want)).Load(&memory), table)
+	if !slices.Equal(got, want) || !cmp.Equal(memory.Rows(), flowtest.Table(t, table), flowtest.Options()) {
+		t.Errorf("loaded %v and\n%v", got, memory.Rows())
+	}
+}
+
+func TestLimitStopsAnIterator(t *testing.T) {
+	pulled := 0
+	endless := func(yield func(city, error) bool) {
+		for pulled++; yield(city{pulled, "x"}, nil); pulled++ { //nolint:revive // the clauses do the work
+		}
+	}
+	flowtest.Equal(t, flow.Extract(extractor.StructSeq(endless)).Limit(2), "id | name\n1 | x\n2 | x")
+	if pulled != 2 {
+		t.Errorf("pulled %d structs, want 2", pulled)
+	}
+}
+
+func TestDiff(t *testing.T) {
+	for _, c := range []struct {
+		want, got, diff string
+		options         []flowtest.Option
+	}{
+		{"a\n1\n2", "a\n1\n3", "row 1:", nil},
+		{"a\n1", "a\n\"1\"", "string(1)", nil},
+		{"a\n2027-01-02", "a\n2027-01-03", "date(2027-01-03)", nil},
+		{"a|b\n1|null", "a|b\n1|", `"b"`, nil},
+		{"a\n1\n2", "a\n2\n1", "", []flowtest.Option{flowtest.Unordered()}},
+		{"a\n1\n1", "a\n1", "unmatched", []flowtest.Option{flowtest.Unordered()}},
+		{"a\n1.0", "a\n1.05", "", []flowtest.Option{flowtest.Approx(0.1)}},
+	} {
+		diff := flowtest.Diff(flowtest.Table(t, c.want), flowtest.Table(t, c.got), c.options...)
+		if !strings.Contains(diff, c.diff) || c.diff == "" && diff != "" {
+			t.Errorf("%q against %q: want %q in:\n%s", c.want, c.got, c.diff, diff)
+		}
+	}
+}
