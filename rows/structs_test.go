@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -121,4 +122,25 @@ func ExampleRows_String() {
 	// "null" |  null
 	// "a\nb" |
 	// (3 rows)
+}
+
+func BenchmarkStructs(b *testing.B) {
+	type order struct {
+		ID, Quantity    int64
+		Price           float64
+		Country, Status string
+	}
+	items := slices.Repeat([]order{{1, 2, 3.5, "NO", "paid"}}, 4096)
+	chunk, _ := FromStructs(items)
+	for name, convert := range map[string]func(){
+		"from": func() { _, _ = FromStructs(items) },
+		"to":   func() { _, _ = ToStructs[order](chunk) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				convert()
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(items)), "ns/row")
+		})
+	}
 }
