@@ -1,0 +1,64 @@
+package testservice
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/rowmill/rowmill/internal/testservice/conda"
+)
+
+// Postgres returns the URL of the PostgreSQL database that ROWMILL_POSTGRES_URL
+// names. Without one it skips the test, or fails it under "make test" in CI.
+// Tests share the database, so each needs its own schema or table names.
+func Postgres(t testing.TB) string {
+	t.Helper()
+	return postgres.address(t)
+}
+
+var postgres = service{
+	name:       "PostgreSQL",
+	variable:   "ROWMILL_POSTGRES_URL",
+	env:        conda.Env{Name: "svc", Packages: []string{"postgresql=18"}, Files: []string{"bin/initdb", "bin/postgres"}},
+	prepare:    preparePostgres,
+	probe:      probePostgres,
+	stopSignal: syscall.SIGQUIT, // an immediate shutdown, which still frees shared memory
+}
+
+// startPostgres takes the programs' folder and a port. It is one script because
+// initdb must run as the server's user.
+const startPostgres = `"$1/initdb" -D data -U postgres -A trust -E UTF8 --locale=C --no-sync &&
+exec "$1/postgres" -D data -h 127.0.0.1 -p "$2" -c unix_socket_directories= -c fsync=off -c timezone=UTC`
+
+func preparePostgres(prefix, _ string) (launch, error) {
+	port, err := freePort()
+	return launch{args: []string{"/bin/sh", "-c", startPostgres, "sh", filepath.Join(prefix, "bin"), port}}, err
+}
+
+// freePort finds a port for a server that cannot choose its own.
+func freePort() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	_, port, err := net.SplitHostPort(listener.Addr().String())
+	return port, errors.Join(err, listener.Close())
+}
+
+func probePostgres(_ context.Context, dir string) (string, error) {
+	const portLine, statusLine = 3, 7
+	text, err := os.ReadFile(filepath.Join(dir, "data", "postmaster.pid"))
+	if err != nil {
+		return "", err
+	}
+	lines := strings.Split(string(text), "\n")
+	if len(lines) <= statusLine || strings.TrimSpace(lines[statusLine]) != "ready" {
+		return "", errors.New("still starting")
+	}
+	return "postgres://postgres@127.0.0.1:" + lines[portLine] + "/postgres?sslmode=disable", nil
+}
