@@ -30,6 +30,17 @@ func (s ColumnSet) With(names ...string) ColumnSet { return s.list(names, s.only
 // Without returns the set less the named columns.
 func (s ColumnSet) Without(names ...string) ColumnSet { return s.list(names, !s.only) }
 
+// CutPrefix returns the columns that are in the set once their names have the prefix.
+func (s ColumnSet) CutPrefix(prefix string) ColumnSet {
+	cut := ColumnSet{only: s.only}
+	for _, name := range s.names {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
+			cut.names = append(cut.names, rest)
+		}
+	}
+	return cut
+}
+
 func (s ColumnSet) list(names []string, listed bool) ColumnSet {
 	if listed {
 		s.names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.names, names))))

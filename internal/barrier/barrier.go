@@ -36,6 +36,9 @@ type Bound struct {
 	Lookup bool
 	// Impure means that chunks reach a user's function, which may keep them.
 	Impure bool
+	// Trace, if set, finds the only input that could bring a column that an open Schema does not
+	// list, and the column's name there.
+	Trace func(column string) (input int, name string, ok bool)
 	// Start makes the state of one run.
 	Start func(ctx context.Context, env Env) (State, error)
 }

@@ -49,7 +49,7 @@ func (w *Writer) Append(ctx context.Context, p *Pile, chunk rows.Rows) (err erro
 	if chunk.Len() == 0 {
 		return nil
 	}
-	size := footprint(chunk)
+	size := Footprint(chunk)
 	p.Rows, p.Bytes = p.Rows+int64(chunk.Len()), p.Bytes+size
 	if w.space.hasRoom(p, size) {
 		if chunk.Arena() != nil {
@@ -57,7 +57,7 @@ func (w *Writer) Append(ctx context.Context, p *Pile, chunk rows.Rows) (err erro
 				return err
 			}
 		}
-		if w.space.hold(p, chunk.WithOrigin(nil, 0), footprint(chunk)) {
+		if w.space.hold(p, chunk.WithOrigin(nil, 0), Footprint(chunk)) {
 			return nil
 		}
 	}

@@ -67,9 +67,15 @@ func (s *Stage) bind() (err error) {
 // expect traces a column that an open schema does not list back to the stage that could bring it.
 // Watching there, and not at the reader, keeps a filter from hiding a column that exists.
 func (s *Stage) expect(column string, reader *Stage) error {
-	switch {
-	case !s.Schema.IsOpen() || s.Schema.Index(column) >= 0:
+	if !s.Schema.IsOpen() || s.Schema.Index(column) >= 0 {
 		return nil
+	}
+	if s.Bound.Trace != nil {
+		if input, name, ok := s.Bound.Trace(column); ok {
+			return s.Inputs[input].expect(name, reader)
+		}
+	}
+	switch {
 	case s.Loader != nil:
 		return s.Inputs[0].expect(column, reader)
 	case s.Transformer == nil || s.Op.Passes == nil || !s.Inputs[0].Schema.IsOpen():

@@ -1,0 +1,146 @@
+package join
+
+import (
+	"slices"
+
+	"github.com/rowmill/rowmill/internal/sorter"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A table is right rows, ready to be looked up from any goroutine.
+type table struct {
+	*state
+	index *index
+	ids   []int32 // of each row's key
+	all   rows.Rows
+	added rows.Rows // the columns of all that go into the result
+	// padded means that a row of nulls comes last, as the partner of unmatched left rows.
+	padded bool
+
+	// The rows of key k are members[starts[k]:starts[k+1]]. Both are nil if that is row k alone.
+	starts, members []int32
+	unique          bool
+	widths          []int
+	widest          int
+}
+
+// newTable clears chunks, so that their memory is free for the index.
+func (s *state) newTable(chunks []rows.Rows) (*table, error) {
+	padding := 0
+	if s.Kind.keeps(left) && !s.Kind.filters() {
+		chunks, padding = append(chunks, s.right.nulls(s.inputs[right], s.passed[right])), 1
+	}
+	all, err := rows.Concat(chunks...)
+	if clear(chunks); err != nil {
+		return nil, err
+	}
+	t := &table{state: s, all: all, added: s.addedColumns(all), padded: padding > 0, unique: true}
+	t.index, t.ids = newIndex(nil, s.key.of(right, all.Slice(0, all.Len()-padding)))
+	if s.Kind.filters() {
+		return t, nil
+	}
+	if t.index.len < len(t.ids) || slices.Contains(t.ids, unmatched) {
+		t.group()
+	}
+	t.widths = widths(nil, t.added)
+	for _, w := range t.widths {
+		t.widest = max(t.widest, w)
+	}
+	return t, nil
+}
+
+func (t *table) group() {
+	t.starts, t.members = groupBy(nil, t.ids, t.index.len)
+	for id := range t.index.len {
+		t.unique = t.unique && t.starts[id+1]-t.starts[id] <= 1
+	}
+}
+
+// groupBy lists the positions in ids of each id below n, in order: members[starts[id]:starts[id+1]].
+func groupBy(a *rows.Arena, ids []int32, n int) (starts, members []int32) {
+	next := rows.Zeroed[int32](a, n+2)
+	for _, id := range ids {
+		if id >= 0 {
+			next[id+2]++
+		}
+	}
+	for id := range n {
+		next[id+2] += next[id+1]
+	}
+	members = rows.Alloc[int32](a, int(next[n+1]))
+	for at, id := range ids {
+		if id >= 0 {
+			members[next[id+1]] = int32(at)
+			next[id+1]++
+		}
+	}
+	return next[:n+1], members
+}
+
+// find returns the number of the key of each left row, or unmatched.
+func (t *table) find(chunk rows.Rows) []int32 {
+	return t.index.find(chunk.Arena(), t.key.of(left, chunk))
+}
+
+// addedColumns returns what right rows add to the result, under the names that they have there.
+func (s *state) addedColumns(chunk rows.Rows) rows.Rows {
+	chunk = chunk.Keep(s.passed[right].Has)
+	names := chunk.Schema().Names()
+	for k := range names {
+		names[k] = s.Prefix + names[k]
+	}
+	return chunk.WithNames(names)
+}
+
+// joined makes the result's rows for some pairs.
+func (t *table) joined(a *rows.Arena, p pairs) rows.Rows {
+	out := p.chunk.In(a)
+	if p.left != nil {
+		out = out.Take(p.left)
+	}
+	if t.Kind.filters() {
+		return out
+	}
+	return beside(out, t.added.In(a).Take(p.right))
+}
+
+// alone makes the result's rows for right rows that have no partner.
+func (t *table) alone(a *rows.Arena, at []int32) rows.Rows {
+	own := t.all.In(a).Take(at)
+	out := t.leftNulls.In(a).Take(rows.Zeroed[int32](a, len(at)))
+	for _, field := range t.shared {
+		out = out.With(field.Name, own.ColumnOrNull(field.Name))
+	}
+	return beside(out.With(sorter.KeyColumn, own.ColumnOrNull(sorter.KeyColumn)), t.addedColumns(own))
+}
+
+// beside returns each row of l with the entries of r's. A column of both is one that no row of l has.
+func beside(l, r rows.Rows) rows.Rows {
+	l = l.Keep(func(name string) bool { return r.Schema().Index(name) < 0 })
+	columns := make([]rows.Column, 0, l.Schema().Len()+r.Schema().Len())
+	for _, chunk := range []rows.Rows{l, r} {
+		for k := range chunk.Schema().Len() {
+			columns = append(columns, *chunk.Column(k))
+		}
+	}
+	out := rows.New(l.Arena(), l.Len(), append(l.Schema().Names(), r.Schema().Names()...), columns).MadeFrom(l, nil)
+	if l.Uniform() && r.Uniform() {
+		return out
+	}
+	lefts, rights := l.Shapes(), r.Shapes()
+	shapes, ids := rows.Shapes{Of: rows.Alloc[int32](l.Arena(), l.Len())}, map[[2]int32]int32{}
+	for row := range shapes.Of {
+		pair := [2]int32{lefts.At(row), rights.At(row)}
+		id, ok := ids[pair]
+		if !ok {
+			list := slices.Clone(lefts.Lists[pair[0]])
+			for _, k := range rights.Lists[pair[1]] {
+				list = append(list, k+int32(l.Schema().Len()))
+			}
+			id = int32(len(shapes.Lists))
+			ids[pair], shapes.Lists = id, append(shapes.Lists, list)
+		}
+		shapes.Of[row] = id
+	}
+	return out.WithShapes(shapes)
+}
