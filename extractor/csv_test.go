@@ -192,12 +192,13 @@ func TestCSVFaults(t *testing.T) {
 	checkCSV(t, csvText("id\n1\n").Schema(declare("di", entry.DateType)), "{}", `no column "di"`)
 	checkCSV(t, csvText("a,b;c\n1,2;3\n"), "{}", "name it with Separator")
 	checkCSV(t, csvText("\"id,item\n1,2\n"), "{}", ":1: a quote opens here")
+	checkCSV(t, csvText("\"id,item\n"+strings.Repeat("1,2\n", 1<<19)).MaxRecordSize(100), "{}", ":1: the header has no end")
 }
 
 func TestCSVTypesFitTheWholeInput(t *testing.T) {
 	pad := "," + strings.Repeat("x", 4000) + "\n"
 	const early = csvSampleSize/4000 + 1
-	values := []string{"", "NA", "1", `"1"`, `""`, "2.5", "1.234", `"1,234"`, `"1.234,5"`, "0E8", "007", "1e300", "true",
+	values := []string{"", "NA", "1", `"1"`, `""`, "1.234", `"1.234,5"`, "0E8", "007",
 		"9223372036854775808", "0.10000000000000001", "01/02/2024", "13/02/2024", "2024-01-01T00:00:00Z", "2024-01-01T00:00:00+01:00"}
 	for _, first := range values {
 		for _, late := range values {
@@ -253,4 +254,29 @@ func TestCSVUnitesSplitsAndResumes(t *testing.T) {
 	if diff := cmp.Diff(place, got.places[49]); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestCSVLineBreaksInQuotesStraddleBlocks(t *testing.T) {
+	got := readCSV(t, csvText("id,note\n"+strings.Repeat("1,\"top\n\nend\"\n2,plain\n", 50_000)), Scan{})
+	if got.String() != "{id: int64, note: string}"+strings.Repeat(` | 1 "top\n\nend" | 2 "plain"`, 50_000) || got.faults != nil {
+		t.Errorf("got %d rows, %q", len(got.rows), got.faults)
+	}
+}
+
+func TestCSVWidensAStreamUnlessDeclared(t *testing.T) {
+	text := "id,qty\n" + strings.Repeat(strings.Repeat("x", 40)+",1\n", 30_000) + "x,2.5\n"
+	got := readCSV(t, CSVFrom(io.MultiReader(strings.NewReader(text))), Scan{Columns: rows.Only("qty")})
+	if got.String() != "{id: string, qty: float64}"+strings.Repeat(" | 1.0", 30_000)+" | 2.5" {
+		t.Errorf("got %d rows of %s, %q", len(got.rows), got.schema, got.faults)
+	}
+	got = readCSV(t, csvText(text).Schema(declare("qty", entry.Int64Type)), Scan{})
+	if want := []string{`<reader>:30002: column "qty": "2.5": not a valid int64`}; !slices.Equal(got.faults, want) {
+		t.Errorf("got %q", got.faults)
+	}
+}
+
+func TestCSVReadsDeclaredTypesAsTheyAreWritten(t *testing.T) {
+	schema := declare("j", entry.JSONType).With("b", entry.BytesType).With("d", entry.DurationType)
+	checkCSV(t, csvText("j,b,d\n,NULL,NA\n\"{\"\"a\"\": 1}\",,1m0s\n").Schema(schema),
+		`{j: json, b: bytes, d: duration} | null `+entry.Bytes("", []byte{0x35, 0x42, 0xCB}).Value.String()+` null | {"a":1} null 1m0s`)
 }

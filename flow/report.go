@@ -14,6 +14,8 @@ type Report struct {
 	Counts  batch.Counts  `json:"counts"`
 	Stages  []StageReport `json:"stages"`
 	Elapsed time.Duration `json:"elapsed"`
+	// Notes say what the sources detected, passed over or left in doubt.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // A StageReport counts the rows of one call. For an operation,
@@ -26,7 +28,8 @@ type StageReport struct {
 	batch.Counts
 }
 
-func (r *Report) setStages(stages []*plan.Stage, tallies []run.Tally) {
+func (r *Report) fill(stages []*plan.Stage, tallies []run.Tally, notes []string) {
+	r.Notes = notes
 	for id, tally := range tallies {
 		r.Stages = append(r.Stages, StageReport{stages[id].String(), tally.In + tally.LookedUp, tally.Out, tally.Counts(stages[id])})
 	}

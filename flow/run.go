@@ -31,7 +31,7 @@ func (f Flow) execute(ctx context.Context, o options) (Report, error) {
 	}
 	var report Report
 	start := time.Now()
-	execution, err := f.job(o, report.setStages).Run(ctx, o.repository, o.params)
+	execution, err := f.job(o, report.fill).Run(ctx, o.repository, o.params)
 	report.Counts, report.Elapsed = execution.Total, time.Since(start)
 	if wrapped, ok := err.(*batch.StepError); ok { //nolint:errorlint // the step's name means nothing to the user
 		err = wrapped.Err
@@ -62,7 +62,7 @@ func (f Flow) Job(options ...Option) (batch.Job, error) {
 	return f.job(o, nil), err
 }
 
-func (f Flow) job(o options, report func([]*plan.Stage, []run.Tally)) batch.Job {
+func (f Flow) job(o options, report func([]*plan.Stage, []run.Tally, []string)) batch.Job {
 	job := batch.NewJob(o.job, run.Step{Label: stepName, Last: f.last, Settings: o.Settings, Report: report})
 	if o.stopOnSignal {
 		return job.StopOnSignal()

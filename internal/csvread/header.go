@@ -68,7 +68,7 @@ func (h *Header) note(format string, args ...any) {
 }
 
 // ErrShort, from [Detect], asks for more of the file.
-var ErrShort = errors.New("the header is too long")
+var ErrShort = errors.New("the header has no end, as when a quote is left open")
 
 // Detect reads the start of a file, which has [rows.Slack] spare bytes behind it.
 // An error other than [ErrShort] is a [*rows.ValueError] that lacks its source.
@@ -83,10 +83,10 @@ func Detect(head []byte, eof bool, o *Options) (*Header, error) {
 	from := h.skipPreamble(head, o)
 	s, err := chooseSample(head[from:], eof, h.Dialect, o)
 	switch {
-	case !eof && (err == nil && len(s.lines) < s.header+2 && len(head) < maxLookAhead || err == nil && len(s.lines) == 0):
-		return nil, ErrShort
 	case err != nil:
 		return fail(from, err)
+	case !eof && (len(s.lines) == 0 || len(s.lines) < s.header+2 && len(head) < maxLookAhead):
+		return nil, ErrShort
 	case len(s.lines) == 0:
 		if rest := s.dialect.Frame(nil, head[from+s.Size:], true); rest.OpenQuote > 0 {
 			return fail(from+s.Size, ErrOpenQuote)

@@ -42,7 +42,7 @@ type Fields struct {
 	Gap         int32
 	// Valid, unless nil, has a clear bit for each field that is null.
 	Valid rows.Bitmap
-	// EmptyIsNull makes a null of each field of no bytes.
+	// EmptyIsNull makes a null of each field of no bytes, in place of Valid.
 	EmptyIsNull bool
 	// DecimalComma means that a number with a point is not plainly written.
 	DecimalComma bool
@@ -50,16 +50,13 @@ type Fields struct {
 
 // NotEmpty returns a set bit for each field that has any bytes.
 func (f *Fields) NotEmpty(a *rows.Arena) rows.Bitmap {
-	out := rows.Alloc[byte](a, (f.Len+63)/64*8)
-	for base := 0; base < f.Len; base += 64 {
-		var word uint64
-		for i := min(base+64, f.Len) - 1; i >= base; i-- {
-			_, length := f.span(i)
-			word = word<<1 | uint64(-length)>>63
-		}
-		binary.LittleEndian.PutUint64(out[base/8:], word)
+	out := rows.Alloc[byte](a, (f.Len+7)/8)
+	var last byte // the latest eight bits
+	for i, s := range f.spans() {
+		last = last>>1 | byte(-s.length>>63)&0x80
+		out[i>>3] = last >> (^i & 7)
 	}
-	return out[:(f.Len+7)/8]
+	return out
 }
 
 // At returns field i.
@@ -80,25 +77,37 @@ func (f *Fields) Column(a *rows.Arena, to entry.Type, rest func(row int) entry.V
 	}
 	left := rows.NewBitmap(a, (f.Len+63)&^63, false)
 	f.readPlain(&c, left)
-	for i, valid := range f.Valid[:min(len(f.Valid), (f.Len+7)/8)] {
-		left[i] |= ^valid
+	if f.Valid == nil && left.Count(f.Len) == 0 {
+		return c
+	}
+	c.Valid = f.notNull(a)
+	for i, valid := range c.Valid {
+		left[i] &= valid
 	}
 	for row := range setBits(left, f.Len) {
-		var v entry.Value
-		if (f.Valid == nil || f.Valid.Get(row)) && (!f.EmptyIsNull || len(f.At(row)) > 0) {
-			v = rest(row)
-		}
-		if !v.IsNull() || c.Offsets != nil {
+		if v := rest(row); v.IsNull() {
+			c.Valid.Clear(row)
+		} else {
 			store(&c, row, v)
 		}
-		if v.IsNull() && to.Kind != entry.KindNull {
-			if c.Valid == nil {
-				c.Valid = rows.NewBitmap(a, f.Len, true)
-			}
-			c.Valid.Clear(row)
-		}
+	}
+	for i := 1; i < len(c.Offsets); i++ { // a null ends where the value before it does
+		c.Offsets[i] = max(c.Offsets[i], c.Offsets[i-1])
+	}
+	if to.Kind == entry.KindNull || c.Valid.Count(f.Len) == f.Len {
+		c.Valid = nil
 	}
 	return c
+}
+
+// notNull returns a new bitmap of the fields that are not null before they are read.
+func (f *Fields) notNull(a *rows.Arena) rows.Bitmap {
+	if f.EmptyIsNull {
+		return f.NotEmpty(a)
+	}
+	valid := rows.NewBitmap(a, f.Len, true)
+	copy(valid, f.Valid)
+	return valid
 }
 
 func store(c *rows.Column, row int, v entry.Value) {

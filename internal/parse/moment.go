@@ -58,13 +58,11 @@ func ScanMoment(text []byte) (m Moment, ok bool) {
 	default:
 		return m, false
 	}
-	values ^= zeros ^ ('0'^':')*0x0000010000010000
-	pairs := values*10 + values>>8
-	hour, minute, second := pairs&0xFF, pairs>>24&0xFF, pairs>>48&0xFF
-	if aboveNine(values)|values&0x0000FF0000FF0000 != 0 || hour > 23 || minute > 59 || second > 59 {
+	seconds, ok := clockSeconds(values)
+	if !ok {
 		return m, false
 	}
-	m.Seconds += int64(hour*3600 + minute*60 + second)
+	m.Seconds += seconds
 	if len(text) == 0 || m.Kind == entry.KindTime {
 		return m, len(text) == 0
 	}
@@ -73,6 +71,15 @@ func ScanMoment(text []byte) (m Moment, ok bool) {
 	}
 	m.Offset, ok = scanOffset(text)
 	return m, ok
+}
+
+// clockSeconds reads the eight characters of 15:04:05.
+func clockSeconds(clock uint64) (int64, bool) {
+	const pastLimits = (128 - 24) | (128-60)<<24 | (128-60)<<48 // carries into a pair's high bit
+	clock ^= zeros ^ ('0'^':')*0x0000010000010000
+	pairs := (clock*10 + clock>>8) & 0x00FF0000FF0000FF
+	return int64(pairs&0xFF*3600 + pairs>>24&0xFF*60 + pairs>>48),
+		(clock+0x7676_7F76_767F_7676|clock|(pairs+pastLimits))&(0x80*eachByte) == 0
 }
 
 // scanNanos takes a point and up to nine digits off text, if they are there.

@@ -91,6 +91,9 @@ func TestValue(t *testing.T) {
 		{"9999-12-31 00:00:00", entry.DateTimeType(entry.Nanos), entry.Entry{}, strconv.ErrRange},
 		{"12:00:00.5", entry.TimeType, entry.Time("", 12*time.Hour+time.Second/2), nil},
 		{"1h30m", entry.DurationType, entry.Duration("", 90*time.Minute), nil},
+		{"23:60:00", entry.TimeType, entry.Entry{}, strconv.ErrSyntax},
+		{"24:00:01", entry.TimeType, entry.Entry{}, strconv.ErrSyntax},
+		{"12;00:00", entry.TimeType, entry.Entry{}, strconv.ErrSyntax},
 		{"{", entry.JSONType, entry.Entry{}, strconv.ErrSyntax},
 	} {
 		if got, err := parse.Value([]byte(c.text), &c.to); !errors.Is(err, c.err) || !got.Equal(c.want.Value) {
@@ -106,7 +109,8 @@ func TestColumnAgreesWithValue(t *testing.T) {
 		text := []byte([]string{
 			strconv.FormatInt(int64(r.Uint64())>>r.IntN(64), 10), fmt.Sprintf("%.*f", r.IntN(9), r.NormFloat64()*100),
 			"true", "FALSE", "", "2024-02-29", "1969-12-31T23:59:59.25Z", "2024-02-29 10:00:00",
-		}[r.IntN(8)])
+			time.Unix(r.Int64N(2e5), 0).UTC().Format(time.RFC3339),
+		}[r.IntN(9)])
 		if len(text) > 0 && r.IntN(3) == 0 {
 			text[r.IntN(len(text))] = "0-.+e9: \x00"[r.IntN(9)]
 		}

@@ -37,8 +37,8 @@ func (f *Fields) readPlain(c *rows.Column, left rows.Bitmap) {
 func setBits(b rows.Bitmap, n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for base := 0; base < n; base += 64 {
-			for word := binary.LittleEndian.Uint64(b[base/8:]); word != 0; word &= word - 1 {
-				if i := base + bits.TrailingZeros64(word); i >= n || !yield(i) {
+			for set := word(b, base/8); set != 0; set &= set - 1 {
+				if i := base + bits.TrailingZeros64(set); i >= n || !yield(i) {
 					return
 				}
 			}
@@ -46,31 +46,48 @@ func setBits(b rows.Bitmap, n int) iter.Seq[int] {
 	}
 }
 
-// word returns the eight bytes from start on, or zero if the memory ends before them.
-func (f *Fields) word(start int) uint64 {
-	if start+8 > cap(f.Data) {
+// word returns the eight bytes from start on, or zero if text ends before them.
+func word(text []byte, start int) uint64 {
+	if uint(start)+8 > uint(len(text)) {
 		return 0
 	}
-	return binary.LittleEndian.Uint64(f.Data[start : start+8])
+	return binary.LittleEndian.Uint64(text[start : start+8])
 }
 
-func (f *Fields) span(i int) (start, length int) {
-	start = int(f.Bounds[i*f.Stride])
-	return start, int(f.Bounds[i*f.Stride+1]-f.Gap) - start
+// spans yields each field's row and extent. Once inlined, it keeps the layout in registers.
+func (f *Fields) spans() iter.Seq2[int, span] {
+	return func(yield func(int, span) bool) {
+		bounds, stride, gap, n := f.Bounds, f.Stride, f.Gap, f.Len
+		for i, at := 0, 0; i < n; i, at = i+1, at+stride {
+			if !yield(i, span{int(bounds[at]), int(bounds[at+1] - gap - bounds[at])}) {
+				return
+			}
+		}
+	}
 }
+
+type span struct{ start, length int }
+
+// memory returns Data with its spare capacity, so that a word can be read at the last field.
+func (f *Fields) memory() []byte { return f.Data[:cap(f.Data)] }
 
 // unsigned takes a minus sign off a field's first word, and returns its digits' values.
-func unsigned(word uint64) (values uint64, minus int) {
-	if byte(word) == '-' {
+func unsigned(first uint64) (values uint64, minus int) {
+	if byte(first) == '-' {
 		minus = 1
 	}
-	return word>>(uint(minus)*8&63) ^ zeros, minus
+	return first>>(uint(minus)*8&63) ^ zeros, minus
 }
 
 func (f *Fields) ints(out []int64, left rows.Bitmap) {
-	for i := range out {
-		start, length := f.span(i)
-		values, minus := unsigned(f.word(start))
+	text := f.memory()
+	for i, s := range f.spans() {
+		start, length := s.start, s.length
+		if length == 0 {
+			left.Set(i)
+			continue
+		}
+		values, minus := unsigned(word(text, start))
 		count := length - minus
 		if digits := firstBytes(values, count); length <= 8 && count > 0 && aboveNine(digits) == 0 && (count == 1 || byte(values) != 0) {
 			out[i] = int64(eightDigits(digits)) ^ -int64(minus) + int64(minus)
@@ -95,12 +112,17 @@ func (f *Fields) floats(out []float64, left rows.Bitmap) {
 	if f.DecimalComma {
 		mark = ',' ^ '0'
 	}
-	for i := range out {
-		start, length := f.span(i)
-		values, minus := unsigned(f.word(start))
+	text := f.memory()
+	for i, s := range f.spans() {
+		start, length := s.start, s.length
+		if length == 0 {
+			left.Set(i)
+			continue
+		}
+		values, minus := unsigned(word(text, start))
 		count := length - minus
 		if length > 8 || count <= 0 {
-			if length == 0 || f.DecimalComma || !longFloat(f.At(i), &out[i]) {
+			if f.DecimalComma || !longFloat(f.At(i), &out[i]) {
 				left.Set(i)
 			}
 			continue
@@ -153,13 +175,14 @@ func (f *Fields) bools(out, left rows.Bitmap) {
 		yes   = ('t' | 'r'<<8 | 'u'<<16 | 'e'<<24) << 32
 		no    = ('f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32) << 24
 	)
-	for i := range f.Len {
-		start, length := f.span(i)
+	text := f.memory()
+	for i, s := range f.spans() {
+		start, length := s.start, s.length
 		want, value := uint64(no), byte(0)
 		if length == len("true") {
 			want, value = yes, 1
 		}
-		if length > len("false") || firstBytes(f.word(start)|lower, length) != want {
+		if length > len("false") || firstBytes(word(text, start)|lower, length) != want {
 			left.Set(i)
 			continue
 		}
@@ -181,11 +204,29 @@ func (f *Fields) timestamps(out []int64, to *entry.Type, left rows.Bitmap) {
 	if location, err := entry.Location(to.Zone); err == nil {
 		_, offset = time.Unix(0, 0).In(location).Zone()
 	}
-	for i := range out {
+	// A value most often has the day and the offset of the one before, and only its clock is new.
+	const clockAt, zoneAt = dateLength + 1, dateLength + 1 + clockLength
+	var last struct {
+		length          int
+		date, day, zone uint64
+		midnight        int64
+	}
+	text, perSecond := f.memory(), int64(math.Pow10(int(to.Scale)))
+	last.length = -1
+	for i, s := range f.spans() {
+		date, day := word(text, s.start), word(text, s.start+clockAt-8)
+		zone := word(text, s.start+max(s.length-8, 0)) >> uint(8*(zoneAt+8-s.length))
+		clock, isClock := clockSeconds(word(text, s.start+clockAt))
+		if isClock && s.length == last.length && date == last.date && day == last.day && zone == last.zone {
+			out[i] = last.midnight + clock*perSecond
+			continue
+		}
 		m, ok := ScanMoment(f.At(i))
 		ticks, exact := m.Ticks(to.Scale)
 		if out[i] = ticks; !ok || !exact || m.Kind != to.Kind || int(m.Offset) != offset {
 			left.Set(i)
+		} else if isClock && s.length >= zoneAt && s.length <= zoneAt+8 && to.Scale != entry.Nanos { // whose range may end within a day
+			last.length, last.date, last.day, last.zone, last.midnight = s.length, date, day, zone, ticks-clock*perSecond
 		}
 	}
 }

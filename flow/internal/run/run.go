@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/rowmill/rowmill/batch"
@@ -48,6 +49,7 @@ type run struct {
 
 	// By stage ID. The rejects' target follows the last stage's.
 	sources  map[int]extractor.Source
+	notes    []string // of the sources that were closed
 	targets  map[int]loader.Target
 	barriers map[int]barrier.State
 }
@@ -157,7 +159,11 @@ func (r *run) closeTargets(ctx context.Context, keepStaged bool) error {
 }
 
 func (r *run) closeSources(ctx context.Context) (err error) {
-	for id, source := range r.sources {
+	for _, id := range slices.Sorted(maps.Keys(r.sources)) {
+		source := r.sources[id]
+		if noter, ok := source.(extractor.Noter); ok {
+			r.notes = append(r.notes, noter.Notes()...)
+		}
 		err = errors.Join(err, r.plan.Stages[id].Blame(source.Close(context.WithoutCancel(ctx))))
 	}
 	clear(r.sources)

@@ -19,8 +19,8 @@ type Step struct {
 	Label    string
 	Last     *plan.Node
 	Settings Settings
-	// Report, if set, is told what each stage has done when the step ends.
-	Report func(stages []*plan.Stage, tallies []Tally)
+	// Report, if set, is told what each stage has done, and the sources' notes, when the step ends.
+	Report func(stages []*plan.Stage, tallies []Tally, notes []string)
 }
 
 // Name implements [batch.Step].
@@ -36,7 +36,7 @@ func (s Step) Execute(ctx context.Context, e *batch.StepExecution) (err error) {
 		published := r.state.Sealed != nil && r.state.Published == len(r.state.Sealed)
 		err = also(err, r.closeTargets(ctx, r.Restartable && (!published || errors.Is(err, errUnrecorded))))
 		if err = also(err, r.closeSources(ctx)); s.Report != nil {
-			s.Report(r.plan.Stages, r.state.Tallies)
+			s.Report(r.plan.Stages, r.state.Tallies, r.notes)
 		}
 	}()
 	if r.state.Sealed == nil {
