@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rowmill/rowmill/bench/dataset"
 	"github.com/rowmill/rowmill/bench/job"
 	"github.com/rowmill/rowmill/internal/testservice/conda"
 )
@@ -76,7 +77,7 @@ func (a *arena) hold(ctx context.Context, c contest, repeats int) ([]result, err
 			r, err := a.time(ctx, e, j)
 			if err == nil && round == 0 {
 				results[i] = r
-				digests[i], err = a.digest(ctx, j, c.workload.output(j.Columns))
+				digests[i], err = a.digest(ctx, j, c.workload)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", e.name, err)
@@ -108,6 +109,12 @@ func (a *arena) prepare(ctx context.Context, c contest) (j job.Job, err error) {
 	}
 	if w.from == "" {
 		return j, nil
+	}
+	if w.withCustomers {
+		other, err := a.prepare(ctx, contest{workload{from: w.from}, customers, dataset.CustomerCount})
+		if j.Other = &other; err != nil {
+			return j, err
+		}
 	}
 	if j.Input, err = c.shape.input(ctx, a.data, w.from, c.rows); err != nil {
 		return j, err

@@ -46,8 +46,12 @@ func copySQL(statement string, j job.Job) string {
 	return fmt.Sprintf("COPY (%s) TO %s (FORMAT %s);", statement, quote(j.Output), format)
 }
 
-// digest sums up the values in the job's output, and their order, whatever way each is spelled.
-func (a *arena) digest(ctx context.Context, j job.Job, columns []dataset.Column) (string, error) {
+// digest sums up the values in the job's output, and their order if it counts, whatever way each is spelled.
+func (a *arena) digest(ctx context.Context, j job.Job, w workload) (string, error) {
+	columns, place := w.output(j.Columns), "row_number() OVER ()"
+	if w.anyOrder {
+		place = "0"
+	}
 	asText := columnTypes(columns, func(dataset.Column) string { return "VARCHAR" })
 	source := fmt.Sprintf("read_ndjson(%s, columns = %s)", quote(j.Output), asText)
 	if j.To == csv {
@@ -61,7 +65,7 @@ func (a *arena) digest(ctx context.Context, j job.Job, columns []dataset.Column)
 	})
 	return output(a.sql(ctx, fmt.Sprintf(`
 		SELECT CASE count(*) WHEN 0 THEN error('the output has no rows') ELSE count(*) || ' rows with checksum ' || sum(h) END
-		FROM (SELECT hash(row_number() OVER (), %s) AS h FROM %s);`, values, source)))
+		FROM (SELECT hash(%s, %s) AS h FROM %s);`, place, values, source)))
 }
 
 func (a *arena) sql(ctx context.Context, script string) *exec.Cmd {

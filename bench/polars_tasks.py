@@ -47,7 +47,13 @@ def convert(job):
     return scan(job).filter(keep).with_columns(total=pl.col("price") * pl.col("quantity"))
 
 
+def join_on(key, other):
+    return lambda job: scan(job).join(scan(job["Other"]).drop(other), on=key)
+
+
 TASKS = {"convert": convert}
+TASKS["join on customer_id"] = join_on("customer_id", "email")
+TASKS["join on email"] = join_on("email", "customer_id")
 
 
 def clocks():

@@ -8,9 +8,11 @@ import (
 
 // A workload is one job, as each of several programs does it.
 type workload struct {
-	name       string
-	from, to   dataset.Format // from is empty when no file is read
-	everyShape bool           // else only orders
+	name          string
+	from, to      dataset.Format // from is empty when no file is read
+	everyShape    bool           // else only orders
+	withCustomers bool           // as a second input
+	anyOrder      bool           // the peers need not keep the order of the rows
 	// output returns the columns that are compared, given those of the input.
 	output func([]dataset.Column) []dataset.Column
 	// The ratio compares the first entrant with the fastest of the rest.
@@ -27,6 +29,8 @@ const (
 var workloads = []workload{
 	{name: "csv-to-ndjson", from: csv, to: ndjson, everyShape: true, output: withTotal, entrants: againstPeers("convert", convertSQL)},
 	{name: "ndjson-to-csv", from: ndjson, to: csv, everyShape: true, output: withTotal, entrants: againstPeers("convert", convertSQL)},
+	joinWorkload("join", "customer_id"),
+	joinWorkload("join-on-text", "email"),
 	{name: "map", from: csv, to: ndjson, output: withTotal, entrants: againstLoop("map")},
 	{name: "csv-to-structs", from: csv, to: csv, output: summary, entrants: againstLoop("read structs")},
 	{name: "ndjson-to-structs", from: ndjson, to: csv, output: summary, entrants: againstLoop("read structs")},

@@ -19,6 +19,7 @@ type Job struct {
 	From, To dataset.Format
 	Columns  []dataset.Column // of the input
 	Rows     int              // in the input
+	Other    *Job             // a second input, or nil
 }
 
 // Has reports whether the input has the column.

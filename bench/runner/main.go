@@ -13,14 +13,16 @@ import (
 )
 
 var tasks = map[string]func(context.Context, job.Job) error{
-	"convert":            convert,
-	"convert durably":    convertDurably,
-	"map":                mapRows,
-	"map loop":           mapLoop,
-	"read structs":       readStructs,
-	"read structs loop":  readStructsLoop,
-	"write structs":      writeStructs,
-	"write structs loop": writeStructsLoop,
+	"convert":             convert,
+	"convert durably":     convertDurably,
+	"join on customer_id": joinOn("customer_id", "email"),
+	"join on email":       joinOn("email", "customer_id"),
+	"map":                 mapRows,
+	"map loop":            mapLoop,
+	"read structs":        readStructs,
+	"read structs loop":   readStructsLoop,
+	"write structs":       writeStructs,
+	"write structs loop":  writeStructsLoop,
 }
 
 func main() {
