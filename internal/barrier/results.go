@@ -19,6 +19,8 @@ type Batch struct {
 	// Build is called at most once, at the same time as other batches'. It makes its rows in a,
 	// and may use scratch until it returns.
 	Build func(a, scratch *rows.Arena) (rows.Rows, error)
+	// Records, if set, makes the records of the last of the built rows, and may fail some.
+	Records func(last rows.Rows) extractor.Decoded
 }
 
 // Batches returns a barrier's next results, or io.EOF. Calls never overlap.
@@ -80,11 +82,19 @@ func (p *piece) Position() []byte { return positionFormat.Encode(p.start) }
 
 func (p *piece) Decode() (extractor.Decoded, error) {
 	chunk, err := p.batch.Build(p.memory.Chunks, p.memory.Scratch)
+	records := p.batch.Records
 	if p.batch = (Batch{}); err != nil {
 		return extractor.Decoded{}, err
 	}
-	chunk = chunk.In(p.memory.Chunks).Keep(func(name string) bool { return !strings.HasPrefix(name, Hidden) })
-	return extractor.Decoded{Chunks: []rows.Rows{chunk.Slice(chunk.Len()-p.n, chunk.Len()).WithOrigin(p, 0)}}, nil
+	if chunk = chunk.In(p.memory.Chunks).Slice(chunk.Len()-p.n, chunk.Len()); records != nil {
+		return records(chunk), nil
+	}
+	return extractor.Decoded{Chunks: []rows.Rows{Visible(chunk).WithOrigin(p, 0)}}, nil
+}
+
+// Visible returns a chunk without its [Hidden] columns.
+func Visible(chunk rows.Rows) rows.Rows {
+	return chunk.Keep(func(name string) bool { return !strings.HasPrefix(name, Hidden) })
 }
 
 func (p *piece) Place(record int) rows.Place {

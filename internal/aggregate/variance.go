@@ -1,0 +1,49 @@
+package aggregate
+
+import (
+	"math"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// moments are updated as Welford and Chan have it, which stays accurate far from zero.
+type moments struct{ n, mean, squares float64 }
+
+type variance struct {
+	fixed[moments]
+	root bool
+}
+
+func (v *variance) Add(a *rows.Arena, ids []int32, values *rows.Column) {
+	ids, values = present(a, ids, values)
+	for i, f := range rows.Values[float64](values) {
+		m := &v.states[ids[i]]
+		m.n++
+		distance := f - m.mean
+		m.mean += distance / m.n
+		m.squares += distance * (f - m.mean)
+	}
+}
+
+func (v *variance) Merge(_ *rows.Arena, ids []int32, states *rows.Column) {
+	for i, other := range v.read(states) {
+		if m := &v.states[ids[i]]; m.n == 0 {
+			*m = other
+		} else if other.n > 0 {
+			n, distance := m.n+other.n, other.mean-m.mean
+			*m = moments{n, m.mean + distance*other.n/n, m.squares + other.squares + distance*distance*m.n*other.n/n}
+		}
+	}
+}
+
+func (v *variance) Finish(from, to int, fail rows.Fail) rows.Column {
+	return results(entry.Float64Type, to-from, func(i int) (float64, bool) {
+		m := v.states[from+i]
+		f := m.squares / (m.n - 1)
+		if v.root {
+			f = math.Sqrt(f)
+		}
+		return f, m.n > 1 && check(!math.IsInf(m.squares, 0), i, fail)
+	})
+}

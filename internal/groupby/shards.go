@@ -1,0 +1,77 @@
+package groupby
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A crew fills several tables at once, each on a goroutine of its own and with its own keys.
+type crew struct {
+	queues  []chan share
+	errs    []error
+	failed  atomic.Bool
+	working sync.WaitGroup
+}
+
+// A share is one table's part of a batch, in memory of its own.
+type share struct {
+	batch
+	arena *rows.Arena // nil if the share is empty
+}
+
+var shareArenas = sync.Pool{New: func() any { return new(rows.Arena) }}
+
+func divide(a *rows.Arena, b *batch, by hashBits) []share {
+	shares := make([]share, 1<<by.take)
+	for k, at := range by.deal(a, b.digests) {
+		if len(at) > 0 {
+			arena := shareArenas.Get().(*rows.Arena)
+			shares[k] = share{b.take(arena, at), arena}
+		}
+	}
+	return shares
+}
+
+func startCrew(ctx context.Context, tables []*table, add func(context.Context, *table, *batch) error) *crew {
+	const queued = 4
+	c := &crew{errs: make([]error, len(tables))}
+	for k, t := range tables {
+		queue := make(chan share, queued)
+		c.queues = append(c.queues, queue)
+		c.working.Go(func() {
+			for s := range queue {
+				if !c.failed.Load() {
+					if c.errs[k] = add(ctx, t, &s.batch); c.errs[k] != nil {
+						c.failed.Store(true)
+					}
+				}
+				s.arena.Reset()
+				shareArenas.Put(s.arena)
+			}
+		})
+	}
+	return c
+}
+
+// send hands over a batch's shares, and reports whether all is well so far.
+func (c *crew) send(shares []share, base int64) bool {
+	for k, s := range shares {
+		if s.base = base; s.arena != nil {
+			c.queues[k] <- s
+		}
+	}
+	return !c.failed.Load()
+}
+
+// stop returns once all that was sent is in the tables.
+func (c *crew) stop() error {
+	for _, queue := range c.queues {
+		close(queue)
+	}
+	c.working.Wait()
+	return errors.Join(c.errs...)
+}

@@ -1,0 +1,138 @@
+package groupby
+
+import (
+	"context"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/aggregate"
+	"github.com/rowmill/rowmill/internal/hashtable"
+	"github.com/rowmill/rowmill/internal/keys"
+	"github.com/rowmill/rowmill/internal/sorter"
+	"github.com/rowmill/rowmill/internal/spill"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A table holds groups in memory.
+type table struct {
+	*state
+	index   hashtable.Table
+	firsts  []rows.Rows // in order of group, with their ordinals
+	size    int         // of firsts
+	states  []aggregate.Accumulator
+	scratch rows.Arena
+}
+
+func (s *state) newTable() *table {
+	t := &table{state: s}
+	for _, a := range s.aggregates {
+		t.states = append(t.states, a.New())
+	}
+	return t
+}
+
+func (t *table) bytes() int {
+	size := t.index.Size() + t.size
+	for _, states := range t.states {
+		size += states.Size()
+	}
+	return size
+}
+
+func (t *table) add(b *batch) error {
+	a, before := &t.scratch, t.index.Len()
+	a.Reset()
+	ids := rows.Alloc[int32](a, len(b.digests))
+	t.index.Insert(&b.keys, b.digests, ids)
+	if t.index.Len() > before {
+		at := hashtable.Firsts(a, ids, before, t.index.Len())
+		firsts, err := rows.Concat(b.kept.In(a).Take(at).With(ordinalColumn, rows.FixedColumn(entry.Int64Type, b.ordinalsAt(a, at), nil)))
+		if err != nil {
+			return err
+		}
+		const perColumn = 512
+		t.firsts, t.size = append(t.firsts, firsts), t.size+firsts.Size()+4*len(firsts.Shapes().Of)+perColumn*firsts.Schema().Len()
+	}
+	for k, states := range t.states {
+		if states.Grow(t.index.Len()); b.partial {
+			states.Merge(a, ids, &b.inputs[k])
+		} else {
+			states.Add(a, ids, &b.inputs[k])
+		}
+	}
+	return nil
+}
+
+// blocks hands out the first rows, so many at a time that their groups take about size bytes.
+func (t *table) blocks(size int, use func(firsts rows.Rows, from, to int) error) error {
+	most := int(int64(t.index.Len()) * int64(size) / int64(max(t.bytes(), 1)))
+	for left, from := t.firsts, 0; len(left) > 0; {
+		n, count := 1, left[0].Len()
+		for ; n < len(left) && count+left[n].Len() <= most; n++ {
+			count += left[n].Len()
+		}
+		t.scratch.Reset()
+		firsts, err := rows.ConcatIn(&t.scratch, left[:n])
+		if err == nil {
+			err = use(firsts, from, from+count)
+		}
+		if err != nil {
+			return err
+		}
+		left, from = left[n:], from+count
+	}
+	return nil
+}
+
+// partials empties the table, and hands out its groups. A chunk lasts until use returns.
+func (t *table) partials(use func(chunk rows.Rows, from int) error) error {
+	defer func() { *t = *t.newTable() }()
+	return t.blocks(t.tableMemory()/3, func(chunk rows.Rows, from, to int) error {
+		for k, states := range t.states {
+			chunk = chunk.With(stateColumn(k), states.States(from, to))
+		}
+		return use(chunk, from)
+	})
+}
+
+// spill empties the table into buckets.
+func (t *table) spill(ctx context.Context, out *spill.Writer, by hashBits, buckets []spill.Pile) error {
+	all := t.index.Keys()
+	var scratch rows.Arena
+	return t.partials(func(chunk rows.Rows, from int) error {
+		own := all.Slice(nil, from, from+chunk.Len())
+		for k, at := range by.deal(&t.scratch, hashtable.Digests(&t.scratch, &own)) {
+			if len(at) == 0 {
+				continue
+			}
+			scratch.Reset()
+			if err := out.Append(ctx, &buckets[k], chunk.In(&scratch).Take(at)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// finish returns the results, as a run that is sorted by ordinal.
+func (t *table) finish(ctx context.Context, out *spill.Writer) (run spill.Pile, err error) {
+	const blockSize = 1 << 20
+	err = t.blocks(min(t.tableMemory()/3, blockSize), func(chunk rows.Rows, from, to int) error {
+		for k, states := range t.states {
+			var failure error
+			name := t.aggregates[k].Name
+			results := states.Finish(from, to, func(row int, err error) bool {
+				if failure == nil {
+					failure = t.inGroup(chunk, row, &rows.ValueError{Column: name, Err: err})
+				}
+				return false
+			})
+			if failure != nil {
+				return failure
+			}
+			chunk = chunk.With(name, results)
+		}
+		key := keys.Encode(&t.scratch, chunk.Len(), []keys.Field{{Type: entry.Int64Type}}, []rows.Column{chunk.ColumnOrNull(ordinalColumn)})
+		return t.sorter.AppendSorted(ctx, out, &run, chunk.With(sorter.KeyColumn, key))
+	})
+	return run, err
+}

@@ -1,0 +1,164 @@
+package groupby
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/spill"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// bucketBits choose the bucket of a writer's group. They start with those that choose its
+// table, so no two tables share a bucket.
+var bucketBits = hashBits{take: 6}
+
+// spreadSize is the size from which one table would keep the commits waiting.
+const spreadSize = 256 << 10
+
+// A writer groups one partition.
+type writer struct {
+	*state
+	out    *spill.Writer
+	next   int64 // ordinal
+	tables []*table
+	spread atomic.Bool // there are several tables
+	crew   *crew       // or nil, while it rests
+
+	saved loader.Position // or nil
+	// Since the last checkpoint:
+	buckets []spill.Pile
+	rows    spill.Pile
+}
+
+func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (loader.Commit, error) {
+	kept, values := w.evaluate(scratch, chunk, fail)
+	b := w.prepare(scratch, kept, values)
+	var shares []share
+	if w.spread.Load() {
+		shares = divide(scratch, &b, w.tableBits)
+	}
+	var whole rows.Rows
+	if w.store != nil {
+		whole = w.store(chunk.In(scratch))
+	}
+	return func(ctx context.Context, _ loader.Receipt) error {
+		base := w.next
+		w.next += int64(kept.Len())
+		if err := w.storeRows(ctx, whole, base); err != nil {
+			return err
+		}
+		if !w.spread.Load() {
+			b.base = base
+			return w.addAlone(ctx, &b)
+		}
+		if shares == nil {
+			shares = divide(scratch, &b, w.tableBits)
+		}
+		return w.send(ctx, shares, base)
+	}, nil
+}
+
+func (w *writer) storeRows(ctx context.Context, chunk rows.Rows, base int64) error {
+	if chunk.Len() == 0 {
+		return nil
+	}
+	ordinals := rows.Alloc[int64](chunk.Arena(), chunk.Len())
+	for i := range ordinals {
+		ordinals[i] = base + int64(i)
+	}
+	return w.out.Append(ctx, &w.rows, chunk.With(ordinalColumn, rows.FixedColumn(entry.Int64Type, ordinals, nil)))
+}
+
+// addAlone adds to the only table, and spreads that over several once it is large.
+func (w *writer) addAlone(ctx context.Context, b *batch) error {
+	only := w.tables[0]
+	if err := w.addTo(ctx, only, b); err != nil || w.tableBits.take == 0 || only.bytes() < min(spreadSize, w.tableMemory()/2) {
+		return err
+	}
+	w.tables = make([]*table, 1<<w.tableBits.take)
+	for k := range w.tables {
+		w.tables[k] = w.newTable()
+	}
+	w.spread.Store(true)
+	return only.partials(func(chunk rows.Rows, _ int) error {
+		return w.send(ctx, divide(nil, new(w.fromPartials(nil, chunk)), w.tableBits), 0)
+	})
+}
+
+func (w *writer) addTo(ctx context.Context, t *table, b *batch) error {
+	if err := t.add(b); err != nil || t.bytes() <= w.tableMemory() {
+		return err
+	}
+	return t.spill(ctx, w.out, bucketBits, w.buckets)
+}
+
+func (w *writer) send(ctx context.Context, shares []share, base int64) error {
+	if w.crew == nil { // it outlives the loop whose context this is
+		w.crew = startCrew(context.WithoutCancel(ctx), w.tables, w.addTo)
+	}
+	if w.crew.send(shares, base) {
+		return nil
+	}
+	return w.rest()
+}
+
+func (w *writer) rest() error {
+	crew := w.crew
+	if w.crew = nil; crew == nil {
+		return nil
+	}
+	return crew.stop()
+}
+
+func (w *writer) eachTable(do func(k int, t *table) error) error {
+	var others errgroup.Group
+	for k, t := range w.tables[1:] {
+		others.Go(func() error { return do(k+1, t) })
+	}
+	err := do(0, w.tables[0])
+	if later := others.Wait(); err == nil {
+		return later
+	}
+	return err
+}
+
+// Checkpoint empties the tables, so that each one saves only what is new.
+func (w *writer) Checkpoint(ctx context.Context) (loader.Position, error) {
+	if err := w.rest(); err != nil {
+		return nil, err
+	}
+	if err := w.eachTable(func(_ int, t *table) error { return t.spill(ctx, w.out, bucketBits, w.buckets) }); err != nil {
+		return nil, err
+	}
+	return w.save(ctx, nil)
+}
+
+// Finish goes straight to the results if the tables hold all the groups that there are.
+func (w *writer) Finish(ctx context.Context) (loader.Position, error) {
+	if err := w.rest(); err != nil {
+		return nil, err
+	}
+	if w.env.Partitions > 1 || w.saved != nil || slices.ContainsFunc(w.buckets, hasRows) {
+		return w.Checkpoint(ctx)
+	}
+	runs := make([]spill.Pile, len(w.tables))
+	err := w.eachTable(func(k int, t *table) (err error) {
+		runs[k], err = t.finish(ctx, w.out)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return w.save(ctx, runs)
+}
+
+func (w *writer) Close() error {
+	_ = w.rest() // the run has failed already, or Finish has reported it
+	w.tables = nil
+	return w.out.Close()
+}
