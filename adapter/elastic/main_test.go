@@ -1,0 +1,124 @@
+package elastic_test
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"go.uber.org/goleak"
+
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/testservice"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var quickRetry = batch.Retry(4).Backoff(time.Millisecond, time.Millisecond)
+
+// direct reaches the real server, and leaves no connection open.
+var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}}
+
+func ask(server, method, target, body string) (int, string, error) {
+	request, err := http.NewRequest(method, server+target, strings.NewReader(body))
+	if err != nil {
+		return 0, "", err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	reply, err := direct.Do(request)
+	if err != nil {
+		return 0, "", err
+	}
+	defer reply.Body.Close() //nolint:errcheck // it was only read
+	text, err := io.ReadAll(reply.Body)
+	return reply.StatusCode, string(text), err
+}
+
+func mustAsk(t *testing.T, method, target, body string) string {
+	t.Helper()
+	status, reply, err := ask(testservice.Elastic(t), method, target, body)
+	if err != nil || status >= 300 || strings.Contains(reply, `"errors":true`) {
+		t.Fatalf("%s %s: %d %.500s, %v", method, target, status, reply, err)
+	}
+	return reply
+}
+
+// indexName returns a name of the test's own, and drops that index at the end.
+func indexName(t *testing.T) string {
+	name := "rowmill-test-" + strings.ToLower(rand.Text())
+	t.Cleanup(func() { mustAsk(t, "DELETE", "/"+name+"?ignore_unavailable=true", "") })
+	testservice.Elastic(t)
+	return name
+}
+
+// newIndex makes an index with the given field mappings. Document i has the id i.
+func newIndex(t *testing.T, shards int, properties string, documents ...string) string {
+	t.Helper()
+	name := indexName(t)
+	mustAsk(t, "PUT", "/"+name, fmt.Sprintf(
+		`{"settings":{"number_of_shards":%d,"number_of_replicas":0,"refresh_interval":-1},"mappings":{"properties":{%s}}}`, shards, properties))
+	var body bytes.Buffer
+	for i, document := range documents {
+		fmt.Fprintf(&body, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", i, document)
+	}
+	if len(documents) > 0 {
+		mustAsk(t, "POST", "/"+name+"/_bulk?refresh=true", body.String())
+	}
+	return name
+}
+
+// numbered returns the documents {"n":from} up to, and without, {"n":to}.
+func numbered(from, to int) (documents []string) {
+	for n := from; n < to; n++ {
+		documents = append(documents, fmt.Sprintf(`{"n":%d}`, n))
+	}
+	return documents
+}
+
+// searchable returns the documents of a small index by id, without refreshing it.
+func searchable(t *testing.T, index string) map[string]string {
+	t.Helper()
+	var reply struct {
+		Hits struct {
+			Hits []struct {
+				ID     string          `json:"_id"`
+				Source json.RawMessage `json:"_source"`
+			}
+		}
+	}
+	must(t, json.Unmarshal([]byte(mustAsk(t, "GET", "/"+index+"/_search?size=10000", "")), &reply))
+	documents := map[string]string{}
+	for _, hit := range reply.Hits.Hits {
+		documents[hit.ID] = string(hit.Source)
+	}
+	return documents
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T, options ...cmp.Option) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, options...); diff != "" {
+		t.Errorf("%s (-want +got):\n%.2000s", what, diff)
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got error %v, want one with %q", err, part)
+		}
+	}
+}

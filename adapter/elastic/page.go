@@ -1,0 +1,128 @@
+package elastic
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/jsonread"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A page is the reply to one search. Reading it finds where each part lies, and decodes no document.
+type page struct {
+	body     []byte
+	pitID    string
+	timedOut bool
+	shards   *shards
+	total    struct {
+		Value    int64
+		Relation string // "eq" if the value is exact
+	}
+	hits []hit
+}
+
+// A hit is parts of a reply, each still JSON. A part that the hit lacks is nil.
+type hit struct{ index, id, routing, source, sort []byte }
+
+func readPage(body []byte) (*page, error) {
+	p, r := &page{body: body}, newReader(body)
+	return p, malformed(r.members(func(name []byte) error {
+		switch string(name) {
+		case `"pit_id"`:
+			return r.decode(&p.pitID)
+		case `"timed_out"`:
+			return r.decode(&p.timedOut)
+		case `"_shards"`:
+			return r.decode(&p.shards)
+		case `"hits"`:
+			return p.readHits(r)
+		}
+		return r.SkipValue()
+	}))
+}
+
+// readHits reads the outer "hits", an object.
+func (p *page) readHits(r reader) error {
+	return r.members(func(name []byte) error {
+		switch string(name) {
+		case `"total"`:
+			return r.decode(&p.total)
+		case `"hits"`:
+			return r.items(func() error {
+				p.hits = append(p.hits, hit{})
+				return p.hits[len(p.hits)-1].read(r)
+			})
+		}
+		return r.SkipValue()
+	})
+}
+
+func (h *hit) read(r reader) error {
+	return r.members(func(name []byte) error {
+		value, err := r.raw()
+		switch string(name) {
+		case `"_index"`:
+			h.index = value
+		case `"_id"`:
+			h.id = value
+		case `"_routing"`:
+			h.routing = value
+		case `"_source"`:
+			h.source = value
+		case `"sort"`:
+			h.sort = value
+		}
+		return err
+	})
+}
+
+// complete returns an error unless every shard gave its whole answer.
+func (p *page) complete() error {
+	switch {
+	case p.timedOut:
+		return batch.Transient(errors.New("the search timed out on the server"))
+	case p.shards == nil:
+		return malformed(errors.New("it has no _shards"))
+	case p.shards.Total == 0:
+		return errNoIndex
+	}
+	return p.shards.err()
+}
+
+// Place makes the page the [rows.Origin] of its documents.
+func (p *page) Place(record int) rows.Place {
+	hit := p.hits[record]
+	key := unquote(hit.id)
+	if hit.routing != nil { // an id is unique only with its routing
+		key = fmt.Sprintf("%s routing=%s", key, hit.routing)
+	}
+	return rows.Place{Source: unquote(hit.index), Key: key, Raw: string(hit.source)}
+}
+
+var errNoSource = errors.New("the hit has no _source: the index does not store it, or the body turns it off")
+
+// decode gives one row for each hit's _source.
+func (p *page) decode(want rows.ColumnSet, memory extractor.Memory) extractor.Decoded {
+	sources := make([][]byte, len(p.hits))
+	for i := range sources {
+		sources[i] = p.hits[i].source
+	}
+	decoded := decodeDocuments(sources, want, p, memory)
+	for _, failure := range decoded.Failures {
+		if sources[failure.Record] == nil {
+			failure.Err.Err = errNoSource
+		}
+	}
+	return decoded
+}
+
+func decodeDocuments(documents [][]byte, want rows.ColumnSet, origin rows.Origin, memory extractor.Memory) extractor.Decoded {
+	result := jsonread.Documents(documents, want, origin, memory.Chunks, memory.Scratch)
+	decoded := extractor.Decoded{Chunks: result.Chunks, Omitted: result.Omitted}
+	for _, failure := range result.Failures {
+		decoded.Failures = append(decoded.Failures, extractor.Failure(failure))
+	}
+	return decoded
+}

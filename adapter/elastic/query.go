@@ -1,0 +1,177 @@
+package elastic
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// An object is a JSON object whose values stay as they were written.
+type object map[string]json.RawMessage
+
+// A query is the body of a search, less what changes from page to page.
+type query struct {
+	body   object    // without the sort
+	sort   []sortKey // the user's, then the tiebreakers
+	sorted bool      // by the user
+}
+
+// A sortKey is one level of a sort.
+type sortKey struct {
+	field   string
+	options object
+}
+
+// reserved lists the keys that a body must not have, each with the reason.
+var reserved = map[string]string{
+	"size":             "use Size for the hits in a page, or the flow's Limit for their total",
+	"from":             "the search pages by itself, from the first hit",
+	"search_after":     "the search pages by itself; use a range query to start further on",
+	"pit":              "the search opens and closes its own point in time",
+	"track_total_hits": "the search always takes the exact total, to check that nothing is lost",
+	"terminate_after":  "use the flow's Limit",
+	"collapse":         "collapsed hits cannot be checked against the total",
+}
+
+func parseQuery(body string) (query, error) {
+	q := query{body: object{}}
+	if strings.TrimSpace(body) == "" {
+		return q, nil
+	}
+	text := jsontext.Value(body)
+	if err := text.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)); err != nil {
+		return q, fmt.Errorf("the body is not JSON: %w", err)
+	}
+	if text.Kind() != '{' || json.Unmarshal(text, &q.body) != nil {
+		return q, errors.New("the body is not a JSON object")
+	}
+	for _, key := range slices.Sorted(maps.Keys(q.body)) {
+		if reason, ok := reserved[key]; ok {
+			return q, fmt.Errorf("the body must not set %q: %s", key, reason)
+		}
+	}
+	if sort, ok := q.body["sort"]; ok {
+		delete(q.body, "sort")
+		if err := q.addSort(sort); err != nil {
+			return q, fmt.Errorf("the body's sort must be a field, an object or a list of those: %w", err)
+		}
+	}
+	q.sorted = len(q.sort) > 0
+	return q, nil
+}
+
+// addSort reads any of the forms "a", {"a":"desc"}, {"a":{"order":"desc"},"b":…} and […].
+func (q *query) addSort(sort []byte) error {
+	r := newReader(sort)
+	switch r.PeekKind() {
+	case '[':
+		return r.items(func() error {
+			item, err := r.raw()
+			if err != nil {
+				return err
+			}
+			return q.addSort(item)
+		})
+	case '"':
+		q.sort = append(q.sort, sortKey{unquote(sort), object{}})
+		return nil
+	}
+	return r.members(func(name []byte) error {
+		key := sortKey{field: unquote(name)}
+		value, err := r.raw()
+		if err == nil && value[0] == '{' {
+			err = json.Unmarshal(value, &key.options)
+		} else {
+			key.options = object{"order": value}
+		}
+		q.sort = append(q.sort, key)
+		return err
+	})
+}
+
+// adapt adds what the server needs to give each document once and whole.
+func (q *query) adapt(ctx context.Context, a api, d dialect, index string) error {
+	if d.openSearch {
+		if err := q.guardNanos(ctx, a, index); err != nil {
+			return fmt.Errorf("look up the types of the sort's fields: %w", err)
+		}
+	}
+	for _, field := range d.tiebreakers(q.sorted) {
+		if !slices.ContainsFunc(q.sort, func(k sortKey) bool { return k.field == field }) {
+			q.sort = append(q.sort, sortKey{field, object{}})
+		}
+	}
+	if _, chosen := q.body["_source"]; !chosen && d.hidesVectors() {
+		q.body["_source"] = []byte(`{"exclude_vectors":false}`)
+	}
+	return nil
+}
+
+// guardNanos makes the least date_nanos, 0, stand for a missing one where OpenSearch would take
+// a negative number, on which it hangs or fails.
+func (q *query) guardNanos(ctx context.Context, a api, index string) error {
+	for _, key := range q.sort {
+		if strings.HasPrefix(key.field, "_") || !key.missingIsLeast() {
+			continue
+		}
+		var caps struct{ Fields map[string]object }
+		err := a.retry.Do(ctx, func() error {
+			answer, err := a.send(ctx, request{method: http.MethodGet, path: "/" + index + "/_field_caps", query: "fields=" + url.QueryEscape(key.field)})
+			if err != nil {
+				return err
+			}
+			return answer.decode(&caps)
+		})
+		if err != nil {
+			return err
+		}
+		if caps.Fields[key.field]["date_nanos"] != nil || key.is("numeric_type", "date_nanos") {
+			key.options["missing"] = []byte("0")
+		}
+	}
+	return nil
+}
+
+func (k sortKey) is(option, value string) bool {
+	return strings.EqualFold(unquote(k.options[option]), value)
+}
+
+func (k sortKey) missingIsLeast() bool {
+	if k.is("order", "desc") {
+		return k.options["missing"] == nil || k.is("missing", "_last")
+	}
+	return k.is("missing", "_first")
+}
+
+func (k sortKey) MarshalJSON() ([]byte, error) {
+	if len(k.options) == 0 {
+		return quote(k.field), nil
+	}
+	return json.Marshal(map[string]object{k.field: k.options})
+}
+
+// page returns the search for size hits after the given sort values, which are nil at the start.
+func (q query) page(pit []byte, size int64, after []byte) (request, error) {
+	sort, err := json.Marshal(q.sort)
+	if err != nil {
+		return request{}, err
+	}
+	body := maps.Clone(q.body)
+	body["sort"], body["pit"], body["size"] = sort, pit, strconv.AppendInt(nil, size, 10)
+	// Unless it counts on every page, OpenSearch skips documents that lack a sort value.
+	body["track_total_hits"] = strconv.AppendBool(nil, after == nil || q.sorted)
+	if after != nil {
+		body["search_after"] = after
+	}
+	text, err := json.Marshal(body)
+	return request{method: http.MethodPost, path: "/_search", query: "allow_partial_search_results=false", body: text}, err
+}
