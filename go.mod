@@ -21,6 +21,8 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
+require github.com/hashicorp/golang-lru/v2 v2.0.7 // indirect
+
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2 // indirect
 	github.com/jackc/pgpassfile v1.0.0 // indirect

@@ -20,7 +20,7 @@ type Report struct {
 
 // A StageReport counts the rows of one call. For an operation,
 // In + Produced = Out + Filtered + Aggregated + Skipped. A load passes every row on,
-// and has In = Written + Skipped.
+// and has In = Written + Skipped. A branch passes every row on too; its Out is the rows that took it.
 type StageReport struct {
 	Call string `json:"call"`
 	In   int64  `json:"in"`

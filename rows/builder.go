@@ -63,10 +63,8 @@ func TooSparse(rows, columns, values int) bool { return rows*columns > 1<<14+32*
 
 // Append adds a row. If one of its values has an [entry.Value.Err], it returns that and adds nothing.
 func (b *Builder) Append(r Row) error {
-	for e := r.edits; e != nil; e = e.before {
-		if err := e.Err(); err != nil {
-			return &ValueError{Column: e.Name, Err: err}
-		}
+	if err := r.Err(); err != nil {
+		return err
 	}
 	if len(b.at) == 0 && r.chunk != nil {
 		b.base = r.chunk

@@ -45,6 +45,16 @@ func (r Row) Without(names ...string) Row {
 	return r
 }
 
+// Err returns a [*ValueError] if a value that was set on the row has an [entry.Value.Err].
+func (r Row) Err() error {
+	for e := r.edits; e != nil; e = e.before {
+		if err := e.Err(); err != nil {
+			return &ValueError{Column: e.Name, Err: err}
+		}
+	}
+	return nil
+}
+
 // Get returns the named value, and whether the row has that key.
 func (r Row) Get(name string) (entry.Value, bool) {
 	for e := r.edits; e != nil; e = e.before {

@@ -1,6 +1,7 @@
 package transformer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,6 +53,18 @@ func fieldsOf(in rows.Schema, names []string) ([]entry.Field, error) {
 	return fields, nil
 }
 
+func checkNames(names []string) error {
+	if len(names) == 0 {
+		return errors.New("no column is named")
+	}
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return fmt.Errorf("column %q is named twice", name)
+		}
+	}
+	return nil
+}
+
 // unconfirmed returns the names that have to be read just to see that they exist.
 func unconfirmed(in rows.Schema, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return in.Index(name) >= 0 })
@@ -65,16 +78,10 @@ func Select(names ...string) Transformer {
 		if err != nil {
 			return Operator{}, err
 		}
-		if len(names) == 0 {
-			return Operator{}, errors.New("no column is named")
+		if err := checkNames(names); err != nil {
+			return Operator{}, err
 		}
-		out := rows.NewSchema(fields...)
-		for i, name := range names {
-			if out.Index(name) != i {
-				return Operator{}, fmt.Errorf("column %q is named twice", name)
-			}
-		}
-		op := reshape(out, func(chunk rows.Rows) rows.Rows { return chunk.Select(names...) })
+		op := reshape(rows.NewSchema(fields...), func(chunk rows.Rows) rows.Rows { return chunk.Select(names...) })
 		op.Reads = unconfirmed(in, names)
 		op.Passes = func(wanted rows.ColumnSet) rows.ColumnSet {
 			return rows.Only(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !wanted.Has(name) })...)
@@ -100,62 +107,29 @@ func Drop(names ...string) Transformer {
 	}}
 }
 
-// Rename gives a column another name, which no column may have.
-func Rename(from, to string) Transformer {
-	return described{call("Rename", from, to), func(in rows.Schema) (Operator, error) {
-		t, err := in.Type(from)
-		if err != nil {
-			return Operator{}, err
-		}
-		if from != to && in.Index(to) >= 0 {
-			return Operator{}, fmt.Errorf("there is a column %q already", to)
-		}
-		rename := func(name string) string {
-			if name == from {
-				return to
+// Reorder moves the named columns to the front, in that order. The others keep theirs.
+func Reorder(names ...string) Transformer {
+	names = slices.Clone(names)
+	rank := func(name string) uint { return uint(slices.Index(names, name)) } // -1 ranks last
+	byRank := func(a, b string) int { return cmp.Compare(rank(a), rank(b)) }
+	reorder := func(chunk rows.Rows) rows.Rows {
+		old, shapes := chunk.Schema().Names(), chunk.Shapes()
+		order := slices.SortedStableFunc(slices.Values(old), byRank)
+		chunk = chunk.Select(order...)
+		lists := make([][]int32, len(shapes.Lists))
+		for i, list := range shapes.Lists {
+			for _, k := range list {
+				lists[i] = append(lists[i], int32(chunk.Schema().Index(old[k])))
 			}
-			return name
+			slices.SortStableFunc(lists[i], func(a, b int32) int { return byRank(order[a], order[b]) })
 		}
-		return Operator{
-			Schema: renamed(in.With(from, t), rename), Parallel: true, Pure: true, OneToOne: true, Reads: []string{from},
-			Passes: func(wanted rows.ColumnSet) rows.ColumnSet {
-				if in.IsOpen() { // a clash must show, whatever is wanted
-					return wanted.Without(from).With(to)
-				}
-				return wanted.Without(from, to)
-			},
-			Apply: func(ctx context.Context, in rows.Rows, out Output) error { return emitRenamed(ctx, in, rename, out) },
-		}, nil
+		return chunk.WithShapes(rows.Shapes{Lists: lists, Of: shapes.Of})
+	}
+	return described{call("Reorder", names...), func(in rows.Schema) (Operator, error) {
+		listed, err := listing(in, names)
+		fields := slices.SortedStableFunc(slices.Values(listed.Fields()), func(a, b entry.Field) int { return byRank(a.Name, b.Name) })
+		op := reshape(in.WithFields(fields...), reorder)
+		op.Reads, op.Passes = unconfirmed(in, names), unchanged
+		return op, cmp.Or(err, checkNames(names))
 	}}
-}
-
-func renamed(in rows.Schema, rename func(string) string) rows.Schema {
-	fields := slices.Clone(in.Fields())
-	for i := range fields {
-		fields[i].Name = rename(fields[i].Name)
-	}
-	return in.WithFields(fields...)
-}
-
-// emitRenamed fails the rows in which two keys would get one name.
-func emitRenamed(ctx context.Context, in rows.Rows, rename func(string) string, out Output) error {
-	schema := renamed(in.Schema(), rename)
-	clash := false
-	for k, f := range schema.Fields() {
-		clash = clash || schema.Index(f.Name) != k
-	}
-	if !clash {
-		return out.Emit(in.WithNames(schema.Names()))
-	}
-	return emitMapped(ctx, in, out, func(row rows.Row) (rows.Row, error) {
-		entries := row.Entries()
-		for i := range entries {
-			name := rename(entries[i].Name)
-			if slices.ContainsFunc(entries[:i], func(e entry.Entry) bool { return e.Name == name }) {
-				return row, &rows.ValueError{Column: name, Err: errors.New("the row would have two keys of this name")}
-			}
-			entries[i].Name = name
-		}
-		return rows.NewRow(entries...), nil
-	})
 }

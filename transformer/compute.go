@@ -3,6 +3,8 @@ package transformer
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/expr"
@@ -11,25 +13,50 @@ import (
 
 // With sets a column to an expression's value: in its place, or at the end if it is new.
 func With(name string, e expr.Expr) Transformer {
-	return described{fmt.Sprintf("With(%q, %s)", name, e), func(in rows.Schema) (Operator, error) {
-		bound, err := e.Bind(in)
-		if err != nil {
-			return Operator{}, err
+	return described{fmt.Sprintf("With(%q, %s)", name, e), assignments{[]string{name}, []expr.Expr{e}}.bind}
+}
+
+// WithAll is like [With] for several expressions, each named by [expr.Expr.As].
+// All of them see the row as it came in.
+func WithAll(values ...expr.Expr) Transformer {
+	set, texts := assignments{values: slices.Clone(values)}, make([]string, len(values))
+	for k, e := range values {
+		set.names, texts[k] = append(set.names, e.Name()), e.String()
+	}
+	return described{"WithAll(" + strings.Join(texts, ", ") + ")", set.bind}
+}
+
+type assignments struct {
+	names  []string
+	values []expr.Expr
+}
+
+func (a assignments) bind(in rows.Schema) (op Operator, err error) {
+	op = Operator{Schema: in, Parallel: true, Pure: true, OneToOne: true}
+	bound := make([]expr.Bound, len(a.values))
+	for k, e := range a.values {
+		if bound[k], err = e.Bind(in); err != nil {
+			return op, err
 		}
-		op := evaluating(e, in.With(name, bound.Type()))
-		op.OneToOne = true
-		op.Passes = func(wanted rows.ColumnSet) rows.ColumnSet {
-			if wanted.Has(name) && (in.IsOpen() || in.Index(name) >= 0) {
-				return wanted // the old column holds the new one's place
+		op.Schema, op.Reads = op.Schema.With(a.names[k], bound[k].Type()), append(op.Reads, e.Columns()...)
+		op.Parallel, op.Pure = op.Parallel && e.Pure(), op.Pure && e.Pure()
+	}
+	op.Passes = func(wanted rows.ColumnSet) rows.ColumnSet {
+		for _, name := range a.names {
+			if !in.IsOpen() && in.Index(name) < 0 { // else the old column holds the new one's place
+				wanted = wanted.Without(name)
 			}
-			return wanted.Without(name)
 		}
-		op.Apply = func(_ context.Context, in rows.Rows, out Output) error {
-			failed := rows.NewFailures(in, out.Fail)
-			return out.Emit(failed.Without(in.With(name, bound.Eval(in, failed.Fail))))
+		return wanted
+	}
+	op.Apply = func(_ context.Context, in rows.Rows, out Output) error {
+		result, failed := in, rows.NewFailures(in, out.Fail)
+		for k, name := range a.names {
+			result = result.With(name, bound[k].Eval(in, failed.Fail))
 		}
-		return op, nil
-	}}
+		return out.Emit(failed.Without(result))
+	}
+	return op, checkNames(a.names)
 }
 
 // Filter keeps the rows for which the condition is true, and not false or null.
@@ -51,11 +78,6 @@ func bindCondition(condition expr.Expr, in rows.Schema) (expr.Bound, Operator, e
 	if t := bound.Type(); t.Kind != entry.KindBool && t.Kind != entry.KindAny && t.Kind != entry.KindNull {
 		return bound, Operator{}, fmt.Errorf("the condition is of type %s, not bool", t)
 	}
-	op := evaluating(condition, in)
-	op.Passes = unchanged
-	return bound, op, nil
-}
-
-func evaluating(e expr.Expr, out rows.Schema) Operator {
-	return Operator{Schema: out, Parallel: e.Pure(), Pure: e.Pure(), Reads: e.Columns()}
+	pure := condition.Pure()
+	return bound, Operator{Schema: in, Parallel: pure, Pure: pure, Reads: condition.Columns(), Passes: unchanged}, nil
 }

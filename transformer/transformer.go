@@ -57,6 +57,7 @@ type Output interface {
 	// policy allows, and returns the last error, or nil.
 	Retry(err error, again func() error) error
 	// Seen counts the rows that came in and went out before this chunk, over all restarts.
+	// It leaves out those that the operator failed.
 	Seen() (in, out int64)
 	// Stop says that no input is needed after the first n rows of this chunk.
 	// More may come all the same, if a loader before the operator needs it.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,7 +13,7 @@ import (
 // It may be called again when a schema has changed.
 func (p *Plan) Bind(schemaOf func(source *Stage) rows.Schema) error {
 	for _, stage := range p.Stages {
-		*stage = Stage{Node: stage.Node, ID: stage.ID, Inputs: stage.Inputs}
+		*stage = Stage{Node: stage.Node, ID: stage.ID, Inputs: stage.Inputs, Branch: stage.Branch}
 	}
 	for _, stage := range p.Stages {
 		if stage.Extractor != nil {
@@ -51,7 +52,7 @@ func (s *Stage) bind() (err error) {
 			s.Needs[0], err = terminal.Bind(in)
 		}
 	}
-	if err != nil {
+	if err := cmp.Or(err, s.checkBranch()); err != nil {
 		return err
 	}
 	for i, need := range s.Needs {

@@ -25,6 +25,7 @@ type Stage struct {
 	*Node
 	ID     int
 	Inputs []*Stage // none for a source, and several for a barrier with sides
+	Branch []*Stage // that a [Rejoin] ends, from its fork on
 
 	Schema  rows.Schema // of the output
 	Op      transformer.Operator
@@ -71,6 +72,9 @@ func (p *Plan) add(last *Node) (*Segment, error) {
 			current := own[len(own)-1]
 			if stage.Inputs = []*Stage{current.last()}; node.Barrier == nil {
 				current.Body = append(current.Body, stage)
+				if err := current.rejoin(); err != nil {
+					return nil, err
+				}
 			} else {
 				current.Into = stage
 				own = append(own, &Segment{Head: stage})

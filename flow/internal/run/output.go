@@ -41,7 +41,7 @@ func (o *output) end() bool {
 	o.part.ending = o.ending
 	o.work.parts = append(o.work.parts, o.part)
 	if op := o.stations[o.station].op; op != nil && op.Positional {
-		o.progress[o.station].add(Tally{In: int64(o.in.Len()), Out: o.emitted})
+		o.progress[o.station].add(Tally{In: int64(o.in.Len()), Out: o.emitted, Skipped: int64(len(o.failed))})
 	}
 	return !o.ending.final()
 }
@@ -73,7 +73,7 @@ func (o *output) Fail(row int, err error) bool {
 	}
 	located := rows.Locate(err, o.in.Place(row))
 	if !o.skippable(located) {
-		o.fatalAt, o.ending = row, ending{err: o.stations[o.station].Blame(located)}
+		o.fatalAt, o.ending = row, ending{err: o.stations[o.station].Blame(located), failed: true, cutoff: o.in.Record(row)}
 		return false
 	}
 	if o.failed == nil {
@@ -88,7 +88,10 @@ func (o *output) Retry(err error, again func() error) error {
 	return retryAfter(o.ctx, o.run.Retry, err, again)
 }
 
-func (o *output) Seen() (in, out int64) { return o.progress[o.station].In, o.progress[o.station].Out }
+func (o *output) Seen() (in, out int64) {
+	t := o.progress[o.station]
+	return t.In - t.Skipped, t.Out
+}
 
 func (o *output) Stop(n int) {
 	if n > o.fatalAt || slices.ContainsFunc(o.stations[1:o.station], station.writes) {

@@ -41,6 +41,7 @@ type ending struct {
 	taken   int   // the piece's records that are committed with this part, or 0 in the midst of one
 	err     error // that fails the run after the part's rows
 	stopped bool  // no record from cutoff on is needed
+	failed  bool  // err is that of the record at cutoff
 	cutoff  int
 }
 
@@ -55,6 +56,14 @@ type reject struct {
 // before returns how many of a chunk's rows come from records before the given one.
 func before(chunk rows.Rows, record int) int {
 	return sort.Search(chunk.Len(), func(i int) bool { return chunk.Record(i) >= record })
+}
+
+// rejoin takes up the rows that came to the station where a branch began.
+// If the branch split a part, the first fragment has them all.
+func (p *part) rejoin(fork int) {
+	if p.rows = p.passages[fork].in; p.failed {
+		p.rows = p.rows.Slice(0, before(p.rows, p.cutoff))
+	}
 }
 
 // needed returns how many of a chunk's rows count.

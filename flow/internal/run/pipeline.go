@@ -191,6 +191,9 @@ func (p *pipeline) pass(ctx context.Context, i int, w *work, flush func() error)
 	w.parts = make([]*part, 0, len(parts))
 	out := &output{pipeline: p, ctx: ctx, station: i, work: w, flush: flush}
 	for _, pt := range parts {
+		if s.Branch != nil {
+			pt.rejoin(i - len(s.Branch))
+		}
 		out.begin(pt)
 		var err error
 		switch {

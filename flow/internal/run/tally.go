@@ -29,6 +29,7 @@ func (t Tally) Counts(stage *plan.Stage) (c batch.Counts) {
 		c.Written = t.Written
 		c.AddSkipped(batch.Writing, t.Skipped)
 		return c
+	case stage.Routes():
 	case lost < 0:
 		c.Produced = -lost
 	case stage.Bound.Aggregates:
