@@ -43,6 +43,19 @@ func TestLookupAddsColumns(t *testing.T) {
 	wantError(t, err, `a column "name" already`)
 }
 
+func TestLookupByTwoColumns(t *testing.T) {
+	type pair struct{ A, B string }
+	type joined struct{ AB string }
+	f := openRows(t, `{"a":"x","b":"y"} {"a":"y","b":"x"}`).With("key", expr.Struct(expr.Col("a"), expr.Col("b")))
+	wantRows(t, f.Rows(transformer.Lookup("key", func(_ context.Context, keys []pair) (map[pair]joined, error) {
+		found := map[pair]joined{}
+		for _, key := range keys {
+			found[key] = joined{key.A + key.B}
+		}
+		return found, nil
+	})).Select("AB"), `{"AB":"xy"} {"AB":"yx"}`, "")
+}
+
 func TestLookupBatchesAndRemembers(t *testing.T) {
 	var calls [][]int
 	lookup := transformer.Lookup("k", func(ctx context.Context, keys []int) (map[int]lookedUp, error) {

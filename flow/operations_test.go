@@ -179,6 +179,7 @@ func TestOperationsOnDocuments(t *testing.T) {
 		{transformer.Flatten("."), `{"a.b":1} {"z":0,"a":{"b":"x"}} {}`, `{"a.b":1} {"z":0,"a.b":"x"} {}`, ""},
 		{transformer.Explode("l"), `{"z":1,"l":[1]} {"z":2} {"l":[2],"y":3}`, `{"z":1,"l":1} {"l":2,"y":3}`, ""},
 		{transformer.NotNull("c"), drifting, `{"c":4,"a":5,"b":6}`, "c||is null; c||is null; c||is null"},
+		{transformer.Validate(schemaOfFields("v", entry.JSONType)), `{"v":"x"} {"v":1} {"v":null} {"v":[1]}`, `{"v":"x"} {"v":1} {"v":null} {"v":[1]}`, ""},
 		{ab, drifting, `{"a":1,"b":2}`, "a||missing; c|4|no such column; a|x|string, not int64"},
 		{ab.Selective(), drifting, `{"a":1,"b":2} {"c":4,"a":5,"b":6}`, "a||missing; a|x|string, not int64"},
 		{ab.Evolving(), drifting, `{"a":1,"b":2} {"b":3} {"c":4,"a":5,"b":6}`, "a|x|string, not int64"},
@@ -205,6 +206,23 @@ func TestTypedNestedColumns(t *testing.T) {
 		}
 		wantRows(t, c.f, c.want, "")
 	}
+}
+
+func TestOperationsReadTheColumnsThatTheyNeed(t *testing.T) {
+	csv := flow.Extract(extractor.CSV(write(t, "in.csv", "a,b,Tags\n1,2.5,x;y\n-1,,z\n3,4.5,\n")))
+	a := expr.Col("a")
+	for want, f := range map[string]flow.Flow{
+		`{"b":1} {"b":-1} {"b":3}`:                 csv.RenameAll(map[string]string{"a": "b", "b": "a"}).Select("b"),
+		`{"tags":"x"} {"tags":"y"} {"tags":"z"}`:   csv.RenameWith(strings.ToLower).With("tags", expr.Col("tags").Split(";")).Explode("tags").Select("tags"),
+		`{"v":1.0} {"v":2.5} {"v":-1.0}`:           csv.Unpivot("k", "v", "a", "b").Limit(3).Select("v"),
+		`{"b":null} {"b":4.5}`:                     csv.Reorder("Tags").Offset(1).Select("b"),
+		`{"s.a":3,"Tags":null}`:                    csv.With("s", expr.Struct(a)).Flatten(".").Offset(2).Select("s.a", "Tags"),
+		`{"Tags":"x;y"} {"Tags":"z"} {"Tags":"z"}`: csv.Until(a.Eq(3)).Union(csv.Filter(a.Lt(0))).Select("Tags"),
+	} {
+		wantRows(t, f, want, "")
+	}
+	wantRows(t, csv.Check(a.Gt(0)).NotNull("Tags").Select("b"), `{"b":2.5}`, "a|-1|is false; Tags||is null")
+	wantRows(t, csv.Cast(map[string]entry.Type{"a": entry.Uint8Type}).Select("b"), `{"b":2.5} {"b":4.5}`, "a|-1|uint8")
 }
 
 func TestOperationsAreCheckedBeforeTheRun(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/format"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -86,7 +87,7 @@ func (v Validator) Bind(in rows.Schema) (Operator, error) {
 		if in.IsOpen() && v.mode != evolving {
 			v.checkKeys(chunk, failed.Fail)
 		}
-		return out.Emit(failed.Without(v.convert(chunk, failed.Fail)))
+		return out.Emit(failed.Without(v.convert(chunk, fields, failed.Fail)))
 	}
 	return op, nil
 }
@@ -125,10 +126,18 @@ func (v Validator) checkKeys(chunk rows.Rows, fail rows.Fail) {
 	}
 }
 
-func (v Validator) convert(chunk rows.Rows, fail rows.Fail) rows.Rows {
+// convert takes the types that the input declares for the schema's columns.
+func (v Validator) convert(chunk rows.Rows, declared []entry.Field, fail rows.Fail) rows.Rows {
 	columns := make([]rows.Column, v.schema.Len())
 	for k, want := range v.schema.Fields() {
-		checkTypes(want, new(chunk.ColumnOrNull(want.Name)), fail)
+		c := chunk.ColumnOrNull(want.Name)
+		if want.Type.Kind == entry.KindJSON && declared[k].Type.Kind == entry.KindAny { // a document's scalars are JSON too
+			columns[k] = format.JSON(chunk.Arena(), &c, func(row int, err error) bool {
+				return fail(row, valueError(want.Name, &c, row, broken("%w", rows.Locate(err, rows.Place{}).Err)))
+			})
+			continue
+		}
+		checkTypes(want, &c, fail)
 		columns[k] = cast.Named(chunk, want.Name, want.Type, func(row int, err error) bool {
 			failure := rows.Locate(err, rows.Place{})
 			failure.Err = broken("%w", failure.Err)
