@@ -53,7 +53,7 @@ func (b *Builder) Len() int { return len(b.at) }
 
 // Sparse reports whether the rows have so many different keys that it is time to end the chunk.
 func (b *Builder) Sparse() bool {
-	own := len(b.names.names) - Rows{b.base}.Schema().Len()
+	own := len(b.cells) - len(Rows{b.base}.data().columns)
 	return TooSparse(len(b.at), own, b.count)
 }
 
@@ -67,7 +67,7 @@ func (b *Builder) Append(r Row) error {
 		return err
 	}
 	if len(b.at) == 0 && r.chunk != nil {
-		b.base = r.chunk
+		b.base, b.at = r.chunk, make([]int32, 0, min(r.chunk.n-r.index, maxReserved))
 		for _, f := range b.base.schema.fields {
 			b.column(f.Name)
 		}

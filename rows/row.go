@@ -29,6 +29,10 @@ func NewRow(entries ...entry.Entry) Row { return Row{}.With(entries...) }
 
 // With returns the row with each entry replaced in its place, or added at the end.
 func (r Row) With(entries ...entry.Entry) Row {
+	if len(entries) == 1 { // which allocates faster than a slice
+		r.edits = &edit{Entry: entries[0], before: r.edits}
+		return r
+	}
 	edits := make([]edit, len(entries))
 	for i := range edits {
 		edits[i].Entry, edits[i].before = entries[i], r.edits
@@ -65,11 +69,11 @@ func (r Row) Get(name string) (entry.Value, bool) {
 	if r.chunk == nil {
 		return entry.Value{}, false
 	}
-	k := r.chunk.schema.Index(name)
+	k := r.chunk.schema.find(name)
 	if k < 0 {
 		return entry.Value{}, false
 	}
-	v, shapes := r.chunk.columns[k].Value(r.index), r.chunk.shapes
+	v, shapes := r.chunk.columns[k].Value(r.index), &r.chunk.shapes
 	return v, !v.IsNull() || shapes.Lists == nil || slices.Contains(shapes.Lists[shapes.At(r.index)], int32(k))
 }
 

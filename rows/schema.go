@@ -58,7 +58,9 @@ func (s Schema) Len() int { return len(s.fields) }
 func (s Schema) Names() []string { return fieldNames(s.fields) }
 
 // Index returns the position of the named column, or -1.
-func (s Schema) Index(name string) int {
+func (s Schema) Index(name string) int { return s.find(name) }
+
+func (s *Schema) find(name string) int {
 	if s.index != nil {
 		if i, ok := s.index[name]; ok {
 			return i
@@ -66,7 +68,7 @@ func (s Schema) Index(name string) int {
 		return -1
 	}
 	for i := range s.fields {
-		if s.fields[i].Name == name {
+		if own := s.fields[i].Name; len(own) == len(name) && (own == "" || own[0] == name[0] && own == name) {
 			return i
 		}
 	}

@@ -3,6 +3,7 @@ package rows
 import (
 	"reflect"
 	"slices"
+	"time"
 	"unicode/utf8"
 	"unsafe"
 
@@ -69,7 +70,12 @@ func (f *goField) copyColumn(structs reflect.Value) (Column, bool) {
 		if c.Offsets, c.Data = s.strings(); !c.allUTF8() {
 			return Column{}, false
 		}
-	case kind.Width() > 0 && kind != entry.KindTimestamp && kind != entry.KindDecimal:
+	case kind == entry.KindTimestamp:
+		var ok bool
+		if c.Type, c.Data, ok = s.timestamps(); !ok {
+			return Column{}, false
+		}
+	case kind.Width() > 0 && kind != entry.KindDecimal:
 		c.Data = copyFixed[kind.Width()](&s)
 	default:
 		return Column{}, false
@@ -94,6 +100,34 @@ func copyAs[T any](s *stripe) []byte {
 		}
 	}
 	return reinterpret[byte](out)
+}
+
+// timestamps stores times of one location that microseconds hold, and reports whether they all were such.
+func (s *stripe) timestamps() (t entry.Type, data []byte, ok bool) {
+	const farthest = 1 << 42 // seconds from 1970, well inside the range of microseconds
+	var location *time.Location
+	var offset int
+	micros := Alloc[int64](nil, s.n)
+	for i := range micros {
+		p := (*time.Time)(s.at(i))
+		if p == nil {
+			continue
+		}
+		if location == nil {
+			location, t = p.Location(), entry.Timestamp("", *p).Type()
+			_, offset = p.Zone()
+		}
+		if seconds := p.Unix(); p.Location() != location || p.Nanosecond()%1000 != 0 || seconds > farthest || seconds < -farthest {
+			return t, nil, false
+		}
+		if location != time.UTC && location != time.Local { // its zone may be named by its offset
+			if _, own := p.Zone(); own != offset {
+				return t, nil, false
+			}
+		}
+		micros[i] = p.UnixMicro()
+	}
+	return t, reinterpret[byte](micros), location != nil
 }
 
 func (s *stripe) strings() (offsets []int32, data []byte) {

@@ -153,6 +153,9 @@ func (f *goField) fillColumn(structs reflect.Value, c *Column, slow func(row int
 		fillStripe(&s, c, slow, func(i int) (string, bool) { return c.Text(i), true })
 	case to == entry.KindBool && from == to:
 		fillStripe(&s, c, slow, func(i int) (bool, bool) { return Bitmap(c.Data).Get(i), true })
+	case to == entry.KindTimestamp && from.IsTimestamp() && c.Type.Scale == entry.Micros && (c.Type.Zone == "" || c.Type.Zone == "UTC"):
+		micros := Values[int64](c)
+		fillStripe(&s, c, slow, func(i int) (time.Time, bool) { return time.UnixMicro(micros[i]).UTC(), true })
 	case to == entry.KindTimestamp && (from.IsTimestamp() || from == entry.KindDate):
 		fillStripe(&s, c, slow, func(i int) (time.Time, bool) { return c.Value(i).Time(), true })
 	case to == entry.KindTimestamp && from == entry.KindString:

@@ -21,6 +21,33 @@ import (
 // A missing key gives a [*ColumnError], and any other failure a [*ValueError].
 func Value[T any](r Row, name string) (T, error) {
 	var out T
+	if c := r.untouched(name); c != nil && (c.Valid == nil || c.Valid.Get(r.index)) {
+		switch p, kind := any(&out), c.Type.Kind; {
+		case kind == entry.KindInt64 && set(p, load[int64](c, r.index)),
+			kind == entry.KindFloat64 && set(p, load[float64](c, r.index)),
+			kind == entry.KindString && set(p, c.Text(r.index)):
+			return out, nil
+		}
+	}
+	return boxedValue[T](r, name)
+}
+
+// untouched returns the chunk's column that holds the named value, or nil.
+func (r Row) untouched(name string) *Column {
+	for e := r.edits; e != nil; e = e.before {
+		if e.Name == name {
+			return nil
+		}
+	}
+	if r.chunk != nil {
+		if k := r.chunk.schema.find(name); k >= 0 {
+			return &r.chunk.columns[k]
+		}
+	}
+	return nil
+}
+
+func boxedValue[T any](r Row, name string) (out T, _ error) {
 	v, ok := r.Get(name)
 	if !ok {
 		return out, &ColumnError{Name: name, Known: r.names()}
