@@ -80,7 +80,7 @@ func TestCSVAgreesWithEncodingCSV(t *testing.T) {
 }
 
 func FuzzCSV(f *testing.F) {
-	for _, seed := range []string{"1,\"a\"\"\r\nb\",2.5\r\n,,\n", "sep=;\nTitle\n\na;b\n1,5;1/13/2024 1:00 PM", "a, \"b\" c,\"\n"} {
+	for _, seed := range []string{"0,\r\r0", "1,\"a\"\"\r\nb\",2.5\r\n,,\n", "sep=;\nTitle\n\na;b\n1,5;1/13/2024 1:00 PM", "a, \"b\" c,\"\n"} {
 		f.Add(seed, uint8(3))
 	}
 	f.Fuzz(func(t *testing.T, body string, blockSize uint8) { agreeOnCSV(t, body, 1+int(blockSize)) })

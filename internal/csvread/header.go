@@ -55,7 +55,7 @@ type Layout struct {
 }
 
 // keepsBlank reports whether a blank line is a record, as it is where it spells one null.
-func (l *Layout) keepsBlank() bool { return l.MaxFields == 1 }
+func (l *Layout) keepsBlank() bool { return len(l.Columns) == 1 }
 
 // A Header is what the start of a file tells.
 type Header struct {
@@ -67,7 +67,7 @@ func (h *Header) note(format string, args ...any) {
 	h.Notes = append(h.Notes, fmt.Sprintf(format, args...))
 }
 
-// ErrShort, from [Detect], asks for more of the file.
+// ErrShort is how [Detect] asks for more of the file.
 var ErrShort = errors.New("the header has no end, as when a quote is left open")
 
 // Detect reads the start of a file, which has [rows.Slack] spare bytes behind it.
@@ -104,7 +104,7 @@ func Detect(head []byte, eof bool, o *Options) (*Header, error) {
 	switch {
 	case !o.NoHeader:
 		from += int(first.next)
-	case !h.keepsBlank():
+	case len(h.names) > 1: // else the blank lines above are nulls
 		from += int(first.from)
 	}
 	from = min(from, len(head))

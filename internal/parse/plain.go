@@ -160,7 +160,7 @@ func (f *Fields) decimals(c *rows.Column, left rows.Bitmap) {
 	var n Numeral
 	for i := range out {
 		var v entry.Value
-		if n.Scan(f.At(i)) && !n.Plus && !n.Padded() && !n.Exponent && !(n.Point && f.DecimalComma) && n.Scale() <= int(c.Type.Scale) {
+		if n.Scan(f.At(i)) && !n.Plus && !n.Padded() && !n.Exponent && (!n.Point || !f.DecimalComma) && n.Scale() <= int(c.Type.Scale) {
 			v, _ = n.Decimal(int(c.Type.Precision), int(c.Type.Scale))
 		}
 		if out[i][0], out[i][1] = v.Bits(); v.IsNull() {
