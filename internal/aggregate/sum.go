@@ -43,6 +43,10 @@ type floatTotal struct {
 	finite, wild float64
 }
 
+func (t floatTotal) plus(u floatTotal) floatTotal {
+	return floatTotal{t.n + u.n, t.finite + u.finite, t.wild + u.wild}
+}
+
 func (t floatTotal) result(mean bool) (float64, bool) {
 	sum := t.finite
 	if t.wild != 0 {
@@ -75,8 +79,7 @@ func (s *floatSum) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 
 func (s *floatSum) Merge(_ *rows.Arena, ids []int32, states *rows.Column) {
 	for i, u := range s.read(states) {
-		t := &s.states[ids[i]]
-		*t = floatTotal{t.n + u.n, t.finite + u.finite, t.wild + u.wild}
+		s.states[ids[i]] = s.states[ids[i]].plus(u)
 	}
 }
 

@@ -10,6 +10,16 @@ import (
 // moments are updated as Welford and Chan have it, which stays accurate far from zero.
 type moments struct{ n, mean, squares float64 }
 
+func (m moments) plus(other moments) moments {
+	if m.n == 0 {
+		return other
+	} else if other.n == 0 {
+		return m
+	}
+	n, distance := m.n+other.n, other.mean-m.mean
+	return moments{n, m.mean + distance*other.n/n, m.squares + other.squares + distance*distance*m.n*other.n/n}
+}
+
 type variance struct {
 	fixed[moments]
 	root bool
@@ -28,12 +38,7 @@ func (v *variance) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 
 func (v *variance) Merge(_ *rows.Arena, ids []int32, states *rows.Column) {
 	for i, other := range v.read(states) {
-		if m := &v.states[ids[i]]; m.n == 0 {
-			*m = other
-		} else if other.n > 0 {
-			n, distance := m.n+other.n, other.mean-m.mean
-			*m = moments{n, m.mean + distance*other.n/n, m.squares + other.squares + distance*distance*m.n*other.n/n}
-		}
+		v.states[ids[i]] = v.states[ids[i]].plus(other)
 	}
 }
 
