@@ -53,15 +53,12 @@ func decodePiles(positions ...loader.Position) (all []spill.Pile, err error) {
 	return all, nil
 }
 
-func (s state) Open(_ context.Context, _, _ int, from loader.Position) (loader.Writer, error) {
-	w := &writer{state: s, Writer: s.space.NewWriter()}
-	if from == nil {
-		w.piles = make([]spill.Pile, 1)
-		return w, nil
+func (s state) Open(_ context.Context, _, _ int, from loader.Position) (_ loader.Writer, err error) {
+	var piles []spill.Pile
+	if from != nil {
+		piles, err = decodePiles(from)
 	}
-	piles, err := decodePiles(from)
-	w.piles = append(piles, spill.Pile{})
-	return w, err
+	return &writer{s.space.NewWriter(), s, append(piles, spill.Pile{})}, err
 }
 
 func (state) Seal(_ context.Context, _ int, finished []loader.Position) (loader.Position, error) {
