@@ -56,6 +56,27 @@ TASKS["join on customer_id"] = join_on("customer_id", "email")
 TASKS["join on email"] = join_on("email", "customer_id")
 
 
+def group_by(*key):
+    return lambda job: scan(job).group_by(*key).agg(orders=pl.len(), revenue=pl.col("price").sum().round(2))
+
+
+def statistics(job):
+    price = pl.col("price")
+    return scan(job).group_by("country").agg(
+        customers=pl.col("customer_id").n_unique(),
+        median=price.median().round(4),
+        deviation=price.std().round(4),
+        highest=price.max(),
+    )
+
+
+TASKS["group by country"] = group_by("country")
+TASKS["group by status, country"] = group_by("status", "country")
+TASKS["group by customer_id"] = group_by("customer_id")
+TASKS["statistics"] = statistics
+TASKS["distinct"] = lambda job: scan(job).select("customer_id", "status").unique()
+
+
 def clocks():
     usage = resource.getrusage(resource.RUSAGE_SELF)
     return time.perf_counter(), usage.ru_utime, usage.ru_stime

@@ -29,6 +29,11 @@ const (
 var workloads = []workload{
 	{name: "csv-to-ndjson", from: csv, to: ndjson, everyShape: true, output: withTotal, entrants: againstPeers("convert", convertSQL)},
 	{name: "ndjson-to-csv", from: ndjson, to: csv, everyShape: true, output: withTotal, entrants: againstPeers("convert", convertSQL)},
+	groupWorkload("group-few", country),
+	groupWorkload("group-two-keys", status, country),
+	groupWorkload("group-many", customer),
+	statisticsWorkload,
+	distinctWorkload,
 	joinWorkload("join", "customer_id"),
 	joinWorkload("join-on-text", "email"),
 	{name: "map", from: csv, to: ndjson, output: withTotal, entrants: againstLoop("map")},

@@ -13,16 +13,21 @@ import (
 )
 
 var tasks = map[string]func(context.Context, job.Job) error{
-	"convert":             convert,
-	"convert durably":     convertDurably,
-	"join on customer_id": joinOn("customer_id", "email"),
-	"join on email":       joinOn("email", "customer_id"),
-	"map":                 mapRows,
-	"map loop":            mapLoop,
-	"read structs":        readStructs,
-	"read structs loop":   readStructsLoop,
-	"write structs":       writeStructs,
-	"write structs loop":  writeStructsLoop,
+	"convert":                  convert,
+	"convert durably":          convertDurably,
+	"group by country":         groupBy("country"),
+	"group by status, country": groupBy("status", "country"),
+	"group by customer_id":     groupBy("customer_id"),
+	"statistics":               statistics,
+	"distinct":                 distinct,
+	"join on customer_id":      joinOn("customer_id", "email"),
+	"join on email":            joinOn("email", "customer_id"),
+	"map":                      mapRows,
+	"map loop":                 mapLoop,
+	"read structs":             readStructs,
+	"read structs loop":        readStructsLoop,
+	"write structs":            writeStructs,
+	"write structs loop":       writeStructsLoop,
 }
 
 func main() {

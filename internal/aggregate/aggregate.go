@@ -160,7 +160,6 @@ func (b *Bound) admit(a *rows.Arena, values rows.Column, fail rows.Fail) rows.Co
 	return values
 }
 
-
 // convert is a cast that holds every value.
 func convert(a *rows.Arena, c *rows.Column, to entry.Type) rows.Column {
 	return cast.Column(a, c, to, func(_ int, err error) bool { panic(err) })

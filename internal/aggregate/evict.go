@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -62,7 +63,7 @@ type countDistinct struct {
 func (c *countDistinct) Evictable() int { return c.valuesSize() }
 
 func (c *countDistinct) Evict(keep func(rows.Rows, rows.Column) error) error {
-	c.recalled = grown(c.recalled, len(c.counts))
+	c.recalled = grow.To(c.recalled, len(c.counts))
 	return c.evict(false, keep)
 }
 
@@ -105,7 +106,7 @@ func (q *quantile) rank(n int64) (int64, float64) {
 func (q *quantile) Evictable() int { return q.valuesSize() }
 
 func (q *quantile) Evict(keep func(rows.Rows, rows.Column) error) error {
-	q.evicted = grown(q.evicted, len(q.counts))
+	q.evicted = grow.To(q.evicted, len(q.counts))
 	for id, n := range q.counts {
 		q.evicted[id].n += int64(n)
 	}

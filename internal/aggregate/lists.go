@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/hashtable"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/internal/keys"
@@ -31,14 +32,14 @@ type logged struct {
 
 func (l *lists) Grow(groups int) {
 	if groups > len(l.counts) {
-		l.counts, l.grouped = grown(l.counts, groups), nil
+		l.counts, l.grouped = grow.To(l.counts, groups), nil
 	}
 }
 
-func (l *lists) Size() int { return 2*sizeOf(l.counts) + l.valuesSize() }
+func (l *lists) Size() int { return 2*grow.Size(l.counts) + l.valuesSize() }
 
 // valuesSize allows for two more copies of the log while it is put in order.
-func (l *lists) valuesSize() int { return 3*l.size + sizeOf(l.log) + l.seen.Size() }
+func (l *lists) valuesSize() int { return 3*l.size + grow.Size(l.log) + l.seen.Size() }
 
 func (l *lists) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 	if ids, values = present(a, ids, values); l.distinct && len(ids) > 0 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/expr"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/rows"
@@ -73,9 +74,9 @@ type pickValue struct {
 	held   int
 }
 
-func (p *pickValue) Grow(groups int) { p.states = grown(p.states, groups) }
+func (p *pickValue) Grow(groups int) { p.states = grow.To(p.states, groups) }
 
-func (p *pickValue) Size() int { return sizeOf(p.states) + p.held }
+func (p *pickValue) Size() int { return grow.Size(p.states) + p.held }
 
 func (p *pickValue) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 	changed := rows.Alloc[int32](a, len(ids))[:0]
@@ -162,7 +163,7 @@ func detached(v entry.Value) entry.Value {
 
 // weight is about the bytes that a value refers to.
 func weight(v entry.Value) int {
-	size := len(v.Text()) + sizeOf(v.Items())
+	size := len(v.Text()) + grow.Size(v.Items())
 	for _, item := range v.Items() {
 		size += weight(item)
 	}

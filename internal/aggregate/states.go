@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -11,9 +12,9 @@ import (
 // fixed holds states of one size that have no pointers. As a column, each is its bytes.
 type fixed[S any] struct{ states []S }
 
-func (f *fixed[S]) Grow(groups int) { f.states = grown(f.states, groups) }
+func (f *fixed[S]) Grow(groups int) { f.states = grow.To(f.states, groups) }
 
-func (f *fixed[S]) Size() int { return sizeOf(f.states) }
+func (f *fixed[S]) Size() int { return grow.Size(f.states) }
 
 func (f *fixed[S]) States(from, to int) rows.Column {
 	c := rows.FixedColumn(entry.BytesType, f.states[from:to], nil)
@@ -28,16 +29,6 @@ func (f *fixed[S]) States(from, to int) rows.Column {
 func (*fixed[S]) read(c *rows.Column) []S {
 	return rows.Values[S](&rows.Column{Len: c.Len, Data: c.Data[c.Offsets[0]:]})
 }
-
-// grown extends s with zeros to at least n values. It doubles, where append would add a quarter.
-func grown[T any](s []T, n int) []T {
-	if n > cap(s) {
-		s = append(make([]T, 0, max(n, 2*cap(s))), s...)
-	}
-	return s[:max(n, len(s))]
-}
-
-func sizeOf[T any](s []T) int { return cap(s) * int(unsafe.Sizeof(*new(T))) }
 
 // present leaves out the nulls.
 func present(a *rows.Arena, ids []int32, values *rows.Column) ([]int32, *rows.Column) {

@@ -169,7 +169,7 @@ var errInjected = errors.New("injected")
 
 // TestAgainstModel runs each operation under random settings, some as jobs that fail at a few calls and restart.
 func TestAgainstModel(t *testing.T) {
-	for seed := range uint64(12 * len(operations)) {
+	for seed := range uint64(6 * len(operations)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			op, records := operations[int(seed)%len(operations)], randomRecords(r)

@@ -147,4 +147,6 @@ func (s *state) Results(ctx context.Context, positions []loader.Position) (extra
 	return barrier.Results(s.name, s.env.Schema, reshape(merge.Next)), nil
 }
 
-func (s *state) Close(ctx context.Context, keepStaged bool) error { return s.space.Close(ctx, keepStaged) }
+func (s *state) Close(ctx context.Context, keepStaged bool) error {
+	return s.space.Close(ctx, keepStaged)
+}

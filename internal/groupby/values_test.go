@@ -49,7 +49,6 @@ func valuesOf(t *testing.T, values []any, typed bool) flow.Flow {
 	return f.Map(func(r rows.Row) (rows.Row, error) { return r, nil })
 }
 
-
 func TestEachAggregate(t *testing.T) {
 	const big, nines = math.MaxInt64, "99999999999999999999999999999999999999"
 	nan, inf := math.NaN(), math.Inf(1)

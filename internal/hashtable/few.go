@@ -60,7 +60,9 @@ const (
 // A spelling is a number, or a short text and its length, or has a tag in high.
 type spelling struct{ low, high uint64 }
 
-func (s spelling) slot() uint64 { return (s.low + s.high*0xE7037ED1A0B428DB) * 0x9E3779B97F4A7C15 >> (64 - fewBits) }
+func (s spelling) slot() uint64 {
+	return (s.low + s.high*0xE7037ED1A0B428DB) * 0x9E3779B97F4A7C15 >> (64 - fewBits)
+}
 
 // few is a table that stays in the first-level cache. Entry 0 matches nothing, and marks a free slot.
 type few struct {

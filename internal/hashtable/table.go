@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -52,6 +53,9 @@ func (d Digest) Hash() uint64 {
 	return hi ^ lo
 }
 
+// home is where the search for a key starts. It is even, so that two slots come with one load.
+func (d Digest) home() uint64 { return d.Hash() &^ 1 }
+
 // A Table is empty as its zero value. Find may run on several goroutines while nothing is inserted.
 type Table struct {
 	slots   []slot
@@ -63,6 +67,11 @@ type slot struct {
 	low  uint64
 	high uint32
 	id   int32 // plus one, so that zero is free
+}
+
+func (s *slot) idIf(d Digest) int32 {
+	differ := (s.low ^ d.low) | uint64(s.high^d.high)
+	return s.id &^ int32(int64(differ|-differ)>>63)
 }
 
 // Len returns the number of keys.
@@ -90,33 +99,85 @@ func (t *Table) Insert(keys *rows.Column, digests []Digest, ids []int32) {
 	if t.slots == nil {
 		t.slots, t.offsets = make([]slot, 256), []int32{0}
 	}
-	for i, d := range digests {
-		s := &t.slots[d.Hash()&uint64(len(t.slots)-1)]
-		if s.low != d.low || s.high != d.high || d.high == long || s.id == 0 {
-			s = t.probe(d, keys, i)
-		}
-		if ids[i] = s.id - 1; s.id == 0 {
-			ids[i] = t.add(s, d, keys.Bytes(i))
+	var missed [stride]uint8
+	for from := 0; from < len(digests); from += stride {
+		for _, k := range t.guess(digests[from:min(from+stride, len(digests))], ids[from:], &missed) {
+			i := from + int(k)
+			if ids[i] < 0 || !t.holds(ids[i], keys, i) {
+				s := t.probe(digests[i], keys, i)
+				if ids[i] = s.id - 1; s.id == 0 {
+					ids[i] = t.add(s, digests[i], keys.Bytes(i))
+				}
+			}
 		}
 	}
 }
 
 // Find sets ids[i] to the number of key i, or to -1.
 func (t *Table) Find(keys *rows.Column, digests []Digest, ids []int32) {
-	for i, d := range digests {
-		if ids[i] = -1; t.slots != nil {
-			ids[i] = t.probe(d, keys, i).id - 1
+	if t.slots == nil {
+		t = &Table{slots: make([]slot, 2), offsets: []int32{0}}
+	}
+	var missed [stride]uint8
+	for from := 0; from < len(digests); from += stride {
+		for _, k := range t.guess(digests[from:min(from+stride, len(digests))], ids[from:], &missed) {
+			if i := from + int(k); ids[i] < 0 || !t.holds(ids[i], keys, i) {
+				ids[i] = t.probe(digests[i], keys, i).id - 1
+			}
 		}
 	}
+}
+
+// stride is how many keys are looked up together, so that their cache misses overlap.
+const stride = 256
+
+// guess sets each id from the first two slots of its digest, or to -1 if they have others.
+// It returns the positions that this does not settle. No branch depends on what is loaded.
+func (t *Table) guess(digests []Digest, ids []int32, missed *[stride]uint8) []uint8 {
+	var homes [stride]uint32
+	slots, ids := t.slots, ids[:len(digests)]
+	for k, d := range digests {
+		homes[uint8(k)] = uint32(d.home()) & uint32(len(slots)-1)
+	}
+	for k := range ids { // a loop this short has the most loads in flight
+		ids[k] = slots[homes[uint8(k)]].id
+	}
+	n, longs := 0, false
+	for k, d := range digests {
+		pair := (*[2]slot)(slots[homes[uint8(k)]:])
+		id := max(pair[0].idIf(d), pair[1].idIf(d)) - 1
+		ids[k], missed[uint8(n)] = id, uint8(k)
+		n += int((uint32(id) | d.high) >> 31) // of all digests, only a long key's has the top bit
+		longs = longs || d.high == long
+	}
+	if longs {
+		t.touchKeys(ids)
+	}
+	return missed[:n]
+}
+
+// touchKeys loads the stored keys into the cache.
+//
+//go:noinline
+func (t *Table) touchKeys(ids []int32) (sum byte) {
+	for _, id := range ids {
+		if at := int(t.offsets[max(id, 0)]); at < len(t.data) {
+			sum += t.data[at]
+		}
+	}
+	return sum
+}
+
+func (t *Table) holds(id int32, keys *rows.Column, i int) bool {
+	return bytes.Equal(keys.Bytes(i), t.data[t.offsets[id]:t.offsets[id+1]])
 }
 
 // probe returns the slot that holds key i, or the free one where it belongs.
 func (t *Table) probe(d Digest, keys *rows.Column, i int) *slot {
 	mask := uint64(len(t.slots) - 1)
-	for at := d.Hash(); ; at++ {
+	for at := d.home(); ; at++ {
 		s := &t.slots[at&mask]
-		if s.id == 0 || s.low == d.low && s.high == d.high &&
-			(d.high != long || bytes.Equal(keys.Bytes(i), t.data[t.offsets[s.id-1]:t.offsets[s.id]])) {
+		if s.id == 0 || s.low == d.low && s.high == d.high && (d.high != long || t.holds(s.id-1, keys, i)) {
 			return s
 		}
 	}
@@ -126,24 +187,24 @@ func (t *Table) add(s *slot, d Digest, key []byte) int32 {
 	if len(t.data)+len(key) > math.MaxInt32 {
 		panic(rows.ErrTooLarge)
 	}
-	t.data = append(t.data, key...)
-	t.offsets = append(t.offsets, int32(len(t.data)))
+	t.data = append(grow.Room(t.data, len(key)), key...)
+	t.offsets = append(grow.Room(t.offsets, 1), int32(len(t.data)))
 	*s = slot{d.low, d.high, int32(t.Len())}
 	if 2*t.Len() > len(t.slots) {
-		t.grow()
+		t.double()
 	}
 	return int32(t.Len() - 1)
 }
 
-func (t *Table) grow() {
+func (t *Table) double() {
 	old := t.slots
-	t.slots = make([]slot, 2*len(old))
+	t.slots = grow.Make[slot](2 * len(old))
 	mask := uint64(len(t.slots) - 1)
 	for _, s := range old {
 		if s.id == 0 {
 			continue
 		}
-		at := Digest{s.low, s.high}.Hash()
+		at := Digest{s.low, s.high}.home()
 		for t.slots[at&mask].id != 0 {
 			at++
 		}

@@ -71,10 +71,10 @@ func put(dst, value []byte) int {
 
 func (f Field) encode(a *rows.Arena, c *rows.Column) (out rows.Column) {
 	switch kind := f.Type.Kind; {
-	case c.Type.Kind != kind || c.Len == 0:
-		out = encodeValues(a, c)
+	case c.Type.Kind != kind || c.Len == 0 || kind == entry.KindAny:
+		out = encodeUntyped(a, c)
 	case kind.IsBinary() && plain(c):
-		out = encodeText(a, c)
+		out = encodeText(a, c, 0)
 	case kind.IsBinary():
 		out = encodeEach(a, c, func(dst []byte, i int) []byte { return appendText(dst, c.Text(i)) })
 	case kind == entry.KindDecimal || kind == entry.KindUUID:
@@ -166,14 +166,16 @@ func plain(c *rows.Column) bool {
 	return bytes.IndexByte(data, textEnd) < 0 && bytes.IndexByte(data, textEscape) < 0
 }
 
-func encodeText(a *rows.Arena, c *rows.Column) rows.Column {
-	out, at := newKeys(a, c.Len, int(c.Offsets[c.Len]-c.Offsets[0])+2*c.Len), 0
+// encodeText takes plain text, and the byte of its family, or 0 if the field has only one.
+func encodeText(a *rows.Arena, c *rows.Column, family byte) rows.Column {
+	head := 1 + int(min(family, 1))
+	out, at := newKeys(a, c.Len, int(c.Offsets[c.Len]-c.Offsets[0])+(head+1)*c.Len), 0
 	for i := range c.Len {
 		if c.Valid != nil && !c.Valid.Get(i) {
 			out.Data[at] = nullLast
 		} else {
-			out.Data[at] = present
-			at += 1 + put(out.Data[at+1:], c.Bytes(i))
+			out.Data[at], out.Data[at+1] = present, family
+			at += head + put(out.Data[at+head:], c.Bytes(i))
 			out.Data[at] = textEnd
 		}
 		at++

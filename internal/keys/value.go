@@ -67,12 +67,14 @@ func appendValue(dst []byte, v entry.Value) []byte {
 	return append(dst, itemsEnd)
 }
 
-const exactIntegers = 1 << 53
+const (
+	exactIntegers = 1 << 53
+	equal         = 1 // follows the float of a number that does not differ from it
+)
 
 // appendNumber writes the nearest float, and how the number differs from it. A float stands for
 // the shortest decimal that spells it or, where all floats are whole, for its exact value.
 func appendNumber(dst []byte, v entry.Value) []byte {
-	const equal = 1
 	exact := new(big.Rat)
 	switch kind := v.Kind(); {
 	case kind.IsFloat():
