@@ -177,7 +177,6 @@ func (l *lane[C]) advance(from int, last bool) error {
 		if err != nil {
 			return err
 		}
-		l.rest()
 		if last && l.holds[i] {
 			l.holds[i] = false
 			l.turns[i][(l.seq+1)%l.window] <- struct{}{}
@@ -198,14 +197,18 @@ func (l *lane[C]) flush(stage int) error {
 }
 
 // enter waits for the chunk's turn at an ordered stage, or for a free worker at a parallel one.
+// A chunk keeps its worker from one parallel stage to the next, and so stays in that core's cache.
 func (l *lane[C]) enter(stage int) error {
-	if l.turns[stage] == nil {
+	if l.turns[stage] != nil {
+		l.rest()
+	}
+	if l.turns[stage] == nil && !l.working {
 		select {
 		case l.permits <- struct{}{}:
 			l.working = true
 		case <-l.ctx.Done():
 		}
-	} else if !l.holds[stage] {
+	} else if l.turns[stage] != nil && !l.holds[stage] {
 		select {
 		case <-l.turns[stage][l.seq%l.window]:
 			l.holds[stage] = true

@@ -136,6 +136,7 @@ func (s *csvSource) Scan(_ context.Context, scan Scan) (Cutter, error) {
 		s.lastPass()
 	}
 	decoder := s.Table.Decoder(scan.Columns, ErrMisfit)
+	decoder.Sieve = scan.Sieve
 	return s.scanBlocks(scan, func(b csvBlock) (Decoded, error) {
 		chunk, failures, err := decoder.Decode(b.Chunks, b.Scratch, b.file, b.Block)
 		var decoded Decoded

@@ -31,13 +31,15 @@ type Source interface {
 	Close(ctx context.Context) error
 }
 
-// A Scan says what to read. Columns and Limit are hints: they may make a source faster, and the
+// A Scan says what to read. Columns, Limit and Sieve are hints: they may make a source faster, and the
 // flow enforces them anyway.
 type Scan struct {
 	// Columns are those that the flow needs.
 	Columns rows.ColumnSet
 	// Limit, if positive, is how many records the flow needs.
 	Limit int64
+	// Sieve, if not nil, tells which rows the flow will drop unseen.
+	Sieve *rows.Sieve
 	// Part is one of a [Splitter]'s parts, or nil for the whole source.
 	Part []byte
 	// From is the [Piece.Position] at which a [Resumable] source starts, or nil for the part's start.

@@ -89,3 +89,18 @@ func TestSettingsChangeNothing(t *testing.T) {
 		t.Errorf("only %d runs succeeded", succeeded)
 	}
 }
+
+func TestFilterGivesTheSameRowsAtTheSource(t *testing.T) {
+	var text strings.Builder
+	r := rand.New(rand.NewPCG(1, 0))
+	text.WriteString("note,id,last\r\n")
+	for id := range 30_000 {
+		fmt.Fprintf(&text, "%s,%d,%s\r\n", pick(r, "", `""`, `"a,""b"""`, "plain", strings.Repeat("long", 30)), id, pick(r, "", "x", `"y"`))
+	}
+	source, id := flow.Extract(extractor.CSV(write(t, "in.csv", text.String()))), expr.Col("id")
+	for _, condition := range []expr.Expr{id.Mod(7).Eq(0), id.Eq(29_999), id.Gt(9), expr.Col("last").Eq("y")} {
+		if got := ndjson(t, source.Filter(condition)); got == "" || got != ndjson(t, source.Rows(new(meter)).Filter(condition)) {
+			t.Errorf("%s gives other rows", condition)
+		}
+	}
+}

@@ -104,3 +104,11 @@ func TestStructsYieldsThoseBeforeAFailure(t *testing.T) {
 		t.Errorf("got %d structs", len(got))
 	}
 }
+
+func TestMisfitDoesNotUseUpAnotherSource(t *testing.T) {
+	names := flow.Extract(extractor.JSONFrom(io.MultiReader(strings.NewReader(strings.Repeat("{\"id\":3}\n", wholeRows) + "{\"id\":2}\n"))))
+	n, err := flow.Extract(extractor.CSV(write(t, "in.csv", lateFraction))).SemiJoin(names, flow.On("id")).Filter(expr.Col("qty").Gt(2)).Count(t.Context())
+	if n != 1 || err != nil {
+		t.Errorf("%d, %v", n, err)
+	}
+}

@@ -62,3 +62,11 @@ func (s ColumnSet) String() string {
 		return list
 	}
 }
+
+// A Sieve lets a source spare itself the rows that a filter will drop. The source still gives
+// those rows and checks their values, but their columns outside the sieve's may hold anything valid.
+type Sieve struct {
+	Columns ColumnSet
+	// Needed takes a chunk with at least those columns, and sets the bits of the rows that may be kept.
+	Needed func(chunk Rows) Bitmap
+}

@@ -66,6 +66,19 @@ func Filter(condition expr.Expr) Transformer {
 		op.Apply = func(_ context.Context, in rows.Rows, out Output) error {
 			return out.Emit(in.Filter(bound.Match(in, out.Fail)))
 		}
+		if op.Pure {
+			op.Sieve = &rows.Sieve{Columns: rows.Only(op.Reads...), Needed: func(chunk rows.Rows) rows.Bitmap {
+				failed := false
+				matches := bound.Match(chunk, func(int, error) bool {
+					failed = true
+					return false
+				})
+				if failed {
+					return rows.NewBitmap(chunk.Arena(), chunk.Len(), true)
+				}
+				return matches
+			}}
+		}
 		return op, err
 	}}
 }

@@ -38,11 +38,14 @@ type Operator struct {
 	Positional bool
 	// Limit, if positive, means that the operator does nothing but keep at most this many first rows.
 	Limit int64
+	// Sieve, if not nil, tells beforehand which rows give no output and do not fail.
+	Sieve *rows.Sieve
 	// Reads lists the input columns that the operation names. Over an open schema,
 	// the run fails before it publishes if one of them never appears.
 	Reads []string
 	// Passes maps the wanted output columns to the input columns that become them unchanged.
-	// Chunks may then lack every column but those and Reads.
+	// Chunks may then lack every column but those and Reads. An operator that sets it
+	// makes no column but those that its Schema lists.
 	Passes func(wanted rows.ColumnSet) rows.ColumnSet
 }
 

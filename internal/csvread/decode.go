@@ -6,11 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/rows"
 )
 
 // A Decoder decodes some columns of a table. It serves any number of goroutines.
 type Decoder struct {
+	// Sieve, if set, spares the copying of text in rows that will be dropped.
+	Sieve *rows.Sieve
+
 	table   *Table
 	misfit  error
 	names   []string
@@ -46,14 +50,23 @@ func (d *Decoder) Decode(chunks, scratch *rows.Arena, file int, b *Block) (rows.
 	r := d.reader(chunks, scratch, g)
 	columns := make([]rows.Column, len(d.columns))
 	read := make([]bool, len(columns))
+	var sifted []int // the fields that wait for the sieve
 	for field, k := range layout.Columns {
-		if slot := d.slots[k]; slot >= 0 {
+		if slot := d.slots[k]; slot >= 0 && d.waits(slot) {
+			sifted, columns[slot], read[slot] = append(sifted, field), rows.Column{Len: g.len}, true
+		} else if slot >= 0 {
 			columns[slot], read[slot] = r.read(field, &d.columns[slot]), true
 		}
 	}
 	for slot := range columns {
 		if !read[slot] {
 			columns[slot] = rows.NullColumn(chunks, d.columns[slot].to, g.len)
+		}
+	}
+	if sifted != nil {
+		needed := newSelection(scratch, d.Sieve.Needed(rows.New(scratch, g.len, d.names, columns)), g.len)
+		for _, field := range sifted {
+			columns[d.slots[layout.Columns[field]]] = needed.textColumn(chunks, g.dialect, g.column(field))
 		}
 	}
 	o := &origin{start: b.Start, layout: layout, text: b.text}
@@ -65,6 +78,12 @@ func (d *Decoder) Decode(chunks, scratch *rows.Arena, file int, b *Block) (rows.
 		return out, nil, nil
 	}
 	return d.withoutFaults(out, g, o)
+}
+
+// waits reports whether a column is text that needs no check, and that the sieve does not read.
+func (d *Decoder) waits(slot int) bool {
+	c := &d.columns[slot]
+	return d.Sieve != nil && c.to.Kind == entry.KindString && !c.Guessed() && !d.Sieve.Columns.Has(c.Name)
 }
 
 func (d *Decoder) reader(chunks, scratch *rows.Arena, g *grid) *columnReader {

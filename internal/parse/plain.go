@@ -204,29 +204,42 @@ func (f *Fields) timestamps(out []int64, to *entry.Type, left rows.Bitmap) {
 	if location, err := entry.Location(to.Zone); err == nil {
 		_, offset = time.Unix(0, 0).In(location).Zone()
 	}
-	// A value most often has the day and the offset of the one before, and only its clock is new.
-	const clockAt, zoneAt = dateLength + 1, dateLength + 1 + clockLength
-	var last struct {
-		length          int
-		date, day, zone uint64
-		midnight        int64
+	// A value most often has the month and the offset of an earlier one, and only its day and clock are new.
+	const dayAt, clockAt, zoneAt = dateLength - 2, dateLength + 1, dateLength + 1 + clockLength
+	type month struct {
+		text, zone   uint64
+		base         int64 // the ticks of its day 0
+		length, days uint8
+		clockMark    byte
 	}
+	var months [128]month
 	text, perSecond := f.memory(), int64(math.Pow10(int(to.Scale)))
-	last.length = -1
 	for i, s := range f.spans() {
-		date, day := word(text, s.start), word(text, s.start+clockAt-8)
-		zone := word(text, s.start+max(s.length-8, 0)) >> uint(8*(zoneAt+8-s.length))
-		clock, isClock := clockSeconds(word(text, s.start+clockAt))
-		if isClock && s.length == last.length && date == last.date && day == last.day && zone == last.zone {
-			out[i] = last.midnight + clock*perSecond
-			continue
+		var known *month
+		var zone uint64
+		var day, seconds int64
+		if uint(s.length-zoneAt) <= 8 && s.start+zoneAt+8 <= len(text) {
+			field := (*[zoneAt + 8]byte)(text[s.start:])
+			clock, isClock := clockSeconds(binary.LittleEndian.Uint64(field[clockAt:]))
+			number, isDay := twoDigits(field[dayAt], field[dayAt+1])
+			zone = binary.LittleEndian.Uint64(field[zoneAt:]) &^ (math.MaxUint64 << uint(8*(s.length-zoneAt)))
+			if day, seconds = int64(number), int64(number)*secondsPerDay+clock; isClock && isDay {
+				known = &months[(field[3]*12+field[5]*10+field[6])%128]
+				if known.text == binary.LittleEndian.Uint64(field[:]) && known.zone == zone && int(known.length) == s.length &&
+					known.clockMark == field[dateLength] && uint64(day-1) < uint64(known.days) {
+					out[i] = known.base + seconds*perSecond
+					continue
+				}
+			}
 		}
 		m, ok := ScanMoment(f.At(i))
 		ticks, exact := m.Ticks(to.Scale)
 		if out[i] = ticks; !ok || !exact || m.Kind != to.Kind || int(m.Offset) != offset {
 			left.Set(i)
-		} else if isClock && s.length >= zoneAt && s.length <= zoneAt+8 && to.Scale != entry.Nanos { // whose range may end within a day
-			last.length, last.date, last.day, last.zone, last.midnight = s.length, date, day, zone, ticks-clock*perSecond
+		} else if known != nil && to.Scale != entry.Nanos { // whose range may end within a month
+			field := f.At(i)
+			number, _ := twoDigits(field[5], field[6])
+			*known = month{word(field, 0), zone, ticks - seconds*perSecond, uint8(s.length), daysInMonth[number], field[dateLength]}
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (r *run) settle(ctx context.Context) error {
 	return r.bind()
 }
 
-// unseen returns how many segments can run without anything showing.
+// unseen returns how many segments can run, and run again, without anything showing.
 func (r *run) unseen() int {
 	if r.Partitions > 1 || r.Executor != nil || r.Handler != nil || r.skipping() && r.rejectsStage().Shows() {
 		return 0
@@ -64,12 +64,27 @@ func (r *run) unseen() int {
 		return slices.ContainsFunc(s.Body, (*plan.Stage).Shows) || s.Head.Shows() || s.Into != nil && s.Into.Shows()
 	})
 	if n < 0 {
-		return len(segments)
+		n = len(segments)
 	}
-	for segments[n].Head.Bound.Lookup { // it may run as one with the segment before it
+	for n < len(segments) && segments[n].Head.Bound.Lookup { // it may run as one with the segment before it
 		n--
 	}
+	if len(r.sources) > 1 { // another source's misfit would have this one read again
+		if once := slices.IndexFunc(segments[:n], r.readOnce); once >= 0 {
+			return once
+		}
+	}
 	return n
+}
+
+// readOnce reports whether a segment's source is not known to give the same rows a second time.
+func (r *run) readOnce(segment *plan.Segment) bool {
+	source, ok := r.sources[segment.Head.ID]
+	if resumable, can := source.(extractor.Resumable); can {
+		state, _ := resumable.State()
+		return state == nil
+	}
+	return ok
 }
 
 // guessedWrong reports whether the run failed on a wrong guess, which is now put right.
