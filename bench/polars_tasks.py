@@ -51,7 +51,23 @@ def join_on(key, other):
     return lambda job: scan(job).join(scan(job["Other"]).drop(other), on=key)
 
 
+def sort(job):
+    return scan(job).sort(["price", "order_id"], descending=[True, False])
+
+
+def window(job):
+    def over(column):
+        return column.over("customer_id", order_by="order_id", descending=True)
+
+    return scan(job).with_columns(
+        n=over(pl.int_range(1, pl.len() + 1)),
+        running=over(pl.col("quantity").cum_sum()),
+        previous=over(pl.col("price").shift(1)),
+    )
+
+
 TASKS = {"convert": convert}
+TASKS |= {"sort": sort, "sort-with-limit": lambda job: sort(job).head(100), "window": window}
 TASKS["join on customer_id"] = join_on("customer_id", "email")
 TASKS["join on email"] = join_on("email", "customer_id")
 

@@ -28,6 +28,9 @@ var tasks = map[string]func(context.Context, job.Job) error{
 	"read structs loop":        readStructsLoop,
 	"write structs":            writeStructs,
 	"write structs loop":       writeStructsLoop,
+	"sort":                     sortAll,
+	"sort-with-limit":          sortWithLimit,
+	"window":                   window,
 }
 
 func main() {
