@@ -45,7 +45,7 @@ var workloads = []workload{
 	{name: "structs-to-csv", to: csv, output: unchanged, entrants: againstLoop("write structs")},
 	{name: "structs-to-ndjson", to: ndjson, output: unchanged, entrants: againstLoop("write structs")},
 	{name: "durable", from: csv, to: ndjson, output: withTotal, entrants: []entrant{
-		runner("Rowmill with SQLite", "convert durably"), runner("Rowmill", "convert"),
+		runner("Rowmill with SQLite", "convert durably"), runner("Rowmill, then one sync", "convert and sync"),
 	}},
 }
 

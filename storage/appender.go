@@ -1,23 +1,35 @@
 package storage
 
 import (
+	"bufio"
 	"io"
 	"slices"
+	"sync"
 )
 
-// An Appender adds bytes to staged content. It does not buffer. After an error it fails for good,
+// Whole, aligned blocks cost the page cache about half of what writes of odd sizes do.
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 512<<10) }}
+
+// An Appender adds bytes to staged content. After an error it fails for good,
 // since what a failed write or sync left in the file is not known.
 type Appender struct {
 	out     Output // nil once closed
+	buffer  *bufio.Writer
 	durable bool
 	before  Content
 	current Segment
 	err     error
 }
 
+func newAppender(out Output, durable bool, before Content, name string) *Appender {
+	buffer := buffers.Get().(*bufio.Writer)
+	buffer.Reset(out)
+	return &Appender{out: out, buffer: buffer, durable: durable, before: before, current: Segment{Name: name}}
+}
+
 func (a *Appender) Write(p []byte) (n int, err error) {
 	if a.err == nil {
-		n, a.err = a.out.Write(p)
+		n, a.err = a.buffer.Write(p)
 		a.current.Size += int64(n)
 	}
 	return n, a.err
@@ -25,11 +37,17 @@ func (a *Appender) Write(p []byte) (n int, err error) {
 
 // ReadFrom lets the operating system copy from file to file.
 func (a *Appender) ReadFrom(r io.Reader) (n int64, err error) {
-	if a.err == nil {
+	if a.flush(); a.err == nil {
 		n, a.err = io.Copy(a.out, r)
 		a.current.Size += n
 	}
 	return n, a.err
+}
+
+func (a *Appender) flush() {
+	if a.err == nil && a.out != nil {
+		a.err = a.buffer.Flush()
+	}
 }
 
 // Size returns the bytes in the content, those of earlier runs included.
@@ -37,7 +55,7 @@ func (a *Appender) Size() int64 { return a.before.Size() + a.current.Size }
 
 // Checkpoint returns the content so far, for [Staging.Append] to go on from.
 func (a *Appender) Checkpoint() (Content, error) {
-	if a.err == nil && a.durable {
+	if a.flush(); a.err == nil && a.durable {
 		a.err = a.out.Sync()
 	}
 	return a.content(), a.err
@@ -60,12 +78,14 @@ func (a *Appender) content() Content {
 	return append(slices.Clip(a.before), a.current)
 }
 
-// Close releases the file, if Finish has not.
+// Close releases the file, if Finish has not. What came after the last checkpoint may be dropped.
 func (a *Appender) Close() error {
 	if a.out == nil {
 		return nil
 	}
 	out := a.out
-	a.out = nil
+	a.buffer.Reset(nil)
+	buffers.Put(a.buffer)
+	a.out, a.buffer = nil, nil
 	return out.Close()
 }

@@ -21,6 +21,8 @@ func Local() Store { return local{} }
 
 type local struct{}
 
+const durablePrefix = ".rowmill-job-"
+
 func (local) List(_ context.Context, pattern string) ([]File, error) {
 	info, err := os.Stat(pattern)
 	var names []string
@@ -96,7 +98,7 @@ func (local) Workspace(_ context.Context, target, id string, durable bool) (stri
 	if !durable {
 		return workdir.Make(parent, id)
 	}
-	dir := filepath.Join(parent, ".rowmill-job-"+id)
+	dir := filepath.Join(parent, durablePrefix+id)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
@@ -108,12 +110,24 @@ func (local) Create(_ context.Context, name string) (Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &localOutput{File: f}, nil
+	return &localOutput{File: f, durable: strings.HasPrefix(filepath.Base(filepath.Dir(name)), durablePrefix)}, nil
 }
 
 type localOutput struct {
 	*os.File
-	listed bool // its folder's entry for it has been synced
+	durable bool
+	waiting int  // bytes written since the disk was last set to work
+	listed  bool // its folder's entry for it has been synced
+}
+
+// Write keeps the disk busy with a file that will be synced, so that the sync has little left to wait for.
+func (o *localOutput) Write(p []byte) (int, error) {
+	n, err := o.File.Write(p)
+	if o.waiting += n; o.durable && o.waiting >= 8<<20 {
+		o.waiting = 0
+		startWriteback(o.File)
+	}
+	return n, err
 }
 
 func (o *localOutput) Sync() error {

@@ -77,7 +77,7 @@ func (s *Staging) Append(ctx context.Context, from Content) (*Appender, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Appender{out: out, durable: s.durable, before: from, current: Segment{Name: name}}, nil
+	return newAppender(out, s.durable, from, name), nil
 }
 
 func (s *Staging) cutShort(segment Segment) error {
@@ -124,7 +124,6 @@ func (s *Staging) Seal(ctx context.Context, c Content) (File, error) {
 }
 
 // Compose makes what write writes the file to publish, compressed as the target's extension says.
-// The writer is not buffered.
 func (s *Staging) Compose(ctx context.Context, write func(io.Writer) error) (File, error) {
 	out, err := s.Append(ctx, nil)
 	if err != nil {

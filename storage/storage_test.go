@@ -48,6 +48,7 @@ func TestPausedWriterSpoilsNothing(t *testing.T) {
 	must(io.WriteString(paused, "saved,"))
 	saved := must(paused.Checkpoint())
 	must(io.WriteString(paused, "torn"))
+	must(paused.Checkpoint()) // which it could not save
 
 	s := must(storage.Stage(ctx, storage.Local(), target, "run", true))
 	out := must(s.Append(ctx, saved))
@@ -57,7 +58,7 @@ func TestPausedWriterSpoilsNothing(t *testing.T) {
 		check(s.Publish(ctx, sealed))
 	}
 	must(io.WriteString(paused, "woken"))
-	check(paused.Close())
+	must(paused.Finish())
 	check(s.Close(ctx, false))
 	if got := string(must(os.ReadFile(target))); got != "saved,resumed" || len(names(dir)) != 1 {
 		t.Errorf("%q, among %q", got, names(dir))

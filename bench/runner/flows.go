@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 
 	"github.com/rowmill/rowmill/adapter/sqlite"
@@ -22,6 +23,18 @@ import (
 func convert(ctx context.Context, j job.Job) error {
 	_, err := conversion(j).Run(ctx)
 	return err
+}
+
+// convertAndSync is what a durable flow is measured against: the output must reach the disk in both.
+func convertAndSync(ctx context.Context, j job.Job) error {
+	if err := convert(ctx, j); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(j.Output, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 func convertDurably(ctx context.Context, j job.Job) error {

@@ -14,6 +14,7 @@ import (
 
 var tasks = map[string]func(context.Context, job.Job) error{
 	"convert":                  convert,
+	"convert and sync":         convertAndSync,
 	"convert durably":          convertDurably,
 	"group by country":         groupBy("country"),
 	"group by status, country": groupBy("status", "country"),
