@@ -74,6 +74,15 @@ func (s *slot) idIf(d Digest) int32 {
 	return s.id &^ int32(int64(differ|-differ)>>63)
 }
 
+// Sized returns an empty table that takes the given keys without growing.
+func Sized(keys *rows.Column) Table {
+	return Table{
+		slots:   make([]slot, 1<<bits.Len(uint(2*max(keys.Len, 1)))),
+		data:    make([]byte, 0, keys.Offsets[keys.Len]-keys.Offsets[0]),
+		offsets: make([]int32, 1, keys.Len+1),
+	}
+}
+
 // Len returns the number of keys.
 func (t *Table) Len() int { return max(len(t.offsets)-1, 0) }
 

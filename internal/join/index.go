@@ -35,6 +35,7 @@ func newIndex(a *rows.Arena, v keyValues) (*index, []int32) {
 		x.insertDirect(v, ids)
 	} else {
 		encoded, digests := v.encode(a)
+		x.hashed = hashtable.Sized(encoded)
 		x.hashed.Insert(encoded, digests, ids)
 		x.len = x.hashed.Len()
 	}

@@ -20,6 +20,8 @@ type side struct {
 	Names []string `json:"names,omitempty"`
 	// Families has the kinds of value in each part of the key.
 	Families []families `json:"families,omitempty"`
+	// Fits means that the sealed side makes one table. A restart with other memory keeps to that.
+	Fits bool `json:"fits,omitempty"`
 
 	named map[string]bool
 }
@@ -37,6 +39,7 @@ func decodeSide(positions ...loader.Position) (all side, err error) {
 			return all, err
 		}
 		all.add(part)
+		all.Fits = part.Fits
 	}
 	return all, nil
 }

@@ -287,12 +287,12 @@ func TestRestartGivesTheSameRowsAndCounts(t *testing.T) {
 		checkCounts(t, undisturbed, len(p.left.rows)+len(p.right.rows), len(p.model()))
 		repo := batch.InMemory()
 		for range 2 {
-			_, err := run(t.Context(), repo, failing(1+r.Int64N(calls.Load()), new(atomic.Int64)))
+			_, err := run(t.Context(), repo, failing(1+r.Int64N(calls.Load()), new(atomic.Int64)), pick(r, memories...))
 			if err != nil && !errors.Is(err, errInjected) && !errors.Is(err, batch.ErrAlreadyComplete) {
 				t.Fatalf("%s: %v", settings, err)
 			}
 		}
-		report, err := run(t.Context(), repo, failing(0, &calls))
+		report, err := run(t.Context(), repo, failing(0, &calls), pick(r, memories...))
 		if err != nil && !errors.Is(err, batch.ErrAlreadyComplete) {
 			t.Fatalf("%s: the restart failed: %v", settings, err)
 		}

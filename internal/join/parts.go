@@ -95,7 +95,7 @@ func (s *state) split(ctx context.Context, whole part, workers int) ([]part, err
 }
 
 func (s *state) joinPart(ctx context.Context, p part, out *sorter.Writer) error {
-	if p.stuck || sizeOf(p.piles[left]).rows == 0 || s.load(sizeOf(p.piles[right]), s.partMemory()) <= 1 {
+	if p.stuck || sizeOf(p.piles[left]).rows == 0 || s.right.load(sizeOf(p.piles[right]), s.partMemory()) <= 1 {
 		return s.joinBlocks(ctx, p, out)
 	}
 	parts, err := s.split(ctx, p, 1)
@@ -110,7 +110,7 @@ func (s *state) joinBlocks(ctx context.Context, p part, out *sorter.Writer) erro
 	rights, unread := s.space.Drain(p.piles[right]...), sizeOf(p.piles[right]).rows
 	matched := rows.NewBitmap(nil, int(sizeOf(p.piles[left]).rows), false)
 	for last := false; !last; {
-		chunks, read, err := readWhile(ctx, rights, func(read size) bool { return s.load(read, s.partMemory()) <= 1 })
+		chunks, read, err := readWhile(ctx, rights, func(read size) bool { return s.right.load(read, s.partMemory()) <= 1 })
 		if err != nil {
 			return err
 		}

@@ -22,10 +22,10 @@ const (
 	maxTableBytes, maxTableRows = 1 << 30, 1 << 26
 )
 
-// load returns how many times the table of some right rows would fill the memory.
+// load returns how many times the table of some of the side's rows would fill the memory.
 // While it is built, the rows are there twice.
-func (s *state) load(of size, memory int64) float64 {
-	need := 2*of.bytes + of.rows*int64(indexPerRow+perDocument*len(s.right.Names))
+func (s *side) load(of size, memory int64) float64 {
+	need := 2*of.bytes + of.rows*int64(indexPerRow+perDocument*len(s.Names))
 	return max(float64(need)/float64(max(memory, 1)), float64(of.bytes)/maxTableBytes, float64(of.rows)/maxTableRows)
 }
 

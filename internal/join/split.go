@@ -24,7 +24,7 @@ func (s *state) splitBytes() int64 { return min(max(s.partMemory()/4, minPieceBy
 
 // ways returns into how many parts to split a right side, so that most fit.
 func (s *state) ways(of size) int {
-	return max(min(int(1.25*s.load(of, s.partMemory()))+1, int(s.splitBytes()/minPieceBytes)), minWays)
+	return max(min(int(1.25*s.right.load(of, s.partMemory()))+1, int(s.splitBytes()/minPieceBytes)), minWays)
 }
 
 // A split deals the rows of one input into piles, by the hash of their keys.

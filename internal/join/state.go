@@ -49,8 +49,9 @@ func (s *state) Open(_ context.Context, input, _ int, from loader.Position) (loa
 	return &writer{s, input, s.space.NewWriter(), written}, err
 }
 
-func (s *state) Seal(_ context.Context, _ int, finished []loader.Position) (loader.Position, error) {
+func (s *state) Seal(_ context.Context, input int, finished []loader.Position) (loader.Position, error) {
 	whole, err := decodeSide(finished...)
+	whole.Fits = input == right && whole.load(sizeOf(whole.Piles), s.env.Memory/4*3) <= 1
 	return sideFormat.Encode(whole), err
 }
 
@@ -64,11 +65,9 @@ func (s *state) learnRight(sealed []loader.Position) (err error) {
 	return err
 }
 
-func (s *state) rightFits() bool { return s.load(sizeOf(s.right.Piles), s.env.Memory/4*3) <= 1 }
-
 // Stream does not apply to right and full joins, which have rows to give after the last left one.
 func (s *state) Stream(ctx context.Context, sealed []loader.Position) (*transformer.Operator, error) {
-	if err := s.learnRight(sealed); err != nil || s.Kind.keeps(right) || !s.rightFits() {
+	if err := s.learnRight(sealed); err != nil || s.Kind.keeps(right) || !s.right.Fits {
 		return nil, err
 	}
 	t, err := s.wholeTable(ctx)
@@ -116,7 +115,7 @@ func (s *state) Results(_ context.Context, sealed []loader.Position) (extractor.
 }
 
 func (s *state) start(ctx context.Context, lefts []spill.Pile) (barrier.Batches, error) {
-	if !s.rightFits() {
+	if !s.right.Fits {
 		return s.joinInParts(ctx, lefts)
 	}
 	t, err := s.wholeTable(ctx)
