@@ -16,6 +16,7 @@ import (
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 	"github.com/rowmill/rowmill/internal/barrier"
+	"github.com/rowmill/rowmill/internal/spill"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
@@ -122,14 +123,18 @@ func (r *run) prepare(ctx context.Context) error {
 	barriers := slices.DeleteFunc(slices.Clone(r.plan.Segments), func(s *plan.Segment) bool { return s.Head.Barrier == nil })
 	for _, segment := range barriers {
 		stage := segment.Head
-		if stage.Bound.Start == nil { // a run that only has to publish binds nothing
-			continue
-		}
 		_, limit := plan.PushLimit(segment.Body, r.skipping())
-		state, err := stage.Bound.Start(ctx, barrier.Env{
+		env := barrier.Env{
 			Setup: r.setup(stage), Wanted: stage.Wanted, Limit: limit, Workers: r.Workers,
 			Memory: r.barrierMemory() / int64(len(barriers)), Store: r.SpillStore, Folder: r.SpillFolder,
-		})
+		}
+		if r.state.Sealed != nil { // only publishing is left, but the run that sealed may have left its files
+			if err := spill.Open(env, 0).Close(ctx, false); err != nil {
+				return stage.Blame(err)
+			}
+			continue
+		}
+		state, err := stage.Bound.Start(ctx, env)
 		if err != nil {
 			return stage.Blame(err)
 		}
