@@ -18,14 +18,16 @@ import (
 
 var id = expr.Col("id")
 
-// numbered is a flow of the ids from 0 up to n.
-func numbered(n int) flow.Flow {
+func idChunk(first int64, n int) rows.Rows {
 	ids := make([]int64, n)
 	for i := range ids {
-		ids[i] = int64(i)
+		ids[i] = first + int64(i)
 	}
-	return flow.Extract(extractor.Chunks(rows.New(nil, n, []string{"id"}, []rows.Column{rows.FixedColumn(entry.Int64Type, ids, nil)})))
+	return rows.New(nil, n, []string{"id"}, []rows.Column{rows.FixedColumn(entry.Int64Type, ids, nil)})
 }
+
+// numbered is a flow of the ids from 0 up to n.
+func numbered(n int) flow.Flow { return flow.Extract(extractor.Chunks(idChunk(0, n))) }
 
 func TestManyKeysComeBackInOrderFromSplitBuckets(t *testing.T) {
 	const keys = 100_000

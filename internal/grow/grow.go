@@ -6,29 +6,26 @@ import "unsafe"
 // hugeFrom is the size from which an array outgrows what the processor can map in small pages.
 const hugeFrom = 4 << 20
 
-// Make returns n zero values, in huge pages if they are many and the system has those.
-func Make[T any](n int) []T {
-	s := make([]T, n)
-	if size := Size(s); size >= hugeFrom {
-		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), size))
-	}
-	return s
-}
-
 // Room returns s with capacity for n more values. It doubles, where append would add a quarter.
 func Room[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-	return append(Make[T](max(len(s)+n, 2*cap(s)))[:0], s...)
+	larger := make([]T, 0, max(len(s)+n, 2*cap(s)))
+	if size := Size(larger); size >= hugeFrom {
+		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(larger))), size))
+	}
+	return append(larger, s...)
 }
 
-// To returns s, which has never been longer, extended with zeros to at least n values.
+// To returns s extended with zeros to at least n values.
 func To[T any](s []T, n int) []T {
 	if n <= len(s) {
 		return s
 	}
-	return Room(s, n-len(s))[:n]
+	s = Room(s, n-len(s))
+	clear(s[len(s):n]) // a fresh page that is read before it is written faults twice
+	return s[:n]
 }
 
 // Size returns the bytes of the capacity of s.

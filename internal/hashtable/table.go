@@ -206,17 +206,19 @@ func (t *Table) add(s *slot, d Digest, key []byte) int32 {
 }
 
 func (t *Table) double() {
-	old := t.slots
-	t.slots = grow.Make[slot](2 * len(old))
-	mask := uint64(len(t.slots) - 1)
-	for _, s := range old {
-		if s.id == 0 {
-			continue
-		}
-		at := Digest{s.low, s.high}.home()
-		for t.slots[at&mask].id != 0 {
+	used, n := t.slots, 0
+	for _, s := range used { // packs them with no branch to mispredict
+		used[n] = s
+		n += int(uint32(-s.id) >> 31)
+	}
+	slots := grow.To[slot](nil, 2*len(used))
+	mask := uint64(len(slots) - 1)
+	for _, s := range used[:n] {
+		at := Digest{s.low, s.high}.home() & mask
+		for at += uint64(uint32(-slots[at].id) >> 31); slots[at&mask].id != 0; {
 			at++
 		}
-		t.slots[at&mask] = s
+		slots[at&mask] = s
 	}
+	t.slots = slots
 }
