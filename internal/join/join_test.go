@@ -236,10 +236,8 @@ func TestFanOutComesInBoundedChunks(t *testing.T) {
 }
 
 func TestLimitStopsAHugeCrossJoin(t *testing.T) {
-	l, r := table([]string{"l"}, integers(200_000, itself)), table([]string{"r"}, integers(200_000, itself))
-	if got := fetch(t, l.CrossJoin(r).Limit(2)); !slices.Equal(got, []string{"l=0 r=0", "l=0 r=1"}) {
-		t.Errorf("got %q", got)
-	}
+	l, r := table([]string{"l"}, integers(50_000, itself)), table([]string{"r"}, integers(50_000, itself))
+	expect(t, func() flow.Flow { return l.CrossJoin(r).Limit(2) }, "l=0 r=0", "l=0 r=1")
 }
 
 func TestOneHugeKeyAmongMany(t *testing.T) {

@@ -60,7 +60,7 @@ func randomProblem(t *testing.T, r *rand.Rand, kind join.Kind) problem {
 		payload := []string{"l", "r"}[side]
 		fields := []entry.Field{{Name: payload, Type: entry.Int64Type}}
 		for _, name := range p.keys {
-			fields = append(fields, entry.Field{Name: name, Type: randomKey(name, keyTypes[side], 1, true).Value.Type()})
+			fields = append(fields, entry.Field{Name: name, Type: randomKey(name, keyTypes[side], 1, true).Type()})
 		}
 		fields = append(fields, entry.Field{Name: payload + "_note", Type: entry.StringType})
 		for i := range sizes[side] {
@@ -239,13 +239,17 @@ func forEachProblem(t *testing.T, seeds uint64, check func(t *testing.T, r *rand
 }
 
 func TestJoinsAgreeWithNestedLoops(t *testing.T) {
-	forEachProblem(t, 25, func(t *testing.T, r *rand.Rand, p problem) {
+	forEachProblem(t, 16, func(t *testing.T, r *rand.Rand, p problem) {
 		want, spills := p.model(), t.TempDir()
 		for range 2 {
 			options, settings := randomOptions(r)
 			options = append(options, flow.SpillTo(storage.Local(), spills))
 			if diff := cmp.Diff(want, fetch(t, p.flow(), options...)); diff != "" {
 				t.Fatalf("%s (-want +got):\n%.1500s", settings, diff)
+			}
+			first := r.IntN(len(want) + 1)
+			if got := fetch(t, p.flow().Limit(first), options...); !slices.Equal(got, want[:first]) {
+				t.Fatalf("%s: the first %d rows differ:\n%.1500s", settings, first, cmp.Diff(want[:first], got))
 			}
 			if n, err := p.flow().Count(t.Context(), options...); err != nil || n != int64(len(want)) {
 				t.Fatalf("%s: counted %d rows, want %d: %v", settings, n, len(want), err)

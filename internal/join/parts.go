@@ -33,39 +33,30 @@ func (s *state) partWorkers() int {
 
 func (s *state) partMemory() int64 { return max(s.env.Memory/2/int64(s.partWorkers()), minTable) }
 
-// joinInParts joins a right side that does not fit. All matches of a left row are in one part,
-// and are found in the right side's order, so a stable sort by left row restores the order.
+func (s *state) sorter() sorter.Sorter {
+	return sorter.Sorter{Space: s.space, Memory: s.env.Memory / 4 * 3, Writers: s.env.Workers, Workers: s.env.Workers}
+}
+
+// joinInParts joins a right side that does not fit. Each table gives its rows in the result's
+// order, and a left row meets its tables in the right side's, so a stable merge restores the order.
 func (s *state) joinInParts(ctx context.Context, lefts []spill.Pile) (barrier.Batches, error) {
 	parts, err := s.split(ctx, part{piles: [2][]spill.Pile{lefts, s.right.Piles}}, s.partWorkers())
 	if err != nil {
 		return nil, err
 	}
-	todo := make(chan part, len(parts))
-	for _, p := range parts {
-		todo <- p
-	}
-	close(todo)
-	order := sorter.Sorter{Space: s.space, Memory: s.env.Memory / 4, Writers: s.partWorkers(), Workers: s.partWorkers(), Limit: s.env.Limit}
-	runs := make([][]spill.Pile, order.Writers)
+	runs := make([][]spill.Pile, len(parts))
 	workers, working := errgroup.WithContext(ctx)
-	for i := range runs {
+	workers.SetLimit(s.partWorkers())
+	for i, p := range parts {
 		workers.Go(func() (err error) {
-			out := order.NewWriter(nil)
-			defer func() { err = errors.Join(err, out.Close()) }()
-			for p := range todo {
-				if err := s.joinPart(working, p, out); err != nil {
-					return err
-				}
-			}
-			runs[i], err = out.Flush(working)
+			runs[i], err = s.joinPart(working, p)
 			return err
 		})
 	}
 	if err := workers.Wait(); err != nil {
 		return nil, err
 	}
-	order.Memory, order.Workers = s.env.Memory/4*3, s.env.Workers // the tables are gone
-	merge, err := order.Merge(ctx, slices.Concat(runs...))
+	merge, err := s.sorter().Merge(ctx, slices.Concat(runs...))
 	if err != nil {
 		return nil, err
 	}
@@ -94,29 +85,36 @@ func (s *state) split(ctx context.Context, whole part, workers int) ([]part, err
 	return parts, err
 }
 
-func (s *state) joinPart(ctx context.Context, p part, out *sorter.Writer) error {
-	if p.stuck || sizeOf(p.piles[left]).rows == 0 || s.right.load(sizeOf(p.piles[right]), s.partMemory()) <= 1 {
-		return s.joinBlocks(ctx, p, out)
+// joinPart returns the part's results, as sorted runs.
+func (s *state) joinPart(ctx context.Context, p part) (runs []spill.Pile, err error) {
+	if p.stuck || sizeOf(p.piles[left]).rows == 0 || s.fitsPart(sizeOf(p.piles[right])) {
+		return s.joinBlocks(ctx, p)
 	}
 	parts, err := s.split(ctx, p, 1)
 	for i := 0; i < len(parts) && err == nil; i++ {
-		err = s.joinPart(ctx, parts[i], out)
+		var more []spill.Pile
+		more, err = s.joinPart(ctx, parts[i])
+		runs = append(runs, more...)
 	}
-	return err
+	return runs, err
 }
 
+func (s *state) fitsPart(rights size) bool { return s.right.load(rights, s.partMemory()) <= 1 }
+
 // joinBlocks joins all of a part's left rows with as many right rows at a time as fit.
-func (s *state) joinBlocks(ctx context.Context, p part, out *sorter.Writer) error {
+func (s *state) joinBlocks(ctx context.Context, p part) (runs []spill.Pile, err error) {
+	out := s.space.NewWriter()
+	defer func() { err = errors.Join(err, out.Close()) }()
 	rights, unread := s.space.Drain(p.piles[right]...), sizeOf(p.piles[right]).rows
 	matched := rows.NewBitmap(nil, int(sizeOf(p.piles[left]).rows), false)
 	for last := false; !last; {
-		chunks, read, err := readWhile(ctx, rights, func(read size) bool { return s.right.load(read, s.partMemory()) <= 1 })
+		chunks, read, err := readWhile(ctx, rights, s.fitsPart)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		t, err := s.newTable(chunks)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		unread -= read.rows
 		lefts := s.space.Read(p.piles[left]...)
@@ -124,11 +122,13 @@ func (s *state) joinBlocks(ctx context.Context, p part, out *sorter.Writer) erro
 			lefts = s.space.Drain(p.piles[left]...)
 		}
 		b := block{table: t, last: last, matched: matched}
-		if err := drain(ctx, t.scan(lefts, b.find).next, out); err != nil {
-			return err
+		run, err := s.writeRun(ctx, out, t.scan(lefts, b.find).next)
+		if err != nil {
+			return nil, err
 		}
+		runs = append(runs, run)
 	}
-	return nil
+	return runs, out.Flush()
 }
 
 // A block is one of the tables that a part's left rows meet in turn.
@@ -154,25 +154,26 @@ func (b *block) find(chunk rows.Rows) []int32 {
 	return ids
 }
 
-func drain(ctx context.Context, next barrier.Batches, out *sorter.Writer) error {
+// writeRun stops at the flow's limit. The left rows that it leaves unseen could only come after that.
+func (s *state) writeRun(ctx context.Context, out *spill.Writer, next barrier.Batches) (run spill.Pile, _ error) {
 	var arena rows.Arena
-	for {
+	for s.env.Limit == 0 || run.Rows < s.env.Limit {
 		batch, err := next(ctx)
 		if err == io.EOF { //nolint:errorlint // as batches have it
-			return nil
+			break
 		} else if err = errors.Join(err, context.Cause(ctx)); err != nil {
-			return err
+			return run, err
+		} else if batch.Len == 0 {
+			continue
 		}
 		arena.Reset()
 		chunk, err := batch.Build(&arena, &arena)
 		if err == nil {
-			chunk, err = out.Prepare(chunk)
-		}
-		if err == nil {
-			err = out.Add(ctx, chunk)
+			err = s.sorter().AppendSorted(ctx, out, &run, chunk)
 		}
 		if err != nil {
-			return err
+			return run, err
 		}
 	}
+	return run, nil
 }

@@ -17,7 +17,7 @@ import (
 // A state is a join in one run. It is a [barrier.State] and a [barrier.Streamer].
 //
 // A quarter of its memory is for piles. The rest is for the one table, or else for the
-// partitions' tables (a half) and the sorter (a quarter).
+// parts' tables and then for the merge of their results.
 type state struct {
 	*join
 	env    barrier.Env
