@@ -105,6 +105,10 @@ func (c *fileCutter) Cut(ctx context.Context, memory Memory) (Piece, error) {
 			return nil, err
 		}
 		b, framed, err := c.nextFrame(memory)
+		last := err == nil && b.eof && framed.size == len(b.data)
+		if last {
+			err = c.closeFile(ctx)
+		}
 		if err != nil {
 			c.carry = nil // a retry opens the file again at the mark
 			return nil, errors.Join(err, c.Close())
@@ -112,10 +116,7 @@ func (c *fileCutter) Cut(ctx context.Context, memory Memory) (Piece, error) {
 		c.carry = append(c.carry[:0], b.data[framed.size:]...)
 		c.at = mark{b.File, b.Offset + int64(framed.size), b.Line + framed.lines, framed.state}
 		c.records += framed.records
-		if b.eof && len(c.carry) == 0 {
-			if err := c.closeFile(ctx); err != nil {
-				return nil, err
-			}
+		if last {
 			c.at = mark{File: b.File + 1}
 		}
 		if framed.decode != nil {
@@ -134,11 +135,13 @@ func (c *fileCutter) openFile(ctx context.Context) (err error) {
 	if c.text != nil {
 		return nil
 	}
-	if file := c.at.File; c.at.Line == 0 {
-		if c.at, err = c.format.start(ctx, file); err != nil {
+	if c.at.Line == 0 {
+		first, err := c.format.start(ctx, c.at.File)
+		if err != nil {
 			return err
 		}
-		c.at.File = file
+		first.File = c.at.File
+		c.at = first
 	}
 	c.text, err = c.files.read(ctx, c.at.File, c.at.Offset)
 	return err
