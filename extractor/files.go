@@ -135,6 +135,10 @@ func (c *fileCutter) openFile(ctx context.Context) (err error) {
 	if c.text != nil {
 		return nil
 	}
+	// A scan that stops early never reaches the check at the file's end.
+	if err := c.files.checkUnchanged(ctx, c.at.File); err != nil {
+		return err
+	}
 	if c.at.Line == 0 {
 		first, err := c.format.start(ctx, c.at.File)
 		if err != nil {
