@@ -56,7 +56,7 @@ func (l Loop[C]) Run(ctx context.Context) error {
 	switch {
 	case r.outcome == nil:
 		return context.Cause(ctx)
-	case errors.Is(r.outcome, ErrDone):
+	case r.outcome == ErrDone: //nolint:errorlint // a wrapped one is the failure of something inside
 		return nil
 	}
 	return r.outcome
