@@ -18,6 +18,7 @@ type output struct {
 	work    *work
 	flush   func() error
 	held    int
+	scratch rows.Arena // for what is sent ahead
 	aborted error // the loop's own error, from flush
 
 	// For the part in hand:
@@ -57,7 +58,7 @@ func (o *output) Emit(chunk rows.Rows) error {
 		o.held += o.part.rows.Size()
 		o.work.parts, o.part = append(o.work.parts, o.part), o.newPart()
 		if o.held > maxHeld {
-			if o.held, o.aborted = 0, o.flush(); o.aborted != nil {
+			if o.held, o.aborted = 0, o.sendAhead(); o.aborted != nil {
 				return o.aborted
 			}
 		}
@@ -65,6 +66,16 @@ func (o *output) Emit(chunk rows.Rows) error {
 	o.part.rows, o.part.passages[o.station].out, o.filled = chunk, chunk, true
 	o.emitted += int64(chunk.Len())
 	return nil
+}
+
+// sendAhead commits the fragments so far. The piece's own scratch must outlast that commit,
+// since it holds what earlier stations have encoded of the parts still to come.
+func (o *output) sendAhead() error {
+	memory := &o.work.memory
+	own := memory.Scratch
+	defer func() { memory.Scratch = own }()
+	memory.Scratch = &o.scratch
+	return o.flush()
 }
 
 func (o *output) Fail(row int, err error) bool {
