@@ -15,6 +15,7 @@ const checkpointEvery = time.Second
 
 // commit makes a piece's parts take effect, in order.
 func (p *pipeline) commit(ctx context.Context, w *work) error {
+	w.spreadCutoff()
 	for _, pt := range w.parts {
 		if pt.err != nil {
 			return p.commitFailure(ctx, pt)
@@ -50,7 +51,7 @@ func (p *pipeline) commitFailure(ctx context.Context, pt *part) error {
 func (p *pipeline) commitPart(ctx context.Context, w *work, pt *part) error {
 	slices.SortStableFunc(pt.rejects, func(a, b reject) int { return a.record - b.record })
 	for _, r := range pt.rejects {
-		if pt.stopped && r.record >= pt.cutoff {
+		if pt.cut && r.record >= pt.cutoff {
 			break
 		}
 		if err := p.reject(r); err != nil {

@@ -27,6 +27,7 @@ type part struct {
 	rows     rows.Rows // as the latest station left them
 	passages []passage // by station
 	rejects  []reject
+	cut      bool // the stream stops at cutoff, in this part or a later one
 	ending
 }
 
@@ -66,9 +67,19 @@ func (p *part) rejoin(fork int) {
 	}
 }
 
+// spreadCutoff tells every part where the stream stops, if it does in this piece: the first
+// fragment of a split part has the counts and rejects of all its records.
+func (w *work) spreadCutoff() {
+	if n := len(w.parts); n > 0 && w.parts[n-1].stopped {
+		for _, pt := range w.parts {
+			pt.cut, pt.cutoff = true, w.parts[n-1].cutoff
+		}
+	}
+}
+
 // needed returns how many of a chunk's rows count.
 func (p *part) needed(chunk rows.Rows) int {
-	if p.stopped {
+	if p.cut {
 		return before(chunk, p.cutoff)
 	}
 	return chunk.Len()
