@@ -15,6 +15,10 @@ type state struct {
 	ID         string `json:"id"`   // of this instance of the flow
 	Partitions int    `json:"partitions"`
 	Skipping   bool   `json:"skipping,omitempty"`
+	// Partitioned means that the children are partition steps, if only of one partition.
+	Partitioned bool `json:"partitioned,omitempty"`
+	// Earlier is what the step had counted when it began: a job may run one step several times.
+	Earlier batch.Counts `json:"earlier,omitzero"`
 	// Generation grows each time the run starts over, which leaves the earlier children behind.
 	Generation int            `json:"generation"`
 	Sources    map[int][]byte `json:"sources,omitempty"`

@@ -58,7 +58,10 @@ func (s Step) load(e *batch.StepExecution) (*run, error) {
 	}
 	r.durable = e.Persistent()
 	if !e.Context.Has(stateKey) {
-		r.state = state{ID: rand.Text(), Partitions: r.Partitions, Skipping: r.skipping()}
+		r.state = state{
+			ID: rand.Text(), Partitions: r.Partitions, Skipping: r.skipping(), Earlier: e.Total(),
+			Partitioned: r.Partitions > 1 || r.Executor != nil || r.Handler != nil,
+		}
 		if r.Restartable {
 			r.state.Flow = r.plan.Fingerprint()
 		}
@@ -138,7 +141,7 @@ func (r *run) startOver(ctx context.Context, e *batch.StepExecution) error {
 			}
 		}
 	}
-	return r.save(ctx, e, rowCounts(batch.Counts{}.Sub(e.Total())))
+	return r.save(ctx, e, rowCounts(s.Earlier.Sub(e.Total())))
 }
 
 func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
@@ -154,7 +157,7 @@ func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
 		sealed[stage.ID] = sealedTarget{stage.Schema, position}
 	}
 	r.state.Sealed = sealed
-	if err := r.save(ctx, e, rowCounts(Total(r.plan.Stages, r.state.Tallies, true).Sub(e.Total()))); err != nil {
+	if err := r.save(ctx, e, rowCounts(Total(r.plan.Stages, r.state.Tallies, true).Add(r.state.Earlier).Sub(e.Total()))); err != nil {
 		return err
 	}
 	return r.closeBarriers(ctx, false)

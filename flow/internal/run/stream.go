@@ -113,7 +113,7 @@ func (r *run) child(s *stream) batch.Step {
 			return r.runPartition(ctx, e, s, p.Index)
 		})
 	}
-	if r.Partitions == 1 && r.Executor == nil && r.Handler == nil {
+	if !r.state.Partitioned {
 		return worker(batch.Partition{Name: r.childName()})
 	}
 	step := batch.PartitionStep(r.childName(), batch.PartitionerFunc(s.split), worker).GridSize(r.Partitions)
