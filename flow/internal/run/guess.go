@@ -13,6 +13,16 @@ import (
 // A source may guess its types from a sample. The run goes ahead on the guess as long as nothing
 // that it does shows; if it then fails, it surveys the source and starts over.
 
+// guessing counts the sources that still guess.
+func (r *run) guessing() (n int) {
+	for _, source := range r.sources {
+		if guesser, ok := source.(extractor.Guesser); ok && guesser.Guessing() {
+			n++
+		}
+	}
+	return n
+}
+
 // survey ends the guessing of the segments' sources, and reports whether a type changed.
 func (r *run) survey(ctx context.Context, segments []*plan.Segment) (changed bool, err error) {
 	for _, segment := range segments {
@@ -48,7 +58,7 @@ func (r *run) settle(ctx context.Context) error {
 	if err := r.bindOrSurvey(ctx); err != nil {
 		return err
 	}
-	if changed, err := r.survey(ctx, r.plan.Segments[r.unseen():]); !changed {
+	if changed, err := r.survey(ctx, r.plan.Segments[max(r.unseen(), r.state.Done):]); !changed {
 		return err
 	}
 	return r.bind()

@@ -108,13 +108,22 @@ func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
 
 // attempt runs the segments that are left, or all of them afresh.
 func (r *run) attempt(ctx context.Context, e *batch.StepExecution, resuming bool) error {
-	if err := r.settle(ctx); err != nil {
-		return err
-	}
 	if !resuming {
-		if err := r.startOver(ctx, e); err != nil {
-			return err
-		}
+		r.state.Done = 0
+	}
+	guessing := r.guessing()
+	err := r.settle(ctx)
+	switch {
+	case err != nil:
+	case !resuming:
+		err = r.startOver(ctx, e)
+	case r.guessing() < guessing: // this run's options have ended a guess by which rows are staged
+		return r.attempt(ctx, e, false)
+	default:
+		err = r.save(ctx, e, batch.Counts{}) // they may have added Skip
+	}
+	if err != nil {
+		return err
 	}
 	if err := r.prepare(ctx); err != nil {
 		return err
