@@ -66,7 +66,9 @@ func (r *run) settle(ctx context.Context) error {
 
 // unseen returns how many segments can run, and run again, without anything showing.
 func (r *run) unseen() int {
-	if r.Partitions > 1 || r.Executor != nil || r.Handler != nil || r.skipping() && r.rejectsStage().Shows() {
+	// A flow that may stop early must get the same types with partitions as without.
+	positional := slices.ContainsFunc(r.plan.Stages, func(s *plan.Stage) bool { return s.Op.Positional })
+	if r.Partitions > 1 && !positional || r.Executor != nil || r.Handler != nil || r.skipping() && r.rejectsStage().Shows() {
 		return 0
 	}
 	segments := r.plan.Segments
