@@ -154,7 +154,8 @@ func (r *run) startOver(ctx context.Context, e *batch.StepExecution) error {
 }
 
 func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
-	if err := r.closeSources(ctx); err != nil {
+	// A restart that only has to publish opens no barrier, and so could remove no spill file.
+	if err := also(r.closeSources(ctx), r.closeBarriers(ctx, false)); err != nil {
 		return err
 	}
 	sealed := map[int]sealedTarget{}
@@ -166,10 +167,7 @@ func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
 		sealed[stage.ID] = sealedTarget{stage.Schema, position}
 	}
 	r.state.Sealed = sealed
-	if err := r.save(ctx, e, rowCounts(Total(r.plan.Stages, r.state.Tallies, true).Add(r.state.Earlier).Sub(e.Total()))); err != nil {
-		return err
-	}
-	return r.closeBarriers(ctx, false)
+	return r.save(ctx, e, rowCounts(Total(r.plan.Stages, r.state.Tallies, true).Add(r.state.Earlier).Sub(e.Total())))
 }
 
 func (r *run) prepareSealed(ctx context.Context) error {
