@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
@@ -35,7 +36,7 @@ func (s Step) Execute(ctx context.Context, e *batch.StepExecution) (err error) {
 	defer func() {
 		published := r.state.Sealed != nil && r.state.Published == len(r.state.Sealed)
 		err = also(err, r.closeTargets(ctx, r.Restartable && (!published || errors.Is(err, errUnrecorded))))
-		if err = also(err, r.closeSources(ctx)); s.Report != nil {
+		if err = r.notePublished(also(err, r.closeSources(ctx))); s.Report != nil {
 			s.Report(r.plan.Stages, r.state.Tallies, r.notes)
 		}
 	}()
@@ -195,6 +196,20 @@ func (r *run) publish(ctx context.Context, e *batch.StepExecution) error {
 		}
 	}
 	return nil
+}
+
+// notePublished adds to a failure the targets that show all the same.
+func (r *run) notePublished(err error) error {
+	var names []string
+	for _, stage := range r.loads()[:r.state.Published] {
+		if !stage.IsTerminal() {
+			names = append(names, stage.Loader.String())
+		}
+	}
+	if err == nil || names == nil {
+		return err
+	}
+	return fmt.Errorf("%w (already published: %s)", err, strings.Join(names, ", "))
 }
 
 // Locate implements [batch.StepLocator]: it lets another process run a partition of the segment in hand.
