@@ -23,7 +23,9 @@ type destination struct {
 func toFile(path string) destination   { return destination{path: path, store: storage.Local()} }
 func toStream(w io.Writer) destination { return destination{stream: w, isStream: true} }
 
-func (d destination) traits() Traits { return Traits{Staged: !d.isStream, Borrows: true} }
+func (d destination) traits() Traits {
+	return Traits{Staged: !d.isStream, Borrows: true, Replaces: storage.Identify(d.store, d.path)}
+}
 
 func (d destination) describe(format string) string {
 	if d.isStream {

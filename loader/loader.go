@@ -27,6 +27,9 @@ type Traits struct {
 	Staged bool
 	// Borrows means that a chunk is not used after its commit, so that its memory may be reused.
 	Borrows bool
+	// Replaces, if not empty, identifies what Publish replaces as a whole.
+	// A flow refuses two loads that agree in it, since only the later would be left.
+	Replaces string
 }
 
 // Setup is what a loader is told about a run.

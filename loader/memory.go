@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -28,7 +29,7 @@ func (m *Memory) Rows() rows.Rows {
 func (*Memory) String() string { return "memory" }
 
 // Traits implements [Loader].
-func (*Memory) Traits() Traits { return Traits{Staged: true} }
+func (m *Memory) Traits() Traits { return Traits{Staged: true, Replaces: fmt.Sprintf("%p", m)} }
 
 // Prepare implements [Loader].
 func (m *Memory) Prepare(_ context.Context, setup Setup) (Target, error) {

@@ -17,7 +17,9 @@ type structs[T any] struct{ out *[]T }
 
 func (structs[T]) String() string { return fmt.Sprintf("[]%v", reflect.TypeFor[T]()) }
 
-func (structs[T]) Traits() Traits { return Traits{Staged: true, Borrows: true} }
+func (s structs[T]) Traits() Traits {
+	return Traits{Staged: true, Borrows: true, Replaces: fmt.Sprintf("%p", s.out)}
+}
 
 func (s structs[T]) Prepare(_ context.Context, setup Setup) (Target, error) {
 	if s.out == nil {

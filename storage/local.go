@@ -87,6 +87,17 @@ func resolve(target string) string {
 	return target
 }
 
+// Identify returns one name for all the paths that lead to a local file, and "" for another store's.
+func Identify(store Store, path string) string {
+	if _, isLocal := store.(local); !isLocal {
+		return ""
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	return resolve(filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path)))
+}
+
 func (local) Workspace(_ context.Context, target, id string, durable bool) (string, error) {
 	if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a regular file, so it cannot be replaced; for a pipe or a device, load to an io.Writer", target)

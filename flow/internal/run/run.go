@@ -113,7 +113,14 @@ func (r *run) setup(stage *plan.Stage) loader.Setup {
 
 // prepare readies every target and barrier, so that a bad one fails the run before a row is read.
 func (r *run) prepare(ctx context.Context) error {
+	replacedBy := map[string]*plan.Stage{}
 	for _, stage := range r.loads() {
+		if place := stage.Loader.Traits().Replaces; place != "" {
+			if other := replacedBy[place]; other != nil {
+				return stage.Blame(fmt.Errorf("it would replace the rows of %s at %s; give each load a target of its own", other, other.Site))
+			}
+			replacedBy[place] = stage
+		}
 		target, err := stage.Loader.Prepare(ctx, r.setup(stage))
 		if err != nil {
 			return stage.Blame(err)
