@@ -3,7 +3,6 @@ package loader
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -48,14 +47,12 @@ func (d destination) prepare(ctx context.Context, s syntax, setup Setup) (Target
 		return fileTarget{staged}, nil
 	case d.stream == nil:
 		return nil, errors.New("the io.Writer is nil")
-	case isTabular(s) && setup.Schema.IsOpen():
+	case isTabular(s) && setup.Schema.IsOpen() || setup.Partitions > 1:
 		staged, err := stage(ctx, storage.Local(), filepath.Join(os.TempDir(), "rowmill-"+setup.Run), s, setup)
 		if err != nil {
 			return nil, err
 		}
 		return stagedStreamTarget{staged, d.stream}, nil
-	case setup.Partitions > 1:
-		return nil, fmt.Errorf("a stream takes one partition, not %d; load to a path", setup.Partitions)
 	}
 	return streamTarget{syntax: s, schema: setup.Schema, out: d.stream}, nil
 }

@@ -346,13 +346,12 @@ func TestTextLoadersRefuse(t *testing.T) {
 		}
 	}
 	for want, l := range map[string]loader.Loader{
-		`'"' cannot separate`:    loader.CSV(path).Separator('"'),
-		`'§' cannot separate`:    loader.CSV(path).Separator('§'),
-		"the path is empty":      loader.JSON(""),
-		"the store is nil":       loader.JSON(path).Store(nil),
-		"is not a regular file":  loader.NDJSON(dir),
-		"the io.Writer is nil":   loader.CSVTo(nil),
-		"one partition, not 2; ": loader.NDJSONTo(io.Discard),
+		`'"' cannot separate`:   loader.CSV(path).Separator('"'),
+		`'§' cannot separate`:   loader.CSV(path).Separator('§'),
+		"the path is empty":     loader.JSON(""),
+		"the store is nil":      loader.JSON(path).Store(nil),
+		"is not a regular file": loader.NDJSON(dir),
+		"the io.Writer is nil":  loader.CSVTo(nil),
 	} {
 		_, err := l.Prepare(t.Context(), loader.Setup{Schema: open, Run: "run", Partitions: 2})
 		check(err, want)

@@ -19,7 +19,7 @@ type output struct {
 	flush   func() error
 	held    int
 	scratch rows.Arena // for what is sent ahead
-	aborted error // the loop's own error, from flush
+	aborted error      // the loop's own error, from flush
 
 	// For the part in hand:
 	in      rows.Rows
