@@ -1,8 +1,10 @@
 package rows
 
 import (
+	"errors"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/entry"
 )
@@ -49,12 +51,24 @@ func (r Row) Without(names ...string) Row {
 	return r
 }
 
-// Err returns a [*ValueError] if a value that was set on the row has an [entry.Value.Err].
+// Err returns a [*ValueError] if a value that was set on the row has an [entry.Value.Err],
+// or a name that is not UTF-8.
 func (r Row) Err() error {
 	for e := r.edits; e != nil; e = e.before {
 		if err := e.Err(); err != nil {
 			return &ValueError{Column: e.Name, Err: err}
 		}
+		if !utf8.ValidString(e.Name) {
+			return CheckName(e.Name)
+		}
+	}
+	return nil
+}
+
+// CheckName returns a [*ValueError] if name cannot be a column's.
+func CheckName(name string) error {
+	if !utf8.ValidString(name) {
+		return &ValueError{Column: name, Err: errors.New("the name is not UTF-8 text")}
 	}
 	return nil
 }

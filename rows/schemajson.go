@@ -35,6 +35,9 @@ func (s *Schema) UnmarshalJSON(data []byte) error {
 func distinct(names []string) error {
 	var seen nameIndex
 	for i, name := range names {
+		if err := CheckName(name); err != nil {
+			return err
+		}
 		if int(seen.add(name)) != i {
 			return fmt.Errorf("two columns are named %q", name)
 		}

@@ -21,6 +21,11 @@ func (p *Plan) Bind(schemaOf func(source *Stage) rows.Schema) error {
 		} else if err := stage.bind(); err != nil {
 			return stage.Blame(err)
 		}
+		for _, field := range stage.Schema.Fields() {
+			if err := rows.CheckName(field.Name); err != nil {
+				return stage.Blame(err)
+			}
+		}
 	}
 	p.Last().Wanted = rows.Only()
 	for _, stage := range slices.Backward(p.Stages) {
