@@ -149,7 +149,7 @@ func TestNothingIsSkippedUnasked(t *testing.T) {
 	_, err = runStep(t, batch.ChunkStep("copy", 2, upTo(5, failOn(nil)), checking(failOn(errBoom, 4)), &list[int]{}))
 	says(t, err, "process item 4: boom")
 	_, err = runStep(t, batch.ChunkStep("copy", 2, upTo(5, failOn(nil)), checking(failOn(batch.ErrDone, 5)), &list[int]{}))
-	says(t, err, "only io.EOF from the reader ends a chunk step")
+	says(t, err, "process item 5: batch: no more chunks are needed")
 	_, err = runStep(t, batch.ChunkStep("copy", 2, upTo(5, failOn(batch.Transient(errBoom), 3)), nil, &list[int]{}).Retry(batch.Retry(3)))
 	says(t, err, "read item 3: boom")
 }
