@@ -75,6 +75,7 @@ func isDirectory(path string) bool {
 // A ColumnRange splits a table by an integer column. See [ColumnRangePartitioner].
 type ColumnRange struct {
 	db              *sql.DB
+	open            func() *sql.DB // in place of db
 	table, column   string
 	nulls, balanced bool
 }
@@ -84,6 +85,12 @@ type ColumnRange struct {
 // "schema.table". Names are quoted as standard SQL has it, so they are case-sensitive.
 func ColumnRangePartitioner(db *sql.DB, table, column string) ColumnRange {
 	return ColumnRange{db: db, table: table, column: column}
+}
+
+// ColumnRangePartitionerOn is [ColumnRangePartitioner] on a database that is opened for each use,
+// and closed after it.
+func ColumnRangePartitionerOn(open func() *sql.DB, table, column string) ColumnRange {
+	return ColumnRange{open: open, table: table, column: column}
 }
 
 // WithNulls adds a last partition, named "nulls", if the column has any. Its Context has "null"
@@ -101,6 +108,10 @@ func (c ColumnRange) Balanced() ColumnRange {
 
 // Partition queries the table.
 func (c ColumnRange) Partition(ctx context.Context, gridSize int) ([]Partition, error) {
+	if c.open != nil {
+		c.db = c.open()
+		defer c.db.Close() //nolint:errcheck // it was only read
+	}
 	partitions, err := c.partition(ctx, gridSize)
 	if err != nil {
 		return nil, fmt.Errorf("column %q of %q: %w", c.column, c.table, err)

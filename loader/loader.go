@@ -44,6 +44,8 @@ type Setup struct {
 	Restartable bool
 	// Durable means that what a position covers must survive a loss of power.
 	Durable bool
+	// Skipping means that the run may go on past a row that the target refuses.
+	Skipping bool
 	// Partitions is the most writers that the run will open, at least 1.
 	Partitions int
 }

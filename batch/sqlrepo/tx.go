@@ -20,6 +20,12 @@ func Tx(ctx context.Context) *sql.Tx {
 	return shared.tx
 }
 
+// TxDB returns the database that [Tx] is in, or nil.
+func TxDB(ctx context.Context) *sql.DB {
+	shared, _ := ctx.Value(txKey{}).(sharedTx)
+	return shared.db
+}
+
 // Transact runs fn in a transaction, which [Tx] gives.
 func (r *Repository) Transact(ctx context.Context, fn func(ctx context.Context) error) error {
 	return r.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {

@@ -104,6 +104,7 @@ func (r *run) setup(stage *plan.Stage) loader.Setup {
 	setup := loader.Setup{
 		Schema: stage.Schema, Run: fmt.Sprintf("%s-%d", r.state.ID, stage.ID),
 		Restartable: r.Restartable, Durable: r.durable, Partitions: r.Partitions,
+		Skipping: r.skipping() && stage.Node != r.Rejects,
 	}
 	if stage.Node == r.Rejects {
 		setup.Partitions *= len(r.plan.Segments)

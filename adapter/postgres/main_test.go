@@ -1,0 +1,92 @@
+package postgres_test
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"go.uber.org/goleak"
+
+	"github.com/rowmill/rowmill/internal/testservice"
+)
+
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m)
+}
+
+func equal[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("(-want +got):\n%s", diff)
+	}
+}
+
+func is(t testing.TB, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Fatalf("got the error %v, want %v", err, want)
+	}
+}
+
+func says(t testing.TB, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Fatalf("got the error %v, want one with %q", err, want)
+	}
+}
+
+// A database is a test's own schema. Its pool has one connection, which must be enough for anything.
+type database struct {
+	*pgxpool.Pool
+	t      testing.TB
+	schema string
+}
+
+func newPool(url, schema string, change func(*pgxpool.Config)) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	config.MaxConns, config.ConnConfig.RuntimeParams["search_path"] = 1, schema
+	if change != nil {
+		change(config)
+	}
+	return pgxpool.NewWithConfig(context.Background(), config)
+}
+
+func open(t testing.TB, statements string) database {
+	t.Helper()
+	db := database{t: t, schema: "test_" + strings.ToLower(rand.Text())}
+	db.Pool = db.otherPool(nil)
+	db.do("CREATE SCHEMA " + db.schema + ";" + statements)
+	t.Cleanup(func() { db.do("DROP SCHEMA " + db.schema + " CASCADE") })
+	return db
+}
+
+func (db database) otherPool(change func(*pgxpool.Config)) *pgxpool.Pool {
+	db.t.Helper()
+	pool, err := newPool(testservice.Postgres(db.t), db.schema, change)
+	is(db.t, err, nil)
+	db.t.Cleanup(pool.Close)
+	return pool
+}
+
+func (db database) do(statements string) {
+	db.t.Helper()
+	_, err := db.Exec(context.Background(), statements)
+	is(db.t, err, nil)
+}
+
+// gives checks a query's rows, as the server prints them.
+func (db database) gives(query, want string) {
+	db.t.Helper()
+	result, _ := db.Query(db.t.Context(), "SELECT q::text FROM ("+query+") q", pgx.QueryExecModeExec)
+	got, err := pgx.CollectRows(result, pgx.RowTo[string])
+	is(db.t, err, nil)
+	equal(db.t, strings.Join(got, " "), want)
+}
