@@ -22,6 +22,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	batch.ServeChild(serveChild)
 	if encoded := os.Getenv(victimVariable); encoded != "" {
 		runVictim(encoded)
 		return
