@@ -83,10 +83,7 @@ func (s Step) load(e *batch.StepExecution) (*run, error) {
 
 // stage does all that comes before publishing.
 func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
-	resuming := r.state.Generation > 0
-	for _, stage := range r.plan.Stages {
-		resuming = resuming && (stage.Extractor == nil || r.state.Sources[stage.ID] != nil)
-	}
+	resuming := r.state.Generation > 0 && r.unsavedSource() == nil
 	if !resuming {
 		r.state.Sources = nil
 	}
@@ -105,6 +102,16 @@ func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
 			return err
 		}
 	}
+}
+
+// unsavedSource returns a source that cannot be opened again as it was, or nil.
+func (r *run) unsavedSource() *plan.Stage {
+	for _, stage := range r.plan.Stages {
+		if stage.Extractor != nil && r.state.Sources[stage.ID] == nil {
+			return stage
+		}
+	}
+	return nil
 }
 
 // attempt runs the segments that are left, or all of them afresh.
@@ -230,6 +237,9 @@ func (s Step) join(ctx context.Context, e *batch.StepExecution, child string, wo
 	}
 	if r.childName() != child {
 		return fmt.Errorf("%w: the flow has moved on from %s", batch.ErrFenced, child)
+	}
+	if source := r.unsavedSource(); source != nil {
+		return source.Blame(errors.New("another process cannot read the same rows from this source; use a file, or run the partitions in goroutines"))
 	}
 	defer func() { err = also(also(err, r.closeTargets(ctx, true)), r.closeSources(ctx)) }()
 	if err := r.openSources(ctx); err != nil {
