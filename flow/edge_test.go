@@ -215,3 +215,23 @@ func TestChunkThatDisagreesWithItsSchemaKeepsItsValues(t *testing.T) {
 		t.Errorf("chunks of two types gave %q", got)
 	}
 }
+
+// A halting writer takes half of its first write and reports a passing failure.
+type halting struct{ text []byte }
+
+func (h *halting) Write(p []byte) (int, error) {
+	if h.text == nil {
+		h.text = slices.Clone(p[:len(p)/2])
+		return len(h.text), batch.Transient(errBoom)
+	}
+	h.text = append(h.text, p...)
+	return len(p), nil
+}
+
+func TestHalfWrittenChunkIsNotWrittenAgain(t *testing.T) {
+	var out halting
+	_, err := ids(2).Load(loader.NDJSONTo(&out)).Run(t.Context(), flow.Retry(batch.Retry(2).Backoff(0, 0)))
+	if !errors.Is(err, errBoom) || string(out.text) != "{\"id\":1}\n" {
+		t.Errorf("%q, %v", out.text, err)
+	}
+}

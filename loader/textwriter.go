@@ -34,6 +34,7 @@ type textWriter struct {
 	open    bool
 	columns atomic.Pointer[rows.Schema] // of the rows committed so far
 	layout  layout
+	failure error // of a write, some of which may be out already, so that none can follow
 }
 
 func newTextWriter(s syntax, schema rows.Schema, out io.Writer) *textWriter {
@@ -73,8 +74,11 @@ func (w *textWriter) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail
 			text, n = w.syntax.encode(chunk, columns, nil, fail)
 		}
 		w.columns.Store(&columns)
-		if err := w.write(text, columns); err != nil {
-			return err
+		if w.failure == nil {
+			w.failure = w.write(text, columns)
+		}
+		if w.failure != nil {
+			return w.failure
 		}
 		receipt.Written(n)
 		return nil
