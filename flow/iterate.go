@@ -11,7 +11,8 @@ import (
 )
 
 // Chunks runs the flow and yields its rows in chunks, in order. A failure is yielded last, after
-// the rows before it. Leaving the loop early cancels the run, so its loads publish nothing.
+// the rows before it; under [Skip], those of its own chunk may be left out. Leaving the loop early
+// cancels the run, so its loads publish nothing.
 func (f Flow) Chunks(ctx context.Context, options ...Option) iter.Seq2[rows.Rows, error] {
 	return iterate(ctx, f, options, "Chunks()", func(*terminal) converter[rows.Rows] {
 		return func(chunk rows.Rows, _ rows.Fail) iter.Seq[rows.Rows] { return slices.Values([]rows.Rows{chunk}) }
