@@ -235,3 +235,11 @@ func TestHalfWrittenChunkIsNotWrittenAgain(t *testing.T) {
 		t.Errorf("%q, %v", out.text, err)
 	}
 }
+
+func TestRowsThatABranchPassesByKeepTheirText(t *testing.T) {
+	f := flow.Extract(extractor.CSV(write(t, "in.csv", "id,name\n1,ann\n2,bo\n"))).
+		Branch(expr.Col("id").Eq(1), func(f flow.Flow) flow.Flow { return f.Load(new(loader.Memory)) })
+	if got := ndjson(t, f); got != "{\"id\":1,\"name\":\"ann\"}\n{\"id\":2,\"name\":\"bo\"}\n" {
+		t.Errorf("got %q", got)
+	}
+}

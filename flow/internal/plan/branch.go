@@ -22,7 +22,8 @@ func (f Fork) String() string { return fmt.Sprintf("Branch(%s)", f.Condition) }
 // Bind implements [transformer.Transformer].
 func (f Fork) Bind(in rows.Schema) (transformer.Operator, error) {
 	op, err := transformer.Filter(f.Condition).Bind(in)
-	op.Passes = func(rows.ColumnSet) rows.ColumnSet { return rows.ColumnSet{} } // the rows have two readers
+	// The rows have two readers, and the second needs every column of every row.
+	op.Passes, op.Sieve = func(rows.ColumnSet) rows.ColumnSet { return rows.ColumnSet{} }, nil
 	return op, err
 }
 
