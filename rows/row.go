@@ -3,7 +3,6 @@ package rows
 import (
 	"errors"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/entry"
@@ -131,23 +130,9 @@ func (e *edit) inOrder(buffer []*edit) []*edit {
 func (r Row) Clone() Row {
 	entries := r.Entries()
 	for i := range entries {
-		entries[i].Value = detach(entries[i].Value)
+		entries[i].Value = entries[i].Clone()
 	}
 	return NewRow(entries...)
-}
-
-func detach(v entry.Value) entry.Value {
-	switch kind := v.Kind(); {
-	case kind.IsBinary():
-		return entry.Binary(kind, strings.Clone(v.Text()))
-	case kind.IsNested():
-		items := make([]entry.Value, len(v.Items()))
-		for i, item := range v.Items() {
-			items[i] = detach(item)
-		}
-		return entry.Nested(kind, v.Names(), items)
-	}
-	return v
 }
 
 // Equal reports whether r and s have equal entries in the same order.

@@ -100,7 +100,7 @@ func valueError(column string, v entry.Value, err error) *ValueError {
 	if v.IsNull() {
 		return &ValueError{Column: column, Err: err}
 	}
-	return &ValueError{Column: column, Text: detach(v).String(), Err: err}
+	return &ValueError{Column: column, Text: v.Clone().String(), Err: err}
 }
 
 // assign stores v in dst, which is addressable and holds its zero value.

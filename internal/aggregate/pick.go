@@ -28,7 +28,7 @@ func newPick(t entry.Type, rule expr.AggregateFunction) Accumulator {
 }
 
 // before is x < y, where NaN is greatest.
-func before[T cmp.Ordered](x, y T) bool { return x < y || y != y && x == x } //nolint:gocritic,staticcheck // tests for NaN
+func before[T cmp.Ordered](x, y T) bool { return x < y || y != y && x == x } //nolint:gocritic // tests for NaN
 
 type picked[T any] struct {
 	value T
@@ -105,7 +105,7 @@ func (p *pickValue) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 	}
 	for _, id := range changed {
 		s := &p.states[id]
-		s.value, s.fresh = detached(s.value), false
+		s.value, s.fresh = s.value.Clone(), false
 		p.held += weight(s.value)
 	}
 }
@@ -145,20 +145,6 @@ func compare(v, w entry.Value) int {
 	}
 	both := keys.Encode(nil, 2, []keys.Field{{Type: entry.AnyType}}, []rows.Column{rows.ColumnOf(nil, []entry.Value{v, w})})
 	return bytes.Compare(both.Bytes(0), both.Bytes(1))
-}
-
-func detached(v entry.Value) entry.Value {
-	switch kind := v.Kind(); {
-	case kind.IsBinary():
-		return entry.Binary(kind, strings.Clone(v.Text()))
-	case kind.IsNested():
-		items := make([]entry.Value, len(v.Items()))
-		for i, item := range v.Items() {
-			items[i] = detached(item)
-		}
-		return entry.Nested(kind, v.Names(), items)
-	}
-	return v
 }
 
 // weight is about the bytes that a value refers to.

@@ -12,8 +12,8 @@ import (
 type batch struct {
 	kept    rows.Rows
 	keys    rows.Column
-	digests []hashtable.Digest
-	inputs  []rows.Column // for each aggregate, values or states
+	digests []hashtable.Digest // nil until the keys are encoded
+	inputs  []rows.Column      // for each aggregate, values or states
 	partial bool
 	// The ordinal of row i is base + ordinals[i], or base + i if there are none.
 	base     int64
@@ -22,10 +22,12 @@ type batch struct {
 
 func stateColumn(k int) string { return barrier.Hidden + "state" + strconv.Itoa(k) }
 
-func (g *grouping) newBatch(a *rows.Arena, kept rows.Rows, inputs []rows.Column) batch {
-	b := batch{kept: kept, keys: g.encode(a, kept), inputs: inputs}
-	b.digests = hashtable.Digests(a, &b.keys)
-	return b
+// encode gives the batch its keys, unless it has them.
+func (b *batch) encode(a *rows.Arena, g *grouping) {
+	if b.digests == nil {
+		b.keys = g.encode(a, b.kept)
+		b.digests = hashtable.Digests(a, &b.keys)
+	}
 }
 
 // evaluate computes the aggregates' values, and leaves out the rows for which one fails.
@@ -44,11 +46,11 @@ func (g *grouping) evaluate(a *rows.Arena, chunk rows.Rows, fail rows.Fail) (row
 // prepare makes a batch of rows. Where they have few keys, it makes partial groups of them.
 func (g *grouping) prepare(a *rows.Arena, kept rows.Rows, values []rows.Column) batch {
 	if g.wholeRow || g.holds() || kept.Len() == 0 {
-		return g.newBatch(a, kept, values)
+		return batch{kept: kept, inputs: values}
 	}
 	ids, count := hashtable.Few(a, kept.Len(), g.fields, g.keyColumns(kept))
 	if count == 0 {
-		return g.newBatch(a, kept, values)
+		return batch{kept: kept, inputs: values}
 	}
 	for k := range values {
 		states := g.aggregates[k].New()
@@ -57,9 +59,7 @@ func (g *grouping) prepare(a *rows.Arena, kept rows.Rows, values []rows.Column) 
 		values[k] = states.States(0, count)
 	}
 	firsts := hashtable.Firsts(a, ids, 0, count)
-	b := g.newBatch(a, kept.Take(firsts), values)
-	b.partial, b.ordinals = true, new(batch).ordinalsAt(a, firsts)
-	return b
+	return batch{kept: kept.Take(firsts), inputs: values, partial: true, ordinals: new(batch).ordinalsAt(a, firsts)}
 }
 
 // fromPartials makes a batch of what [table.partials] gave.
@@ -68,8 +68,8 @@ func (g *grouping) fromPartials(a *rows.Arena, chunk rows.Rows) batch {
 	for k := range states {
 		states[k] = chunk.ColumnOrNull(stateColumn(k))
 	}
-	b := g.newBatch(a, barrier.Visible(chunk.In(a)), states)
-	b.partial, b.ordinals = true, ordinalsOf(chunk)
+	b := batch{kept: barrier.Visible(chunk.In(a)), inputs: states, partial: true, ordinals: ordinalsOf(chunk)}
+	b.encode(a, g)
 	return b
 }
 

@@ -25,9 +25,10 @@ type share struct {
 
 var shareArenas = sync.Pool{New: func() any { return new(rows.Arena) }}
 
-func divide(a *rows.Arena, b *batch, by hashBits) []share {
-	shares := make([]share, 1<<by.take)
-	for k, at := range by.deal(a, b.digests) {
+func (s *state) divide(a *rows.Arena, b *batch) []share {
+	b.encode(a, &s.grouping)
+	shares := make([]share, 1<<s.tableBits.take)
+	for k, at := range s.tableBits.deal(a, b.digests) {
 		if len(at) > 0 {
 			arena := shareArenas.Get().(*rows.Arena)
 			shares[k] = share{b.take(arena, at), arena}

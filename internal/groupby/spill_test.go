@@ -3,6 +3,8 @@ package groupby_test
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -84,6 +86,23 @@ func TestNoFilesAreLeftByAFailureOrACancel(t *testing.T) {
 				return
 			} else if !errors.Is(err, errInjected) && (err != nil || !cancels) {
 				t.Fatalf("call %d: got %v", n, err)
+			}
+		}
+	}
+}
+
+func TestIntegerKeysFromAnywhereInTheirRange(t *testing.T) {
+	for _, start := range []int64{0, math.MaxInt64 - 500, math.MinInt64 + 500} {
+		for _, step := range []int64{1, -1, 3000, -1 << 40} {
+			const n = 2000
+			keys := make([]int64, 2*n)
+			for i := range keys {
+				keys[i] = start + int64(i%n)*step
+			}
+			in := rows.New(nil, len(keys), []string{"key"}, []rows.Column{rows.FixedColumn(entry.Int64Type, keys, nil)})
+			got, err := flow.Extract(extractor.Chunks(in)).GroupBy("key").Aggregate(expr.Count()).Fetch(t.Context(), flow.ChunkSize(300), flow.Workers(2))
+			if err != nil || !slices.Equal(rows.Values[int64](got.Column(0)), keys[:n]) || !slices.Equal(rows.Values[int64](got.Column(1)), slices.Repeat([]int64{2}, n)) {
+				t.Errorf("from %d by %d: got %d groups, %v", start, step, got.Len(), err)
 			}
 		}
 	}

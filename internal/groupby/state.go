@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,6 +28,8 @@ type state struct {
 	space     *spill.Space
 	sorter    sorter.Sorter
 	tableBits hashBits // choose among a writer's tables
+	// sparse means that keys are not, or no longer, left to a [direct].
+	sparse atomic.Bool
 
 	// store, if set, means that the input is kept, in the form that it gives.
 	store func(rows.Rows) rows.Rows
@@ -42,11 +45,13 @@ const (
 
 func newState(name string, g grouping, env barrier.Env) *state {
 	space, cores := spill.Open(env, env.Memory/3), max(env.Workers/env.Partitions, 1)
-	return &state{
+	s := &state{
 		grouping: g, name: name, env: env, space: space,
 		sorter:    sorter.Sorter{Space: space, Memory: env.Memory / 2, Writers: 1, Workers: env.Workers},
 		tableBits: hashBits{take: bits.Len(uint(min(cores, maxTables))) - 1},
 	}
+	s.sparse.Store(cores > directCores)
+	return s
 }
 
 func (s *state) tableMemory() int {

@@ -16,6 +16,7 @@ import (
 type table struct {
 	*state
 	index   hashtable.Table
+	direct  direct
 	firsts  []rows.Rows // in order of group, with their ordinals
 	size    int         // of firsts
 	states  []aggregate.Accumulator
@@ -31,7 +32,7 @@ func (s *state) newTable() *table {
 }
 
 func (t *table) bytes() int {
-	size := t.index.Size() + t.size
+	size := t.index.Size() + 4*len(t.direct.ids) + t.size
 	for _, states := range t.states {
 		size += states.Size()
 	}
@@ -41,8 +42,12 @@ func (t *table) bytes() int {
 func (t *table) add(b *batch) error {
 	a, before := &t.scratch, t.index.Len()
 	a.Reset()
-	ids := rows.Alloc[int32](a, len(b.digests))
-	t.index.Insert(&b.keys, b.digests, ids)
+	ids := rows.Alloc[int32](a, b.kept.Len())
+	if b.digests != nil {
+		t.index.Insert(&b.keys, b.digests, ids)
+	} else if !t.numberDirectly(a, b.kept, ids) {
+		t.sparse.Store(true)
+	}
 	if t.index.Len() > before {
 		at := hashtable.Firsts(a, ids, before, t.index.Len())
 		firsts, err := rows.Concat(b.kept.In(a).Take(at).With(ordinalColumn, rows.FixedColumn(entry.Int64Type, b.ordinalsAt(a, at), nil)))

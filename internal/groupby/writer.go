@@ -38,9 +38,12 @@ type writer struct {
 func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (loader.Commit, error) {
 	kept, values := w.evaluate(scratch, chunk, fail)
 	b := w.prepare(scratch, kept, values)
+	if b.partial || w.sparse.Load() || !w.hasIntegerKey(kept) {
+		b.encode(scratch, &w.grouping)
+	}
 	var shares []share
 	if w.spread.Load() {
-		shares = divide(scratch, &b, w.tableBits)
+		shares = w.divide(scratch, &b)
 	}
 	var whole rows.Rows
 	if w.store != nil {
@@ -57,7 +60,7 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 			return w.addAlone(ctx, &b)
 		}
 		if shares == nil {
-			shares = divide(scratch, &b, w.tableBits)
+			shares = w.divide(scratch, &b)
 		}
 		return w.send(ctx, shares, base)
 	}, nil
@@ -77,8 +80,11 @@ func (w *writer) storeRows(ctx context.Context, chunk rows.Rows, base int64) err
 // addAlone adds to the only table, and spreads that over several once it is large.
 func (w *writer) addAlone(ctx context.Context, b *batch) error {
 	only := w.tables[0]
-	if err := w.addTo(ctx, only, b); err != nil || w.tableBits.take == 0 || only.bytes() < min(spreadSize, w.tableMemory()/2) {
+	if err := w.addTo(ctx, only, b); err != nil {
 		return err
+	}
+	if w.tableBits.take == 0 || b.digests == nil || b.partial || only.bytes() < min(spreadSize, w.tableMemory()/2) {
+		return nil
 	}
 	w.tables = make([]*table, 1<<w.tableBits.take)
 	for k := range w.tables {
@@ -86,7 +92,7 @@ func (w *writer) addAlone(ctx context.Context, b *batch) error {
 	}
 	w.spread.Store(true)
 	return only.partials(func(chunk rows.Rows, _ int) error {
-		return w.send(ctx, divide(nil, new(w.fromPartials(nil, chunk)), w.tableBits), 0)
+		return w.send(ctx, w.divide(nil, new(w.fromPartials(nil, chunk))), 0)
 	})
 }
 

@@ -89,18 +89,12 @@ func (t *Table) Len() int { return max(len(t.offsets)-1, 0) }
 // Size returns the bytes that the table takes.
 func (t *Table) Size() int { return 16*len(t.slots) + cap(t.data) + 4*cap(t.offsets) }
 
-// Keys returns the keys by number. It is valid until the next Insert or Reset.
+// Keys returns the keys by number. It is valid until the next Insert.
 func (t *Table) Keys() rows.Column {
 	if t.offsets == nil {
 		return rows.NullColumn(nil, entry.BytesType, 0)
 	}
 	return rows.Column{Type: entry.BytesType, Len: t.Len(), Data: t.data, Offsets: t.offsets}
-}
-
-// Reset empties the table and keeps its memory.
-func (t *Table) Reset() {
-	clear(t.slots)
-	t.data, t.offsets = t.data[:0], append(t.offsets[:0], 0)
 }
 
 // Insert sets ids[i] to the number of key i, which it adds if it is new.
