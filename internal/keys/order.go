@@ -12,10 +12,8 @@ import (
 func Order(a *rows.Arena, keys *rows.Column) []int32 {
 	s := radixSort{keys}
 	items := rows.Alloc[item](a, keys.Len)
-	for i := range items {
-		items[i].row = int32(i)
-	}
-	s.sortFrom(0, items, rows.Alloc[item](a, keys.Len))
+	depth := condense(keys, items)
+	s.sortWords(depth, items, rows.Alloc[item](a, keys.Len))
 	order := rows.Alloc[int32](a, keys.Len)
 	for i := range items {
 		order[i] = items[i].row
@@ -23,7 +21,7 @@ func Order(a *rows.Arena, keys *rows.Column) []int32 {
 	return order
 }
 
-// An item is a row with the eight bytes of its key that are being sorted on.
+// An item is a row with the up to eight bytes of its key that are being sorted on.
 type item struct {
 	word uint64
 	row  int32
@@ -46,7 +44,7 @@ func (s radixSort) sortFrom(depth int, items, spare []item) {
 			items[i].word = wordAt(s.keys.Bytes(int(items[i].row))[depth:])
 		}
 		if differing(items) != 0 {
-			s.sortWords(depth, items, spare)
+			s.sortWords(depth+8, items, spare)
 			return
 		}
 	}
@@ -67,6 +65,7 @@ func differing(items []item) (mask uint64) {
 }
 
 // sortWords deals items into buckets by the highest bits in which their words differ.
+// The words stand for the keys before byte depth.
 func (s radixSort) sortWords(depth int, items, spare []item) {
 	if len(items) <= fewItems {
 		s.insertionSort(depth, items)
@@ -74,7 +73,7 @@ func (s radixSort) sortWords(depth int, items, spare []item) {
 	}
 	top := bits.Len64(differing(items))
 	if top == 0 {
-		s.sortFrom(depth+8, items, spare)
+		s.sortFrom(depth, items, spare)
 		return
 	}
 	radix := min(top, maxRadix, bits.Len(uint(len(items)))-1)
@@ -117,5 +116,6 @@ func (s radixSort) insertionSort(depth int, items []item) {
 }
 
 func (s radixSort) less(depth int, a, b item) bool {
-	return bytes.Compare(s.keys.Bytes(int(a.row))[depth:], s.keys.Bytes(int(b.row))[depth:]) < 0
+	x := s.keys.Bytes(int(a.row))
+	return len(x) > depth && bytes.Compare(x[depth:], s.keys.Bytes(int(b.row))[depth:]) < 0
 }

@@ -35,7 +35,7 @@ type Sorter struct {
 
 const (
 	minRun       = 32 << 10
-	maxRun       = 16 << 20 // stays in the last-level cache while it is sorted
+	maxRun       = 6 << 20 // stays in the last-level cache while it is sorted
 	blocksPerRun = 64
 	minBlock     = 8 << 10
 )

@@ -88,7 +88,7 @@ func distinct(g *generator, r relation) step {
 
 func groupBy(g *generator, r relation) step {
 	key := g.some(r, g.IntN(4))
-	columns, selected := slices.Clone(key), append([]string{"min(ord) AS ord"}, names(key)...)
+	columns, selected := slices.Clone(key), append([]string{"coalesce(min(ord), 0) AS ord"}, names(key)...)
 	var aggregates []expr.Aggregate
 	for range 1 + g.IntN(4) {
 		a, c := pick(g, slices.Concat(framedAggregates, groupAggregates)...)(g, r, wholeGroup), g.name("c")
