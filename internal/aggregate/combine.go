@@ -7,7 +7,15 @@ type Combiner interface {
 	Accumulator
 	// Combine sets group into[i] to the values of earlier[i] and then those of later[i], for each i in turn.
 	Combine(into, earlier, later []int32)
+	// Reset drops all groups, and keeps their memory for the next.
+	Reset()
 }
+
+func (f *fixed[S]) Reset() { f.states = f.states[:0] }
+
+func (p *pickValue) Reset() { p.states, p.held = p.states[:0], 0 }
+
+func (s *mixedSum) Reset() { *s = mixedSum{mean: s.mean} }
 
 func combine[S any](states []S, into, earlier, later []int32, both func(earlier, later S) S) {
 	for i, id := range into {

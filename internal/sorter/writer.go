@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -38,6 +39,7 @@ const (
 	maxRun       = 6 << 20 // stays in the last-level cache while it is sorted
 	blocksPerRun = 64
 	minBlock     = 8 << 10
+	minReused    = 64 << 10 // a smaller chunk would waste most of an arena
 )
 
 // runSize allows for a run's three copies: as it came, in one piece, and sorted.
@@ -58,6 +60,7 @@ type Writer struct {
 	sorting errgroup.Group
 	failed  atomic.Bool
 	arenas  chan *rows.Arena
+	spare   sync.Pool              // of the arenas of prepared chunks
 	bound   atomic.Pointer[[]byte] // under a limit, no later key from this one on is needed
 }
 
@@ -86,10 +89,16 @@ func (w *Writer) Prepare(chunk rows.Rows) (rows.Rows, error) {
 		}
 		chunk = chunk.Filter(needed)
 	}
-	return rows.Concat(chunk)
+	var a *rows.Arena
+	if chunk.Size() >= minReused {
+		if a, _ = w.spare.Get().(*rows.Arena); a == nil {
+			a = new(rows.Arena)
+		}
+	}
+	return rows.ConcatIn(a, []rows.Rows{chunk})
 }
 
-// Add takes the next prepared chunk.
+// Add takes the next chunk, which is on the heap or from Prepare. The caller must not use it again.
 func (w *Writer) Add(ctx context.Context, prepared rows.Rows) error {
 	if prepared.Len() == 0 {
 		return nil
@@ -156,6 +165,12 @@ func (w *Writer) sortRun(ctx context.Context, a *rows.Arena, chunks []rows.Rows,
 	all, order, err := sorted(a, chunks)
 	if err != nil {
 		return err
+	}
+	for _, chunk := range chunks {
+		if used := chunk.Arena(); used != nil {
+			used.Reset()
+			w.spare.Put(used)
+		}
 	}
 	clear(chunks)
 	if w.Limit > 0 {

@@ -33,15 +33,15 @@ func bindAggregate(a expr.Aggregate, column string, frame *Frame, in rows.Schema
 }
 
 func (f *framed) start(ctx context.Context, t *tape) (evaluator, error) {
-	forward := &scan{framed: f, tape: t, step: 1}
-	heads := &cursor{load: forward.page}
+	heads, results := &cursor{load: f.newScan(t, 1).page}, f.New().(aggregate.Combiner)
 	var tails *cursor
 	var err error
 	if f.frame != nil && distance(f.frame.Preceding) < t.len { // else every frame starts with its partition
 		tails, err = f.scanBackward(ctx, t)
 	}
 	return func(ctx context.Context, p *page, fail rows.Fail) (rows.Column, error) {
-		a, results := p.Arena(), f.New()
+		a := p.Arena()
+		results.Reset()
 		results.Grow(p.Len())
 		merge := func(askers []int32, states rows.Column) { results.Merge(a, askers, &states) }
 		tailAt, headAt := f.split(p)
@@ -84,12 +84,12 @@ func intoBlock(row int64, partition span, width int64) int64 {
 
 func (f *framed) scanBackward(ctx context.Context, t *tape) (_ *cursor, err error) {
 	const name = "states"
-	backward, piles, out := &scan{framed: f, tape: t, step: -1}, make([]spill.Pile, len(t.pages)), t.space.NewWriter()
+	backward, piles, out := f.newScan(t, -1), make([]spill.Pile, len(t.pages)), t.space.NewWriter()
 	defer func() { err = errors.Join(err, out.Close()) }()
 	for k := len(piles) - 1; k >= 0; k-- {
 		states, err := backward.page(ctx, k)
 		if err == nil {
-			err = out.Append(ctx, &piles[k], rows.New(nil, states.Len, []string{name}, []rows.Column{states}))
+			err = out.Append(ctx, &piles[k], rows.New(&backward.arena, states.Len, []string{name}, []rows.Column{states}))
 		}
 		if err != nil {
 			return nil, err
@@ -104,13 +104,18 @@ func (f *framed) scanBackward(ctx context.Context, t *tape) (_ *cursor, err erro
 // A scan accumulates each block in one direction. It must be given every page, in that direction.
 type scan struct {
 	*framed
-	tape  *tape
-	step  int32 // 1 or -1
-	carry rows.Column
-	arena rows.Arena
+	tape   *tape
+	step   int32 // 1 or -1
+	states aggregate.Combiner
+	carry  rows.Column // the state of the row that was taken last
+	arena  rows.Arena
 }
 
-// page returns the state that each row's block has once it has taken that row.
+func (f *framed) newScan(t *tape, step int32) *scan {
+	return &scan{framed: f, tape: t, step: step, states: f.New().(aggregate.Combiner)}
+}
+
+// page returns the state that each row's block has once it has taken that row. It is valid until the next call.
 func (s *scan) page(ctx context.Context, k int) (rows.Column, error) {
 	chunk, err := s.tape.read(ctx, k)
 	if err != nil {
@@ -122,7 +127,8 @@ func (s *scan) page(ctx context.Context, k int) (rows.Column, error) {
 	for i := range groups {
 		groups[i] = int32(i) + 1
 	}
-	states := s.New().(aggregate.Combiner)
+	states := s.states
+	states.Reset()
 	states.Grow(int(n) + 2)
 	states.Add(a, groups, new(chunk.ColumnOrNull(s.column)))
 	first, last := int32(1), n
@@ -146,6 +152,6 @@ func (s *scan) page(ctx context.Context, k int) (rows.Column, error) {
 	} else {
 		states.Combine(into, into, from)
 	}
-	s.carry = states.States(int(last), int(last)+1)
+	s.carry = new(states.States(int(last), int(last)+1)).Take(nil, []int32{0})
 	return states.States(1, int(n)+1), nil
 }

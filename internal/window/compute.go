@@ -104,7 +104,7 @@ func (s *state) evaluate(ctx context.Context, t *tape, numbering numbering, to *
 	return nil
 }
 
-// buildAll builds batches on the heap, on all workers, and uses them in order.
+// buildAll builds batches on all workers, and lends them to use in order.
 func buildAll(ctx context.Context, workers int, next barrier.Batches, use func(rows.Rows) error) error {
 	var group errgroup.Group
 	scratches := make(chan *rows.Arena, workers+1)
@@ -127,7 +127,7 @@ func buildAll(ctx context.Context, workers int, next barrier.Batches, use func(r
 		before = own
 		group.Go(func() error {
 			scratch.Reset()
-			chunk, err := batch.Build(nil, scratch)
+			chunk, err := batch.Build(scratch, scratch)
 			if err = cmp.Or(<-earlier, err); err == nil {
 				err = use(chunk)
 			}

@@ -134,7 +134,7 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 	}
 	kept, err := rows.Concat(failed.Without(chunk.Keep(w.state.env.Wanted.Has)))
 	return func(ctx context.Context, _ loader.Receipt) error {
-		numbers, first := rows.Alloc[int64](nil, work.Len()), int64(w.Writer)<<writerShift|w.Rows.Rows
+		numbers, first := rows.Alloc[int64](work.Arena(), work.Len()), int64(w.Writer)<<writerShift|w.Rows.Rows
 		for i := range numbers {
 			numbers[i] = first + int64(i)
 		}

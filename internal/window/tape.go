@@ -55,7 +55,7 @@ func (s span) within(position int64) int64 {
 func (t *tape) append(ctx context.Context, out *spill.Writer, chunk rows.Rows) error {
 	note := pageNote{first: t.len, before: t.lastStart, inside: [levels]int64{nowhere, nowhere, nowhere}}
 	key, prefixes := chunk.ColumnOrNull(sorter.KeyColumn), rows.Values[int32](new(chunk.ColumnOrNull(prefixColumn)))
-	marks, last := rows.Zeroed[uint8](nil, chunk.Len()), t.lastKey
+	marks, last := rows.Zeroed[uint8](chunk.Arena(), chunk.Len()), t.lastKey
 	for i := range marks {
 		switch own := key.Bytes(i); {
 		case t.len == 0 || !bytes.HasPrefix(last, own[:prefixes[i]]):
