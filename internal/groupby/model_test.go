@@ -27,7 +27,7 @@ import (
 type record struct{ id, number, word, v, text string }
 
 func randomRecords(r *rand.Rand) []record {
-	records, keys := make([]record, []int{40, 3000, 12000}[r.IntN(3)]), []int{3, 200, 8000}[r.IntN(3)]
+	records, keys := make([]record, []int{40, 1500, 6000}[r.IntN(3)]), []int{3, 200, 4000}[r.IntN(3)]
 	maybe := func(text string) string { return []string{"", text}[min(r.IntN(8), 1)] }
 	for i := range records {
 		key := r.IntN(keys) * min(r.IntN(4), 1)

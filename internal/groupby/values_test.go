@@ -18,6 +18,7 @@ import (
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/storage"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -52,6 +53,12 @@ func valuesOf(t *testing.T, values []any, typed bool) flow.Flow {
 func TestEachAggregate(t *testing.T) {
 	const big, nines = math.MaxInt64, "99999999999999999999999999999999999999"
 	nan, inf := math.NaN(), math.Inf(1)
+	noon := time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
+	settings := map[string][]flow.Option{
+		"whole":      nil,
+		"row by row": {flow.ChunkSize(1)},
+		"spilled":    {flow.Partitions(3), flow.MemoryLimit(1), flow.SpillTo(storage.Local(), t.TempDir())},
+	}
 	for _, c := range []struct {
 		aggregate expr.Aggregate
 		values    []any
@@ -93,6 +100,14 @@ func TestEachAggregate(t *testing.T) {
 		{v.Max(), []any{3, "a", true}, "string a"},
 		{v.Min(), []any{dec("1.50"), dec("-0.25")}, "decimal -0.25"},
 		{v.Max(), []any{false, true}, "bool true"},
+		{v.Max(), []any{noon, noon.Add(-time.Hour)}, "timestamp 2027-01-02T12:00:00Z"},
+		{v.Min(), []any{float32(0.1), float32(0.2)}, "float32 0.1"},
+		{v.Min(), []any{uint64(math.MaxUint64), uint64(7)}, "uint64 7"},
+		{v.Sum(), []any{float32(0.5), nil, float32(0.25)}, "float64 0.75"},
+		{v.Mean(), []any{time.Second, 3 * time.Second}, "duration " + entry.Duration("", 2*time.Second).Value.String()},
+		{v.Collect(), []any{map[string]any{"a": 1}, []any{1, "x"}, map[string]any{"a": nil}}, `list [{"a":1},[1,"x"],{"a":null}]`},
+		{v.Max(), []any{[]any{1, "x"}, []any{1, 2}}, `list [1,"x"]`},
+		{v.Sum(), []any{1, []int{1}}, "it needs a number or a duration, not list"},
 		{v.First(), []any{nil, 3, 4}, "int64 3"},
 		{v.Last(), []any{"a", "b", nil}, "string b"},
 		{v.Last(), []any{[]string{"a"}, []string{"b", "c"}}, `list ["b","c"]`},
@@ -114,15 +129,15 @@ func TestEachAggregate(t *testing.T) {
 		{v.Quantile(2), []any{1}, "the fraction must be from 0 to 1"},
 	} {
 		for _, typed := range []bool{true, false} {
-			for _, size := range []int{1, 100} {
-				got, err := valuesOf(t, c.values, typed).Aggregate(c.aggregate).Fetch(t.Context(), flow.ChunkSize(size), flow.Partitions(1+size/100))
+			for name, options := range settings {
+				got, err := valuesOf(t, c.values, typed).Aggregate(c.aggregate).Fetch(t.Context(), options...)
 				if err != nil && strings.Contains(err.Error(), c.want) {
 					continue
 				} else if err != nil {
 					t.Fatalf("%v of %v: %v, want %s", c.aggregate, c.values, err, c.want)
 				}
 				if value := got.Column(0).Value(0); fmt.Sprint(value.Kind(), " ", value) != c.want {
-					t.Errorf("%v of %v (typed %t, chunks of %d) = %v %v, want %s", c.aggregate, c.values, typed, size, value.Kind(), value, c.want)
+					t.Errorf("%v of %v (typed %t, %s) = %v %v, want %s", c.aggregate, c.values, typed, name, value.Kind(), value, c.want)
 				}
 			}
 		}
@@ -153,6 +168,7 @@ func TestOperations(t *testing.T) {
 		{table(sales).GroupBy("shop").Pivot("month", expr.Count(), 10, 3, "2"), "shop,10,3,2 b,0,0,2 a,1,0,0 ,0,0,1"},
 		{table(sales).GroupBy().Pivot("shop", v.Max(), "a", nil), "a,null 2,5"},
 		{none.GroupBy().Pivot("shop", expr.Count(), "a"), "a 0"},
+		{documents(`{"c":"x","v":1} {"c":2.0,"v":0.5} {"c":2,"v":1} {"v":null}`).GroupBy().Pivot("c", v.Sum()), "2.0,x,null 1.5,1,"},
 		{table("k,c,v 1,k,1").GroupBy("k").Pivot("c", v.Sum()), `two columns would be named "k"`},
 		{table(sales).GroupBy("shop").Pivot("month", v.Sum(), 2, 2), "the value 2 is listed twice"},
 		{table(sales).Distinct("month"), "shop,month,v b,2,1 a,10,2 ,,5"},
@@ -168,7 +184,7 @@ func TestOperations(t *testing.T) {
 		{table(sales).Aggregate(), "neither a key nor an aggregate"},
 	} {
 		var out strings.Builder
-		_, err := c.flow.Load(loader.CSVTo(&out)).Run(t.Context())
+		_, err := c.flow.Load(loader.CSVTo(&out)).Run(t.Context(), flow.MemoryLimit(1), flow.SpillTo(storage.Local(), t.TempDir()))
 		if got := strings.Join(strings.Fields(out.String()), " "); err == nil && got != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %q, %v; want %q", got, err, c.want)
 		}
