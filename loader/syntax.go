@@ -33,29 +33,6 @@ func isTabular(s syntax) bool {
 // A frame is the text around the rows. Each encoded row starts with the joint, which the first drops.
 type frame struct{ head, joint, tail string }
 
-// keysOf returns the keys that the rows have, in order of first appearance.
-func keysOf(chunk rows.Rows) []string {
-	if chunk.Uniform() {
-		return chunk.Schema().Names()
-	}
-	shapes, fields := chunk.Shapes(), chunk.Schema().Fields()
-	shapeSeen, keySeen := make([]bool, len(shapes.Lists)), make([]bool, len(fields))
-	keys := make([]string, 0, len(fields))
-	for i := 0; i < chunk.Len() && len(keys) < len(fields); i++ {
-		shape := shapes.At(i)
-		if shapeSeen[shape] {
-			continue
-		}
-		shapeSeen[shape] = true
-		for _, k := range shapes.Lists[shape] {
-			if !keySeen[k] {
-				keySeen[k], keys = true, append(keys, fields[k].Name)
-			}
-		}
-	}
-	return keys
-}
-
 // extend returns columns followed by those of the distinct names that it lacks.
 func extend(columns rows.Schema, names []string) rows.Schema {
 	fields := slices.Clip(columns.Fields())

@@ -57,7 +57,7 @@ func (w *textWriter) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail
 	known := *w.columns.Load()
 	var keys []string
 	if isTabular(w.syntax) {
-		keys = keysOf(chunk)
+		keys = chunk.Keys()
 	}
 	guess := extend(known, keys)
 	switch {
