@@ -26,10 +26,13 @@ func runner(name, task string) entrant {
 //go:embed polars_tasks.py
 var polarsTasks string
 
+//go:embed polars_functions.py
+var polarsFunctions string
+
 // polars runs a task of polars_tasks.py.
 func polars(task string) entrant {
 	return entrant{"Polars", func(ctx context.Context, a *arena, j job.Job) (*exec.Cmd, error) {
-		return withJob(exec.CommandContext(ctx, a.python, "-I", "-c", polarsTasks), j, task)
+		return withJob(exec.CommandContext(ctx, a.python, "-I", "-c", polarsFunctions+polarsTasks), j, task)
 	}}
 }
 

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -87,13 +88,13 @@ func plan(o options) ([]contest, error) {
 	var contests []contest
 	for _, w := range chosenWorkloads {
 		for _, s := range chosenShapes {
-			if w.everyShape || s.name == orders.name {
+			if w.everyShape || s.name == cmp.Or(w.shape, orders.name) {
 				contests = append(contests, contest{workload: w, shape: s, rows: s.rows(o.rows)})
 			}
 		}
 	}
 	if contests == nil {
-		return nil, fmt.Errorf("the workloads %s run only on the shape %s", o.workloads, orders)
+		return nil, fmt.Errorf("the workloads %s run on none of the shapes %s", o.workloads, o.shapes)
 	}
 	return contests, nil
 }

@@ -91,6 +91,7 @@ TASKS["group by status, country"] = group_by("status", "country")
 TASKS["group by customer_id"] = group_by("customer_id")
 TASKS["statistics"] = statistics
 TASKS["distinct"] = lambda job: scan(job).select("customer_id", "status").unique()
+TASKS |= {name: lambda job, family=family: family(scan(job)) for name, family in FAMILIES.items()}
 
 
 def clocks():

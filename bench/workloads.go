@@ -10,7 +10,8 @@ import (
 type workload struct {
 	name          string
 	from, to      dataset.Format // from is empty when no file is read
-	everyShape    bool           // else only orders
+	everyShape    bool           // else only one
+	shape         string         // that one; orders unless set
 	withCustomers bool           // as a second input
 	anyOrder      bool           // the peers need not keep the order of the rows
 	// output returns the columns that are compared, given those of the input.
@@ -26,7 +27,7 @@ const (
 	ndjson = dataset.NDJSON
 )
 
-var workloads = []workload{
+var workloads = append([]workload{
 	{name: "csv-to-ndjson", from: csv, to: ndjson, everyShape: true, output: withTotal, entrants: againstPeers("convert", convertSQL)},
 	{name: "ndjson-to-csv", from: ndjson, to: csv, everyShape: true, output: withTotal, entrants: againstPeers("convert", convertSQL)},
 	groupWorkload("group-few", country),
@@ -47,7 +48,7 @@ var workloads = []workload{
 	{name: "durable", from: csv, to: ndjson, output: withTotal, entrants: []entrant{
 		runner("Rowmill with SQLite", "convert durably"), runner("Rowmill, then one sync", "convert and sync"),
 	}},
-}
+}, functionWorkloads...)
 
 func againstPeers(task string, sql query) []entrant {
 	return []entrant{runner("Rowmill", task), duckDB(sql), polars(task)}

@@ -18,7 +18,6 @@ func groupBy(key ...string) func(context.Context, job.Job) error {
 }
 
 func statistics(ctx context.Context, j job.Job) error {
-	price := expr.Col("price")
 	_, err := source(j).GroupBy("country").
 		Aggregate(expr.Col("customer_id").CountDistinct().As("customers"), price.Median().As("median"), price.StdDev().As("deviation"), price.Max().As("highest")).
 		With("median", expr.Col("median").Round(4)).With("deviation", expr.Col("deviation").Round(4)).Load(target(j)).Run(ctx)

@@ -32,6 +32,18 @@ var tasks = map[string]func(context.Context, job.Job) error{
 	"sort":                     sortAll,
 	"sort-with-limit":          sortWithLimit,
 	"window":                   window,
+	"conditionals":             family(conditionals),
+	"integers":                 family(integers),
+	"floats":                   family(floats),
+	"decimals":                 family(decimals),
+	"strings":                  family(texts),
+	"regexps":                  family(regexps),
+	"dates":                    family(dates),
+	"casts":                    family(casts),
+	"json-paths":               family(jsonPaths),
+	"lists":                    family(lists),
+	"hashes":                   family(hashes),
+	"explode":                  family(explode),
 }
 
 func main() {
