@@ -49,11 +49,33 @@ func try3[A, B, C, R any](name string, f func(A, B, C) (R, error)) function {
 	})
 }
 
-// adapt makes a function from what computes one row of a call. Any operands beyond those that
-// accept speaks for are taken as they are: options, which are there to be shown.
+// adapt makes a function from what computes one row of a call.
 func adapt[R any](name string, accept []acceptor, start func(*call) func(row int) (R, error)) function {
 	r := resultOf[R]()
-	return function{name: name, result: r.typ, plan: func(args []operand) (plan, error) {
+	return planned(name, accept, r.typ, func(c *call) rows.Column { return r.build(c, start(c)) })
+}
+
+// A writer appends the text for a row.
+type writer func(dst []byte, row int) []byte
+
+// writing is like adapt for text that is written straight into the column.
+func writing(name string, accept []acceptor, start func(*call) writer) function {
+	return planned(name, accept, entry.StringType, func(c *call) rows.Column {
+		out, write := newText(c.arena, c.n, c.args), start(c)
+		for i := range c.n {
+			if c.isLive(i) {
+				out.Data = write(out.Data, i)
+			}
+			out.End()
+		}
+		return out.Column(c.out)
+	})
+}
+
+// planned makes a function from what computes a whole call. Any operands beyond those that
+// accept speaks for are taken as they are: options, which are there to be shown.
+func planned(name string, accept []acceptor, out entry.Type, run func(*call) rows.Column) function {
+	return function{name: name, result: out, plan: func(args []operand) (plan, error) {
 		in := make([]entry.Type, len(accept))
 		for k := range in {
 			var ok bool
@@ -61,7 +83,7 @@ func adapt[R any](name string, accept []acceptor, start func(*call) func(row int
 				return plan{}, errTypes
 			}
 		}
-		return plan{in, r.typ, func(c *call) rows.Column { return r.build(c, start(c)) }}, nil
+		return plan{in, out, run}, nil
 	}}
 }
 

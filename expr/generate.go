@@ -58,13 +58,13 @@ func (e Expr) HMAC(key []byte) Expr {
 }
 
 func digest(name string, start func() hash.Hash) function {
-	return adapt(name, []acceptor{paramOf[content]().accept}, func(c *call) func(int) (string, error) {
+	return writing(name, []acceptor{paramOf[content]().accept}, func(c *call) writer {
 		h, sum := start(), []byte(nil)
-		return func(i int) (string, error) {
+		return func(dst []byte, i int) []byte {
 			h.Reset()
 			h.Write(c.args[0].Bytes(i))
 			sum = h.Sum(sum[:0])
-			return hex.EncodeToString(sum), nil
+			return hex.AppendEncode(dst, sum)
 		}
 	})
 }

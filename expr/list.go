@@ -2,10 +2,7 @@ package expr
 
 import (
 	"errors"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/kernel"
@@ -64,81 +61,6 @@ func jsonSize(raw content) (n int64, _ error) {
 	return n, nil
 }
 
-func equalValues(v, w entry.Value) bool {
-	order, ok := kernel.Compare(v, w)
-	return ok && order == 0
-}
-
-var hasItem = map2("", func(items list, v entry.Value) bool {
-	return slices.ContainsFunc(items, func(item entry.Value) bool { return equalValues(item, v) })
-})
-
-var sliceItems = try3("", func(items list, from, count int64) (entry.Value, error) {
-	if count < 0 {
-		return entry.Value{}, errNegativeCount
-	}
-	if from < 0 {
-		from = max(from+int64(len(items)), 0)
-	}
-	items = items[min(from, int64(len(items))):]
-	return listValue(items[:min(count, int64(len(items)))]), nil
-}).typed(sameType)
-
-// rearrange makes a function from lists to lists of the same type. f may change the slice.
-func rearrange(name string, f func(list) (list, error)) function {
-	return try1(name, func(items list) (entry.Value, error) {
-		items, err := f(items)
-		return listValue(items), err
-	}).typed(sameType)
-}
-
-// Sorted is a list in ascending order, with nulls last. Like the other functions of lists, it also
-// takes a JSON array.
-func (e Expr) Sorted() Expr {
-	return rearrange("sorted", func(items list) (_ list, err error) {
-		slices.SortStableFunc(items, func(v, w entry.Value) int {
-			order, unordered := compare(v, w)
-			if err == nil {
-				err = unordered
-			}
-			return order
-		})
-		return items, err
-	}).of(e)
-}
-
-// Unique is a list without the items that equal an earlier one.
-func (e Expr) Unique() Expr {
-	return rearrange("unique", func(items list) (kept list, _ error) {
-		seen := map[any]list{} // by something that equal values share
-		for _, item := range items {
-			if key := likeness(item); !slices.ContainsFunc(seen[key], func(v entry.Value) bool { return equalValues(v, item) }) {
-				seen[key], kept = append(seen[key], item), append(kept, item)
-			}
-		}
-		return kept, nil
-	}).of(e)
-}
-
-func likeness(v entry.Value) any {
-	switch kind := v.Kind(); {
-	case kind.IsNumber():
-		near, _ := strconv.ParseFloat(v.String(), 64)
-		if kind.IsFloat() {
-			near = v.Float()
-		}
-		if near == 0 || math.IsNaN(near) {
-			return 0 // zero has two signs, and NaN is no key
-		}
-		return near
-	case kind.IsTimestamp():
-		return v.Time().Unix()
-	case kind.IsNested():
-		return len(v.Items())
-	}
-	return v.String()
-}
-
 // Append is a list followed by the items of another. Every item keeps its type.
 func (e Expr) Append(other any) Expr {
 	return map2("append", func(x, y list) entry.Value { return listValue(slices.Concat(x, y)) }).
@@ -176,17 +98,4 @@ func (e Expr) Flatten() Expr {
 		return p, err
 	}
 	return fn.of(e)
-}
-
-// Join is the text of a list's items with a separator between them. It leaves out nulls.
-func (e Expr) Join(separator any) Expr {
-	return map2("join", func(items list, separator string) string {
-		var texts []string
-		for _, item := range items {
-			if !item.IsNull() {
-				texts = append(texts, item.String())
-			}
-		}
-		return strings.Join(texts, separator)
-	}).of(e, separator)
 }

@@ -26,10 +26,7 @@ type param[T any] struct {
 func paramOf[T any]() param[T] { return params[(*T)(nil)].(param[T]) }
 
 var params = map[any]any{
-	(*string)(nil): param[string]{
-		func(t entry.Type) (entry.Type, bool) { return t, t.Kind == entry.KindString },
-		readText[string],
-	},
+	(*string)(nil): param[string]{acceptString, readText[string]},
 	(*content)(nil): param[content]{
 		func(t entry.Type) (entry.Type, bool) {
 			if t.Kind.IsBinary() {
@@ -72,6 +69,8 @@ var params = map[any]any{
 		func(c *call, k int) func(int) entry.Value { return func(i int) entry.Value { return c.value(k, i) } },
 	},
 }
+
+func acceptString(t entry.Type) (entry.Type, bool) { return t, t.Kind == entry.KindString }
 
 func acceptMoment(t entry.Type) (entry.Type, bool) {
 	if t.Kind == entry.KindString {

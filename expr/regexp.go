@@ -2,21 +2,30 @@ package expr
 
 import (
 	"errors"
-	"regexp"
 	"strings"
+
+	"github.com/rowmill/rowmill/internal/automaton"
 )
 
 // Matches is true if a regular expression, in the syntax of [regexp], matches anywhere in a string.
 func (e Expr) Matches(pattern string) Expr {
-	re, err := regexp.Compile(pattern)
-	return map1("matches", re.MatchString).of(e, pattern).unless(err)
+	p, err := automaton.Compile(pattern)
+	return map1("matches", p.Matches).of(e, pattern).unless(err)
+}
+
+// searching makes a function of a string that has a searcher to itself.
+func searching[R any](name string, p *automaton.Pattern, f func(*automaton.Searcher, string) (R, error)) function {
+	return adapt(name, []acceptor{acceptString}, func(c *call) func(int) (R, error) {
+		searcher, texts := p.Searcher(), &c.args[0]
+		return func(i int) (R, error) { return f(searcher, texts.Text(i)) }
+	})
 }
 
 // Find is a group of the first match, where group 0 is all of it. It is null if there is none.
 func (e Expr) Find(pattern string, group int) Expr {
-	re, err := compileWithGroup(pattern, group)
-	return try1("find", func(s string) (string, error) {
-		if at := re.FindStringSubmatchIndex(s); at != nil && at[2*group] >= 0 {
+	p, err := compileWithGroup(pattern, group)
+	return searching("find", p, func(r *automaton.Searcher, s string) (string, error) {
+		if at := r.First(s); len(at) > 0 && at[2*group] >= 0 {
 			return s[at[2*group]:at[2*group+1]], nil
 		}
 		return "", errNull
@@ -25,42 +34,50 @@ func (e Expr) Find(pattern string, group int) Expr {
 
 // FindAll is the list of a group's text in every match that it took part in.
 func (e Expr) FindAll(pattern string, group int) Expr {
-	re, err := compileWithGroup(pattern, group)
-	return map1("find_all", func(s string) (found []string) {
-		for _, at := range re.FindAllStringSubmatchIndex(s, -1) {
+	p, err := compileWithGroup(pattern, group)
+	return searching("find_all", p, func(r *automaton.Searcher, s string) (found []string, _ error) {
+		for at := r.All(s); len(at) > 0; at = at[r.Width():] {
 			if at[2*group] >= 0 {
 				found = append(found, s[at[2*group]:at[2*group+1]])
 			}
 		}
-		return found
+		return found, nil
 	}).of(e, pattern, group).unless(err)
 }
 
 // FindGroups is the list of the first match and each of its groups, or null if there is no match.
 func (e Expr) FindGroups(pattern string) Expr {
-	re, err := regexp.Compile(pattern)
-	return try1("find_groups", func(s string) ([]string, error) {
-		if groups := re.FindStringSubmatch(s); groups != nil {
-			return groups, nil
+	p, err := automaton.Compile(pattern)
+	return searching("find_groups", p, func(r *automaton.Searcher, s string) ([]string, error) {
+		at := r.First(s)
+		if len(at) == 0 {
+			return nil, errNull
 		}
-		return nil, errNull
+		groups := make([]string, len(at)/2)
+		for k := range groups {
+			if at[2*k] >= 0 {
+				groups[k] = s[at[2*k]:at[2*k+1]]
+			}
+		}
+		return groups, nil
 	}).of(e, pattern).unless(err)
 }
 
 // ReplaceMatches replaces every match. In the replacement, ${1} or ${name} stands for a group.
 func (e Expr) ReplaceMatches(pattern string, replacement any) Expr {
-	re, err := regexp.Compile(pattern)
-	return try3("replace_matches", func(s, _, replacement string) (string, error) {
-		return re.ReplaceAllString(s, replacement), nil
+	p, err := automaton.Compile(pattern)
+	return writing("replace_matches", []acceptor{acceptString, acceptString, acceptString}, func(c *call) writer {
+		searcher, texts, replacements := p.Searcher(), readText[string](c, 0), readText[string](c, 2)
+		return func(dst []byte, i int) []byte { return searcher.AppendReplaced(dst, texts(i), replacements(i)) }
 	}).of(e, pattern, replacement).unless(err)
 }
 
-func compileWithGroup(pattern string, group int) (*regexp.Regexp, error) {
-	re, err := regexp.Compile(pattern)
+func compileWithGroup(pattern string, group int) (*automaton.Pattern, error) {
+	p, err := automaton.Compile(pattern)
 	if err != nil {
 		return nil, err
 	}
-	return re, within("the group", group, 0, re.NumSubexp())
+	return p, within("the group", group, 0, p.Groups())
 }
 
 // Like is SQL's: in a pattern for the whole string, % is any text, _ any one character, and a

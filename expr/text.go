@@ -148,16 +148,29 @@ func (e Expr) EnsureSuffix(suffix any) Expr {
 
 // Replace replaces every occurrence of old. An empty old has none.
 func (e Expr) Replace(old, replacement any) Expr {
-	return try3("replace", func(s, old, replacement string) (string, error) {
-		if old == "" {
-			return s, nil
+	return writing("replace", []acceptor{acceptString, acceptString, acceptString}, func(c *call) writer {
+		texts, olds, replacements := readText[string](c, 0), readText[string](c, 1), readText[string](c, 2)
+		return func(dst []byte, i int) []byte {
+			s, old := texts(i), olds(i)
+			for at := strings.Index(s, old); at >= 0 && old != ""; at = strings.Index(s, old) {
+				dst, s = append(append(dst, s[:at]...), replacements(i)...), s[at+len(old):]
+			}
+			return append(dst, s...)
 		}
-		return strings.ReplaceAll(s, old, replacement), nil
 	}).of(e, old, replacement)
 }
 
 // Split is the list of the parts between separators, or of the characters if separator is empty.
-func (e Expr) Split(separator any) Expr { return map2("split", strings.Split).of(e, separator) }
+func (e Expr) Split(separator any) Expr {
+	return adapt("split", []acceptor{acceptString, acceptString}, func(c *call) func(int) ([]string, error) {
+		texts, separators := readText[string](c, 0), readText[string](c, 1)
+		var parts []string
+		return func(i int) ([]string, error) {
+			parts = slices.AppendSeq(parts[:0], strings.SplitSeq(texts(i), separators(i)))
+			return parts, nil
+		}
+	}).of(e, separator)
+}
 
 // Reverse is a string's characters, or a list's items, from last to first.
 func (e Expr) Reverse() Expr {
@@ -165,8 +178,5 @@ func (e Expr) Reverse() Expr {
 		characters := []rune(s)
 		slices.Reverse(characters)
 		return string(characters)
-	}).or(rearrange("reverse", func(items list) (list, error) {
-		slices.Reverse(items)
-		return items, nil
-	})).of(e)
+	}).or(reverseItems).of(e)
 }

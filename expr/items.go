@@ -1,0 +1,208 @@
+package expr
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// This file has the functions that work on the positions of a list's items, and never box a list.
+
+// itemRange returns where the items of row i's list are in the column of all items.
+func itemRange(lists *rows.Column, i int) (from, to int32) {
+	i = kernel.Row(lists, i)
+	return lists.Offsets[i], lists.Offsets[i+1]
+}
+
+// An arranger is given the positions of a row's items. It moves those to keep to the front, and counts them.
+type arranger func(row int, at []int32) (int, error)
+
+// rearrange makes a function from lists to lists of some of their items. more accepts its other operands.
+func rearrange(name string, start func(c *call, items *rows.Column) arranger, more ...acceptor) function {
+	return planned(name, append([]acceptor{acceptList}, more...), entry.AnyType, func(c *call) rows.Column {
+		lists, offsets := &c.args[0], rows.Zeroed[int32](c.arena, c.n+1)
+		items := &lists.Children[0]
+		arrange, at := start(c, items), rows.Alloc[int32](c.arena, items.Len)[:0]
+		for i := range c.n {
+			if first := len(at); c.isLive(i) {
+				for k, end := itemRange(lists, i); k < end; k++ {
+					at = append(at, k)
+				}
+				kept, err := arrange(i, at[first:])
+				if at = at[:first+kept]; err != nil {
+					c.fail(i, err)
+				}
+			}
+			offsets[i+1] = int32(len(at))
+		}
+		return listColumn(offsets, nil, items.Take(c.arena, at))
+	}).typed(sameType)
+}
+
+// itemOrder compares items by position, as [compare] does. It keeps the first failure in err.
+func itemOrder(items *rows.Column, err *error) func(j, k int32) int {
+	switch {
+	case items.Valid == nil && items.Type.Kind == entry.KindString:
+		return func(j, k int32) int {
+			x, y := items.Text(int(j)), items.Text(int(k))
+			if x != "" && y != "" && x[0] != y[0] {
+				return int(x[0]) - int(y[0])
+			}
+			return strings.Compare(x, y)
+		}
+	case items.Valid == nil && items.Type.Kind == entry.KindInt64:
+		values := rows.Values[int64](items)
+		return func(j, k int32) int { return cmp.Compare(values[j], values[k]) }
+	}
+	return func(j, k int32) int {
+		order, unordered := compare(items.Value(int(j)), items.Value(int(k)))
+		if *err == nil {
+			*err = unordered
+		}
+		return order
+	}
+}
+
+// itemEquality tells whether item j of x equals item k of y. Null equals null.
+func itemEquality(x, y *rows.Column) func(j, k int32) bool {
+	if x.Valid == nil && y.Valid == nil && x.Type.Kind == y.Type.Kind {
+		switch x.Type.Kind {
+		case entry.KindString:
+			return func(j, k int32) bool { return x.Text(int(j)) == y.Text(int(k)) }
+		case entry.KindInt64:
+			xs, ys := rows.Values[int64](x), rows.Values[int64](y)
+			return func(j, k int32) bool { return xs[j] == ys[k] }
+		}
+	}
+	return func(j, k int32) bool {
+		order, ok := kernel.Compare(x.Value(int(j)), y.Value(int(k)))
+		return ok && order == 0
+	}
+}
+
+var hasItem = adapt("", []acceptor{acceptList, paramOf[entry.Value]().accept}, func(c *call) func(int) (bool, error) {
+	lists, wanted := &c.args[0], &c.args[1]
+	equal := itemEquality(&lists.Children[0], wanted)
+	return func(i int) (bool, error) {
+		for k, end := itemRange(lists, i); k < end; k++ {
+			if equal(k, int32(kernel.Row(wanted, i))) {
+				return true, nil
+			}
+		}
+		return false, nil
+	}
+})
+
+var sliceItems = rearrange("", func(c *call, _ *rows.Column) arranger {
+	froms, counts := kernel.Read[int64](&c.args[1]), kernel.Read[int64](&c.args[2])
+	return func(i int, at []int32) (int, error) {
+		from, count, n := froms.At(i), counts.At(i), int64(len(at))
+		if count < 0 {
+			return 0, errNegativeCount
+		}
+		if from < 0 {
+			from = max(from+n, 0)
+		}
+		return copy(at[:min(count, n)], at[min(from, n):]), nil
+	}
+}, paramOf[int64]().accept, paramOf[int64]().accept)
+
+var reverseItems = rearrange("reverse", func(*call, *rows.Column) arranger {
+	return func(_ int, at []int32) (int, error) {
+		slices.Reverse(at)
+		return len(at), nil
+	}
+})
+
+// Sorted is a list in ascending order, with nulls last. Like the other functions of lists, it also
+// takes a JSON array.
+func (e Expr) Sorted() Expr {
+	return rearrange("sorted", func(_ *call, items *rows.Column) arranger {
+		var err error
+		order := itemOrder(items, &err)
+		return func(_ int, at []int32) (int, error) {
+			err = nil
+			slices.SortStableFunc(at, order)
+			return len(at), err
+		}
+	}).of(e)
+}
+
+// shortList is the most items for which comparing every pair beats a map.
+const shortList = 16
+
+// Unique is a list without the items that equal an earlier one.
+func (e Expr) Unique() Expr {
+	return rearrange("unique", func(_ *call, items *rows.Column) arranger {
+		equal := itemEquality(items, items)
+		isAmong := func(earlier []int32, k int32) bool {
+			return slices.ContainsFunc(earlier, func(j int32) bool { return equal(j, k) })
+		}
+		return func(_ int, at []int32) (int, error) {
+			kept := at[:0]
+			if len(at) <= shortList {
+				for _, k := range at {
+					if !isAmong(kept, k) {
+						kept = append(kept, k)
+					}
+				}
+				return len(kept), nil
+			}
+			seen := map[any][]int32{} // by something that equal values share
+			for _, k := range at {
+				if key := likeness(items.Value(int(k))); !isAmong(seen[key], k) {
+					seen[key], kept = append(seen[key], k), append(kept, k)
+				}
+			}
+			return len(kept), nil
+		}
+	}).of(e)
+}
+
+func likeness(v entry.Value) any {
+	switch kind := v.Kind(); {
+	case kind.IsNumber():
+		near, _ := strconv.ParseFloat(v.String(), 64)
+		if kind.IsFloat() {
+			near = v.Float()
+		}
+		if near == 0 || math.IsNaN(near) {
+			return 0 // zero has two signs, and NaN is no key
+		}
+		return near
+	case kind.IsTimestamp():
+		return v.Time().Unix()
+	case kind.IsNested():
+		return len(v.Items())
+	}
+	return v.String()
+}
+
+// Join is the text of a list's items with a separator between them. It leaves out nulls.
+func (e Expr) Join(separator any) Expr {
+	return writing("join", []acceptor{acceptList, acceptString}, func(c *call) writer {
+		lists, separators := &c.args[0], readText[string](c, 1)
+		items := &lists.Children[0]
+		return func(dst []byte, i int) []byte {
+			before := ""
+			for k, end := itemRange(lists, i); k < end; k++ {
+				switch {
+				case items.IsNull(int(k)):
+					continue
+				case items.Type.Kind == entry.KindString:
+					dst = append(append(dst, before...), items.Text(int(k))...)
+				default:
+					dst = append(append(dst, before...), items.Value(int(k)).String()...)
+				}
+				before = separators(i)
+			}
+			return dst
+		}
+	}).of(e, separator)
+}
