@@ -1,0 +1,175 @@
+package postgres
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/format"
+	"github.com/rowmill/rowmill/rows"
+)
+
+var errRounded = errors.New("it would be rounded or cut short")
+
+// An encoder appends the binary form of value i, which is not null.
+type encoder func(dst []byte, i int) ([]byte, error)
+
+// An encoding makes the encoder for a column that has the scalar's holder type.
+type encoding func(c *rows.Column, t pgType) encoder
+
+func encodeBool(c *rows.Column, _ pgType) encoder {
+	return func(dst []byte, i int) ([]byte, error) { return append(dst, c.Data[i>>3]>>(i&7)&1), nil }
+}
+
+func encode16(c *rows.Column, _ pgType) encoder {
+	values := rows.Values[uint16](c)
+	return func(dst []byte, i int) ([]byte, error) { return be.AppendUint16(dst, values[i]), nil }
+}
+
+func encode32(c *rows.Column, _ pgType) encoder {
+	values := rows.Values[uint32](c)
+	return func(dst []byte, i int) ([]byte, error) { return be.AppendUint32(dst, values[i]), nil }
+}
+
+func encode64(c *rows.Column, _ pgType) encoder {
+	values := rows.Values[uint64](c)
+	return func(dst []byte, i int) ([]byte, error) { return be.AppendUint64(dst, values[i]), nil }
+}
+
+func encodeUUID(c *rows.Column, _ pgType) encoder {
+	values := rows.Values[[16]byte](c)
+	return func(dst []byte, i int) ([]byte, error) { return append(dst, values[i][:]...), nil }
+}
+
+func encodeJSONB(c *rows.Column, _ pgType) encoder {
+	const version = 1
+	return func(dst []byte, i int) ([]byte, error) { return append(append(dst, version), c.Bytes(i)...), nil }
+}
+
+// encodeBytes checks the length itself, since the server drops spaces that do not fit.
+func encodeBytes(c *rows.Column, t pgType) encoder {
+	longest := math.MaxInt
+	if t.mod >= modHeader {
+		longest = int(t.mod - modHeader)
+	}
+	return func(dst []byte, i int) ([]byte, error) {
+		value := c.Bytes(i)
+		if len(value) > longest && utf8.RuneCount(value) > longest {
+			return dst, errRounded
+		}
+		return append(dst, value...), nil
+	}
+}
+
+// A feed is one field of a COPY with its values.
+type feed struct {
+	field
+	values rows.Column
+	encode encoder
+	odd    map[int][]byte // the values that the holder type has no room for
+}
+
+// newFeed converts values for a column of type t. In a document, a string is never taken for JSON.
+func newFeed(a *rows.Arena, name string, t pgType, values rows.Column, document bool, fail rows.Fail) *feed {
+	f := &feed{field: fieldOf(name, t), values: values}
+	s, binary := scalars[t.oid]
+	failed := func(row int, err error) bool {
+		if odd := readOddMoment(values.Value(row), t, s.holder); odd != nil {
+			if f.odd == nil {
+				f.odd = map[int][]byte{}
+			}
+			f.odd[row] = odd
+			return true
+		}
+		named := rows.Locate(err, rows.Place{})
+		named.Column = name
+		return fail(row, named)
+	}
+	switch {
+	case !binary:
+		f.encode = func(dst []byte, i int) ([]byte, error) { return appendText(dst, values.Value(i), t) }
+		return f
+	case document && (t.oid == pgtype.JSONOID || t.oid == pgtype.JSONBOID) && values.Type.Kind != entry.KindNull:
+		f.values = format.JSON(a, &values, failed)
+	default:
+		f.values = cast.Column(a, &values, s.holder, failed)
+	}
+	f.encode = s.encode(&f.values, t)
+	return f
+}
+
+// append appends value i after its length.
+func (f *feed) append(dst []byte, i int) ([]byte, error) {
+	if f.values.IsNull(i) {
+		if odd := f.odd[i]; odd != nil {
+			return append(be.AppendUint32(dst, uint32(len(odd))), odd...), nil
+		}
+		return be.AppendUint32(dst, math.MaxUint32), nil
+	}
+	at := len(dst)
+	dst, err := f.encode(append(dst, 0, 0, 0, 0), i)
+	if err != nil {
+		return dst, &rows.ValueError{Column: f.Column, Text: f.values.Value(i).String(), Err: fmt.Errorf("as %s: %w", f.Type, err)}
+	}
+	be.PutUint32(dst[at:], uint32(len(dst)-at-4))
+	return dst, nil
+}
+
+// tuples are rows in the binary form of COPY.
+type tuples struct {
+	fields []field
+	data   []byte
+	bounds []int   // tuple i is data[bounds[i]:bounds[i+1]]
+	rows   []int32 // each tuple's row in its chunk
+}
+
+// numberAt is where a numbered tuple has its number, which is its first field.
+const numberAt = 2 + 4
+
+// weave makes a tuple of each row that has not failed.
+func weave(a *rows.Arena, feeds []*feed, good rows.Bitmap, n int, numbered bool, fail rows.Fail) tuples {
+	head := be.AppendUint16(nil, uint16(len(feeds)))
+	if numbered {
+		head = be.AppendUint64(be.AppendUint32(be.AppendUint16(nil, uint16(len(feeds)+1)), 8), 0)
+	}
+	size := n * len(head)
+	for _, f := range feeds {
+		size += f.values.Size() + 8*n
+	}
+	t := tuples{
+		fields: each(feeds, func(f *feed) field { return f.field }),
+		bounds: append(rows.Alloc[int](a, n+1)[:0], 0), rows: rows.Alloc[int32](a, n)[:0],
+	}
+	data := rows.Alloc[byte](a, size)[:0]
+rows:
+	for _, row := range good.Indexes(a, n) {
+		tuple := append(data, head...) //nolint:gocritic // data stays as it is if the row fails
+		for _, f := range feeds {
+			var err error
+			if tuple, err = f.append(tuple, int(row)); err != nil {
+				fail(int(row), err)
+				continue rows
+			}
+		}
+		data, t.bounds, t.rows = tuple, append(t.bounds, len(tuple)), append(t.rows, row)
+	}
+	t.data = data
+	return t
+}
+
+func (t tuples) slice(from, to int) tuples {
+	t.bounds, t.rows = t.bounds[from:to+1], t.rows[from:to]
+	return t
+}
+
+// number numbers the tuples from first on.
+func (t tuples) number(first int64) {
+	for i := range t.rows {
+		be.PutUint64(t.data[t.bounds[i]+numberAt:], uint64(first)+uint64(i))
+	}
+}

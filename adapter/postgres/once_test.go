@@ -1,0 +1,240 @@
+package postgres_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/rowmill/rowmill/adapter/postgres"
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/testservice"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A tappedConn shows a tap what is about to be sent, and lets it send that or not.
+type tappedConn struct {
+	net.Conn
+	tap tap
+}
+
+type tap func(conn net.Conn, message []byte) (int, error)
+
+func (c tappedConn) Write(message []byte) (int, error) { return c.tap(c.Conn, message) }
+
+func (f tap) install(config *pgxpool.Config) {
+	dial := config.ConnConfig.DialFunc
+	config.ConnConfig.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		return tappedConn{conn, f}, err
+	}
+}
+
+const (
+	records      = 600
+	loadedOnce   = "(600,600,180300)"
+	whatIsLoaded = "SELECT count(*), count(DISTINCT id), sum(id) FROM t"
+)
+
+func numbers(t *testing.T) string {
+	text := "id,word\n"
+	for id := range records {
+		text += fmt.Sprintf("%d,%s\n", id+1, strings.Repeat("ż", 200))
+	}
+	return file(t, text)
+}
+
+const victimVariable = "ROWMILL_TEST_VICTIM"
+
+// A victim is a job that is killed when it has sent its nth message, to the target or the repository.
+type victim struct {
+	URL, Target, Repository string // the last two are schemas
+	Name, File              string // with no file, it reads a table
+	Partitions              int
+	Message                 int64
+}
+
+func (v victim) run() (report flow.Report, messages int64, err error) {
+	var sent atomic.Int64
+	kill := tap(func(conn net.Conn, message []byte) (int, error) {
+		n, err := conn.Write(message)
+		if sent.Add(1) == v.Message {
+			self, _ := os.FindProcess(os.Getpid())
+			_ = self.Kill()
+			select {}
+		}
+		return n, err
+	})
+	target, targetErr := newPool(v.URL, v.Target, kill.install)
+	state, stateErr := newPool(v.URL, v.Repository, kill.install)
+	if err := errors.Join(targetErr, stateErr); err != nil {
+		return report, 0, err
+	}
+	defer target.Close()
+	defer state.Close()
+	repo, err := postgres.OpenRepository(context.Background(), state)
+	if err != nil {
+		return report, 0, err
+	}
+	source := postgres.Read(target, "source")
+	if v.File != "" {
+		source = extractor.CSV(v.File)
+	}
+	report, err = flow.Extract(source).Load(postgres.Write(target, "t")).
+		Run(context.Background(), flow.Job(repo, v.Name, nil), flow.ChunkSize(100), flow.Partitions(v.Partitions))
+	if errors.Is(err, batch.ErrAlreadyComplete) {
+		err = nil
+	}
+	return report, sent.Load(), errors.Join(err, repo.Close())
+}
+
+func victimMain() {
+	if encoded := os.Getenv(victimVariable); encoded != "" {
+		var v victim
+		err := json.Unmarshal([]byte(encoded), &v)
+		if err == nil {
+			_, _, err = v.run()
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+		os.Exit(0)
+	}
+}
+
+func (v victim) killedAt(t *testing.T, message int64) bool {
+	v.Message = message
+	encoded, _ := json.Marshal(v)
+	cmd := exec.CommandContext(t.Context(), os.Args[0])
+	cmd.Env = append(os.Environ(), victimVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0")
+	out, err := cmd.CombinedOutput()
+	equal(t, string(out), "")
+	return err != nil
+}
+
+func TestKilledJobLoadsEachRowOnce(t *testing.T) {
+	const moments = 12
+	input := numbers(t)
+	for i, v := range []victim{{File: input, Partitions: 1}, {File: input, Partitions: 3}, {Partitions: 3}} {
+		t.Run(fmt.Sprint(filepath.Base(v.File), v.Partitions), func(t *testing.T) {
+			db := open(t, fmt.Sprintf("CREATE TABLE source AS SELECT generate_series(1, %d) id, repeat('x', 99) word; CREATE TABLE t (id int, word text)", records))
+			v.URL, v.Target, v.Repository, v.Name = testservice.Postgres(t), db.schema, open(t, "").schema, "undisturbed"
+			_, messages, err := v.run()
+			is(t, err, nil)
+			random, kills := rand.New(rand.NewPCG(1, uint64(i))), 0
+			for moment := range int64(moments) {
+				db.do("TRUNCATE t")
+				v.Name = fmt.Sprint("killed", moment)
+				if v.killedAt(t, 1+(moment*messages+random.Int64N(messages))/moments) {
+					kills++
+				}
+				db.gives(fmt.Sprintf("SELECT count(*) IN (0, %d) FROM t", records), "(t)")
+				if moment%3 == 0 { // the restart is killed too
+					v.killedAt(t, 1+random.Int64N(messages))
+				}
+				report, _, err := v.run()
+				is(t, err, nil)
+				db.gives(whatIsLoaded, loadedOnce)
+				if written := report.Counts.Written; written != records && written != 0 {
+					t.Errorf("moment %d: %d rows are counted as written", moment, written)
+				}
+			}
+			if kills < moments/2 {
+				t.Errorf("only %d of %d runs were killed", kills, moments)
+			}
+		})
+	}
+}
+
+// dropAtCommit drops a connection at the nth COMMIT, before or after the server has it.
+func dropAtCommit(n int64, delivered bool, dropped *atomic.Bool) tap {
+	var commits atomic.Int64
+	return func(conn net.Conn, message []byte) (int, error) {
+		if !bytes.HasSuffix(message, []byte("COMMIT\x00")) || commits.Add(1) != n {
+			return conn.Write(message)
+		}
+		if dropped.Store(true); delivered {
+			_, _ = conn.Write(message)
+		}
+		return len(message), conn.Close()
+	}
+}
+
+func TestConnectionDropsDuringCommit(t *testing.T) {
+	db, input := open(t, "CREATE TABLE t (id int, word text)"), flow.Extract(extractor.CSV(numbers(t)))
+	for _, delivered := range []bool{false, true} {
+		db.do("TRUNCATE t")
+		var dropped atomic.Bool
+		_, err := input.Load(postgres.Write(db.otherPool(dropAtCommit(1, delivered, &dropped).install), "t")).Run(t.Context())
+		equal(t, err == nil, delivered) // a plain run tells the truth
+		db.gives("SELECT count(*) > 0 FROM t", map[bool]string{true: "(t)", false: "(f)"}[delivered])
+
+		for n := int64(1); dropped.Swap(false); n++ {
+			db.do("TRUNCATE t")
+			job := []flow.Option{flow.Job(batch.InMemory(), "load", nil), flow.ChunkSize(200)}
+			f := input.Load(postgres.Write(db.otherPool(dropAtCommit(n, delivered, &dropped).install), "t"))
+			if _, err := f.Run(t.Context(), job...); err != nil {
+				_, err = f.Run(t.Context(), job...)
+				is(t, err, nil)
+			}
+			db.gives(whatIsLoaded, loadedOnce)
+			db.hasNoStages()
+		}
+	}
+}
+
+type anyReceipt struct{}
+
+func (anyReceipt) Written(int)                    {}
+func (anyReceipt) Refused(_ int, err error) error { return err }
+
+func TestPausedOwnerSpoilsNothing(t *testing.T) {
+	db, ctx := open(t, "CREATE TABLE t (id int)"), t.Context()
+	start := func(from loader.Position) (loader.Target, loader.Writer) {
+		target, err := postgres.Write(db.Pool, "t").Prepare(ctx, loader.Setup{Schema: rows.OpenSchema(), Run: db.schema, Restartable: true, Partitions: 1})
+		is(t, err, nil)
+		w, err := target.Open(ctx, 0, from)
+		is(t, err, nil)
+		t.Cleanup(func() { is(t, errors.Join(w.Close(), target.Close(context.Background(), false)), nil) })
+		return target, w
+	}
+	write := func(w loader.Writer, id int) loader.Position {
+		chunk, err := rows.Of(rows.NewRow(entry.Int("id", id)))
+		is(t, err, nil)
+		commit, err := w.Encode(chunk, nil, nil)
+		is(t, err, nil)
+		is(t, commit(ctx, anyReceipt{}), nil)
+		position, err := w.(loader.Checkpointer).Checkpoint(ctx)
+		is(t, err, nil)
+		return position
+	}
+	pausedTarget, paused := start(nil)
+	target, successor := start(write(paused, 1))
+	write(paused, -2)
+	sealed, err := target.Seal(ctx, []loader.Position{write(successor, 2)})
+	is(t, err, nil)
+	write(paused, -3)
+
+	published := make(chan error)
+	for _, owner := range []loader.Target{pausedTarget, target} {
+		go func() { published <- owner.Publish(ctx, sealed) }()
+	}
+	is(t, errors.Join(<-published, <-published), nil)
+	db.gives("TABLE t ORDER BY id", "(1) (2)")
+}

@@ -1,0 +1,73 @@
+package postgres_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+
+	"github.com/rowmill/rowmill/adapter/postgres"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/rows"
+)
+
+func TestQuery(t *testing.T) {
+	db := open(t, "")
+	query := func(text string, args ...any) flow.Flow { return flow.Extract(postgres.Query(db.Pool, text, args...)) }
+
+	got, err := query("SELECT n, $2::text AS s FROM generate_series(1, $1::int) n ORDER BY n DESC -- last first", 20000, "'; --").Fetch(t.Context())
+	is(t, err, nil)
+	equal(t, got.Len(), 20000)
+	equal(t, got.Column(0).Value(19999).String()+got.Column(1).Text(19999), "1'; --")
+
+	const failing = "SELECT n, 7 / (40000 - n) AS q FROM generate_series(1, 50000) n;"
+	_, err = query(failing).Fetch(t.Context())
+	says(t, err, "division by zero")
+	for want, f := range map[int]flow.Flow{50000: query(failing).Select("n"), 39999: query(failing).Limit(39999)} {
+		got, err = f.Fetch(t.Context()) // which passes only if the server is spared the rest
+		is(t, err, nil)
+		equal(t, got.Len(), want)
+	}
+	n, err := query(failing).Count(t.Context())
+	is(t, err, nil)
+	equal(t, n, 50000)
+
+	_, err = query("SELECT 1 AS a, 2 AS a").Fetch(t.Context())
+	says(t, err, `two columns are named "a"`)
+	_, err = flow.Extract(postgres.Read(db.Pool, "absent")).Fetch(t.Context())
+	says(t, err, `"absent" does not exist`)
+}
+
+func TestCancelledQueryFails(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := flow.Extract(postgres.Query(open(t, "").Pool, "SELECT generate_series(1, 1000000000)")).Map(func(r rows.Row) (rows.Row, error) {
+		cancel()
+		return r, nil
+	}).Run(ctx)
+	is(t, err, context.Canceled)
+}
+
+func TestPartitionsShareOneSnapshot(t *testing.T) {
+	for _, definition := range []string{
+		"CREATE TABLE t (id int)",
+		`CREATE TABLE t (id int) PARTITION BY RANGE (id);
+			CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (3000); CREATE TABLE rest PARTITION OF t DEFAULT`,
+	} {
+		db := open(t, definition+"; INSERT INTO t SELECT nullif(n, 7) FROM generate_series(1, 10000) n; CREATE TABLE before AS TABLE t")
+		source, err := postgres.Read(db.Pool, "t").Open(t.Context(), nil)
+		is(t, err, nil)
+		parts, err := source.(extractor.Splitter).Split(t.Context(), 8)
+		is(t, err, nil)
+		equal(t, len(parts), 8)
+		is(t, source.Close(t.Context()), nil)
+
+		move := sync.OnceFunc(func() { db.do("UPDATE t SET id = id + 1") })
+		_, err = flow.Extract(postgres.Read(db.Pool, "t")).Map(func(r rows.Row) (rows.Row, error) {
+			move()
+			return r, nil
+		}).Load(postgres.Write(db.Pool, "after")).Run(t.Context(), flow.Partitions(8), flow.Workers(2))
+		is(t, err, nil)
+		db.same("before", "after")
+	}
+}
