@@ -18,6 +18,7 @@ type ChunkedStep[I, O any] struct {
 	rejects   Writer[Reject[I]]
 	retry     RetryPolicy
 	skip      SkipPolicy
+	listeners []ItemListener[I, O]
 	workers   int
 	maxWait   time.Duration
 	shared    bool
@@ -129,6 +130,7 @@ func (s ChunkedStep[I, O]) Execute(ctx context.Context, e *StepExecution) (err e
 	if err := r.open(ctx); err != nil {
 		return err
 	}
+	r.attachListeners()
 	err = Loop[chunk[I, O]]{
 		Workers: s.workers,
 		Cut:     r.cut,

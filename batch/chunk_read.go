@@ -142,7 +142,7 @@ func (r *chunkRun[I, O]) passOver(ctx context.Context, from, processed int64) er
 func (r *chunkRun[I, O]) readAgain(ctx context.Context, item I, err error) (I, error) {
 	ended := err == io.EOF //nolint:errorlint // a wrapped EOF is a failure
 	if !ended {
-		err = r.retry.again(ctx, err, func() (err error) {
+		err = r.retryIn(ctx, Reading).again(ctx, err, func() (err error) {
 			item, err = r.reader.Read(ctx)
 			if ended = err == io.EOF; ended { //nolint:errorlint // as above
 				return nil
@@ -159,7 +159,7 @@ func (r *chunkRun[I, O]) readAgain(ctx context.Context, item I, err error) (I, e
 func (r *chunkRun[I, O]) processAgain(ctx context.Context, item I, err error) (out O, _ error) {
 	filtered := errors.Is(err, ErrFiltered)
 	if !filtered {
-		err = r.retry.again(ctx, err, func() (err error) {
+		err = r.retryIn(ctx, Processing).again(ctx, err, func() (err error) {
 			out, err = r.processor.Process(ctx, item)
 			if filtered = errors.Is(err, ErrFiltered); filtered {
 				return nil

@@ -2,7 +2,6 @@ package batch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,7 +30,7 @@ func (r *chunkRun[I, O]) commit(ctx context.Context, c *chunk[I, O]) error {
 func (r *chunkRun[I, O]) resolve(ctx context.Context, c *chunk[I, O], s span) error {
 	var afterwards error
 	var skipped int64
-	failed := r.retry.Do(ctx, func() (failed error) {
+	failed := r.retryIn(ctx, Writing).Do(ctx, func() (failed error) {
 		failed, afterwards = r.e.commitWork(ctx, r.shared, func(ctx context.Context) (Counts, error) {
 			delta, err := r.attempt(ctx, c, s)
 			skipped = delta.Skipped
@@ -40,6 +39,9 @@ func (r *chunkRun[I, O]) resolve(ctx context.Context, c *chunk[I, O], s span) er
 		return failed
 	})
 	if failed == nil {
+		if skipped > 0 && !r.e.inDoubt {
+			r.announceSkips(ctx, c, s)
+		}
 		r.skipped += skipped
 		return afterwards
 	}
@@ -74,14 +76,13 @@ func (r *chunkRun[I, O]) attempt(ctx context.Context, c *chunk[I, O], s span) (C
 	from, to := c.outputs(s)
 	delta := Counts{Written: int64(to - from)}
 	if from < to {
-		err := r.writer.Write(ctx, c.out[from:to:to])
-		if refused, partial := errors.AsType[ItemErrors](err); partial {
+		if refused, partial, err := asItemErrors(r.writer.Write(ctx, c.out[from:to:to])); partial {
 			earlier := len(rejects)
 			if err = r.rewrite(ctx, c, from, to, refused); err == nil {
 				rejects, err = r.rejectsIn(c, s)
 			}
 			if err != nil {
-				return Counts{}, finalError{err}
+				return Counts{}, r.afterWrite(err)
 			}
 			delta.Written -= int64(len(rejects) - earlier)
 		} else if err != nil {
@@ -94,9 +95,18 @@ func (r *chunkRun[I, O]) attempt(ctx context.Context, c *chunk[I, O], s span) (C
 	delta.Read = int64(s.to-s.from) - delta.ReadSkipped
 	delta.Filtered = delta.Read - delta.Written - delta.ProcessSkipped - delta.WriteSkipped
 	if err := r.advance(ctx, c, s, rejects); err != nil {
-		return Counts{}, finalError{err}
+		return Counts{}, r.afterWrite(err)
 	}
 	return delta, nil
+}
+
+// afterWrite makes a finalError of one that came between a write and its commit, and warns if
+// nothing will undo that write.
+func (r *chunkRun[I, O]) afterWrite(err error) error {
+	if r.target.stream == nil && !r.shared && r.restart != selfResuming {
+		err = fmt.Errorf("%w (a restart writes this chunk's written items again)", err)
+	}
+	return finalError{err}
 }
 
 // rewrite retries or skips, one by one, the items that the writer named.
@@ -106,12 +116,10 @@ func (r *chunkRun[I, O]) rewrite(ctx context.Context, c *chunk[I, O], from, to i
 		if i < from || i >= to {
 			return fmt.Errorf("the writer was given %d items, and reports an error in item %d: %w", to-from, index, refused[index])
 		}
-		err := r.retry.again(ctx, refused[index], func() error {
-			err := r.writer.Write(ctx, c.out[i:i+1:i+1])
-			if alone, ok := errors.AsType[ItemErrors](err); ok && alone[0] != nil {
-				return alone[0]
-			} else if ok && len(alone) == 0 {
-				return nil
+		err := r.retryIn(ctx, Writing).again(ctx, refused[index], func() error {
+			alone, _, err := asItemErrors(r.writer.Write(ctx, c.out[i:i+1:i+1]))
+			for _, cause := range alone {
+				err = also(err, cause)
 			}
 			return err
 		})

@@ -30,6 +30,7 @@ type CommandTasklet struct {
 //
 // On a timeout, a cancellation or a stop, the program's whole process group gets SIGTERM, and
 // SIGKILL a second later. A SIGINT or SIGTERM to this process is passed on, and stops the job.
+// If this process is killed, so is the group, on a Unix that has /bin/sh.
 func Command(name string, args ...string) CommandTasklet {
 	return CommandTasklet{name: name, args: slices.Clone(args), grace: time.Second}
 }
@@ -123,7 +124,9 @@ func (c CommandTasklet) run(ctx context.Context, cmd *exec.Cmd, e *StepExecution
 	catchSignals(signals)
 	defer signal.Stop(signals)
 	defer isolate(cmd)()
-	if err := cmd.Start(); err != nil {
+	dismiss, err := startGuarded(cmd)
+	defer dismiss()
+	if err != nil {
 		return err
 	}
 	exited := make(chan error, 1)

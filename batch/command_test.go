@@ -99,3 +99,30 @@ func TestCommandThatIgnoresTermIsKilled(t *testing.T) {
 	_, err := runCommand(t, shell(`trap '' TERM; sleep 600`).Timeout(100*time.Millisecond).Grace(time.Millisecond))
 	says(t, err, "timed out after 100ms")
 }
+
+func TestCommandGroupDiesWithTheJob(t *testing.T) {
+	const pipeVariable = "TEST_PIPE"
+	if os.Getenv(pipeVariable) != "" {
+		_, err := runCommand(t, shell(`exec >"$TEST_PIPE"; trap 'echo TERM' TERM; (trap '' TERM; echo ready; sleep 30; echo survived) & wait; wait`).Grace(time.Minute))
+		t.Fatal(err)
+	}
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	is(t, syscall.Mkfifo(pipe, 0o600), nil)
+	job := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	job.Env = append(os.Environ(), pipeVariable+"="+pipe)
+	is(t, job.Start(), nil)
+	file, err := os.Open(pipe)
+	is(t, err, nil)
+	defer func() { is(t, file.Close(), nil) }()
+	lines := bufio.NewReader(file)
+	_, err = lines.ReadString('\n')
+	is(t, err, nil)
+	// A signal that is passed on shows that the job has finished starting the program.
+	is(t, job.Process.Signal(syscall.SIGTERM), nil)
+	_, err = lines.ReadString('\n')
+	is(t, err, nil)
+	is(t, job.Process.Kill(), nil)
+	says(t, job.Wait(), "killed")
+	rest, _ := io.ReadAll(lines)
+	equal(t, string(rest), "")
+}

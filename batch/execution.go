@@ -83,6 +83,7 @@ func (e *StepExecution) Total() Counts {
 }
 
 // SetExitCode sets the code that the job's transitions match, in place of the step's status.
+// A step that does not complete cannot have the code COMPLETED.
 func (e *StepExecution) SetExitCode(code string) { e.exitCode = code }
 
 // JobContext returns the context that all of the job's steps share. See [StepExecution.Promote].

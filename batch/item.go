@@ -1,18 +1,16 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"maps"
 	"slices"
 )
 
-// A Reader gives a chunk step its items, and then io.EOF. After an error that is skipped it must
-// go on with the next item, and after one that is retried, with the same.
+// A Reader gives a chunk step its items, and then io.EOF with no item. After an error that is
+// skipped it must go on with the next item, and after one that is retried, with the same. If it
+// cannot, it marks the error with [Fatal].
 type Reader[T any] interface {
 	Read(ctx context.Context) (T, error)
 }
@@ -32,8 +30,31 @@ type Writer[T any] interface {
 }
 
 // ItemErrors is how a [Writer] says that the items at these indexes failed and that all the others
-// were written.
+// were written. Joined with another error, it fails the step.
 type ItemErrors map[int]error
+
+// asItemErrors finds the ItemErrors in a write's error. Joined with another error, they no longer
+// show which items were written, so the write can be neither repeated nor skipped.
+func asItemErrors(err error) (_ ItemErrors, partial bool, _ error) {
+	refused, partial := errors.AsType[ItemErrors](err)
+	if !partial {
+		return nil, false, err
+	}
+	for cause := err; cause != nil && !isFatal(err); cause = soleCause(cause) {
+		if _, found := cause.(ItemErrors); found { //nolint:errorlint // walks the chain itself
+			return refused, true, nil
+		}
+	}
+	return nil, false, Fatal(err)
+}
+
+// soleCause returns what err wraps, unless that is several errors.
+func soleCause(err error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && len(joined.Unwrap()) == 1 {
+		return joined.Unwrap()[0]
+	}
+	return errors.Unwrap(err)
+}
 
 func (e ItemErrors) Error() string {
 	if len(e) == 0 {
@@ -79,85 +100,3 @@ type WriterFunc[T any] func(ctx context.Context, items []T) error
 
 // Write calls f.
 func (f WriterFunc[T]) Write(ctx context.Context, items []T) error { return f(ctx, items) }
-
-// FromSlice returns a reader of the items that resumes by index.
-func FromSlice[T any](items []T) Reader[T] { return &sliceReader[T]{items: items} }
-
-type sliceReader[T any] struct {
-	items []T
-	next  int
-}
-
-func (r *sliceReader[T]) Open(_ context.Context, _ *StepExecution, saved ExecutionContext) error {
-	next := saved.IntOr("next", 0)
-	if next > int64(len(r.items)) {
-		return shrunkError(next, int64(len(r.items)))
-	}
-	r.next = int(next)
-	return nil
-}
-
-func (r *sliceReader[T]) Read(context.Context) (item T, err error) {
-	if r.next == len(r.items) {
-		return item, io.EOF
-	}
-	r.next++
-	return r.items[r.next-1], nil
-}
-
-func (r *sliceReader[T]) Save(_ context.Context, position *ExecutionContext) error {
-	position.SetInt("next", int64(r.next))
-	return nil
-}
-
-func (*sliceReader[T]) Close() error { return nil }
-
-func shrunkError(committed, found int64) error {
-	return fmt.Errorf("the source has changed: %d items were committed, and it now ends after %d", committed, found)
-}
-
-// FromSeq returns a reader of a sequence that gives the same items each time it is ranged over.
-// It resumes by passing over those that were committed. An error stands for one item, and is
-// never retried, since the sequence has moved on.
-func FromSeq[T any](seq iter.Seq2[T, error]) Reader[T] { return &seqReader[T]{seq: seq} }
-
-type seqReader[T any] struct {
-	seq    iter.Seq2[T, error]
-	next   func() (T, error, bool)
-	stop   func()
-	passed int64
-}
-
-func (r *seqReader[T]) Open(ctx context.Context, _ *StepExecution, saved ExecutionContext) error {
-	r.next, r.stop = iter.Pull2(r.seq)
-	committed := saved.IntOr("next", 0)
-	for r.passed = 0; r.passed < committed; r.passed++ {
-		if _, _, ok := r.next(); !ok || ctx.Err() != nil {
-			r.stop()
-			return cmp.Or(context.Cause(ctx), shrunkError(committed, r.passed))
-		}
-	}
-	return nil
-}
-
-func (r *seqReader[T]) Read(context.Context) (T, error) {
-	item, err, ok := r.next()
-	if !ok {
-		return item, io.EOF
-	}
-	r.passed++
-	if err != nil {
-		return item, finalError{err}
-	}
-	return item, nil
-}
-
-func (r *seqReader[T]) Save(_ context.Context, position *ExecutionContext) error {
-	position.SetInt("next", r.passed)
-	return nil
-}
-
-func (r *seqReader[T]) Close() error {
-	r.stop()
-	return nil
-}

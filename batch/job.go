@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -69,7 +70,9 @@ func (j Job) run(ctx context.Context, repo Repository, params Params, outerStop 
 		err = cmp.Or(j.check(), j.validate(params), context.Cause(ctx))
 	}
 	if err == nil {
-		s.lease, err = repo.Acquire(ctx, j.name, key, s.notify)
+		if s.lease, err = repo.Acquire(ctx, j.name, key, s.notify); err != nil {
+			err = engineError{err}
+		}
 	}
 	if err != nil {
 		return run, fmt.Errorf("job %q: %w", j.name, err)
@@ -87,7 +90,12 @@ func (j Job) run(ctx context.Context, repo Repository, params Params, outerStop 
 	err = e.run(ctx, func() error { return j.executeRoot(ctx, e) })
 	run = s.result()
 	if err != nil {
+		unsaved := run.Status == Started && !errors.Is(err, ErrFenced)
 		run.markCrashed()
+		if unsaved {
+			run.Status, run.ExitCode = Unknown, string(Unknown)
+			err = fmt.Errorf("job %q: the outcome is unknown until it is run again: %w", j.name, err)
+		}
 	}
 	for _, l := range slices.Backward(j.listeners) {
 		if l.AfterJob != nil {
@@ -109,7 +117,7 @@ func (j Job) validate(params Params) error {
 // begin saves a new execution of the instance, if the last one allows it.
 func (j Job) begin(ctx context.Context, s *session, params ExecutionContext) (*StepExecution, error) {
 	if err := s.load(ctx, &s.root, true); err != nil {
-		return nil, err
+		return nil, engineError{err}
 	}
 	last := s.last(&s.root)
 	s.execution = last.Start
@@ -127,7 +135,10 @@ func (j Job) begin(ctx context.Context, s *session, params ExecutionContext) (*S
 		Status: Started, Context: last.Context, Params: params, Started: time.Now(),
 	}
 	e := &StepExecution{Context: r.Context, session: s, node: &s.root, start: r.Start, round: r.Round}
-	return e, s.save(ctx, &s.root, r)
+	if err := s.save(ctx, &s.root, r); err != nil {
+		return nil, engineError{err}
+	}
+	return e, nil
 }
 
 func (j Job) executeRoot(ctx context.Context, e *StepExecution) error {
@@ -200,7 +211,7 @@ func indexOfStep(steps []Step, name string) int {
 
 func (s *session) release(ctx context.Context) error {
 	if err := s.repo.Release(context.WithoutCancel(ctx), s.lease); err != nil {
-		return fmt.Errorf("job %q: releasing the instance: %w", s.job, err)
+		return engineError{fmt.Errorf("job %q: releasing the instance: %w", s.job, err)}
 	}
 	return nil
 }

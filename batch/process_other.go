@@ -10,6 +10,8 @@ import (
 
 func isolate(*exec.Cmd) (done func()) { return func() {} }
 
+func startGuarded(cmd *exec.Cmd) (dismiss func(), err error) { return func() {}, cmd.Start() }
+
 // signalGroup ends p and its descendants, since Windows has no gentler signal to send.
 func signalGroup(p *os.Process, sig os.Signal) {
 	// After the first call p's id may be another process's, so only its handle is used.

@@ -2,11 +2,14 @@ package batch
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net"
+	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -21,10 +24,10 @@ type SkipPolicy struct {
 
 // Skip returns a policy that skips up to limit items; the next one fails the step. It skips any
 // error but those that are no fault of the item: [Transient] ones, deadlines, and those of the
-// system, the network or a database connection.
+// system, the network or a database, unless the database objects to a value.
 func Skip(limit int64) SkipPolicy { return SkipPolicy{limit: limit} }
 
-// If sets which errors are skipped. Panics, cancellations, stops and takeovers never are.
+// If sets which errors are skipped. Panics, cancellations, stops, takeovers and [ErrCircuitOpen] never are.
 func (p SkipPolicy) If(skippable func(error) bool) SkipPolicy {
 	p.skippable = skippable
 	return p
@@ -36,7 +39,7 @@ func (p SkipPolicy) Limit() int64 { return p.limit }
 // Skippable reports whether err is of a kind that the policy skips.
 func (p SkipPolicy) Skippable(err error) bool {
 	switch {
-	case p.limit <= 0 || err == nil || isFatal(err):
+	case p.limit <= 0 || err == nil || isFatal(err) || errors.Is(err, ErrCircuitOpen):
 		return false
 	case p.skippable != nil:
 		return p.skippable(err)
@@ -48,8 +51,29 @@ func isOutage(err error) bool {
 	_, system := errors.AsType[syscall.Errno](err)
 	_, file := errors.AsType[*fs.PathError](err)
 	_, network := errors.AsType[*net.OpError](err)
-	return system || file || network || IsTransient(err) ||
-		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, driver.ErrBadConn)
+	return system || file || network || IsTransient(err) || errors.Is(err, context.DeadlineExceeded) || isDatabaseOutage(err)
+}
+
+// isDatabaseOutage knows drivers' errors by their methods, so as to link none of them.
+func isDatabaseOutage(err error) bool {
+	type standard interface {
+		error
+		SQLState() string
+	}
+	type numbered interface {
+		error
+		Code() int
+	}
+	if e, ok := errors.AsType[standard](err); ok {
+		// A bad value, a constraint, a view's check, a size limit, or an error that a trigger raised.
+		ofItem := []string{"22", "23", "44", "54000", "P0"}
+		return !slices.ContainsFunc(ofItem, func(class string) bool { return strings.HasPrefix(e.SQLState(), class) })
+	}
+	if e, ok := errors.AsType[numbered](err); ok && fmt.Sprintf("%T", e) == "*sqlite.Error" {
+		const tooBig, constraint, mismatch = 18, 19, 20
+		return !slices.Contains([]int{tooBig, constraint, mismatch}, e.Code()&0xff)
+	}
+	return errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, sql.ErrTxDone)
 }
 
 // ShouldSkip reports whether to skip err, given the number of items skipped so far.

@@ -18,6 +18,9 @@ const (
 	Stopped   Status = "STOPPED"
 	Failed    Status = "FAILED"
 	Abandoned Status = "ABANDONED"
+	// Unknown is the status that Run reports if it could not save the job's outcome. It is never
+	// stored: the next Run goes on from whatever the repository holds.
+	Unknown Status = "UNKNOWN"
 )
 
 // Noop is the exit code of a job that completed without running a step.

@@ -167,9 +167,16 @@ func (e *StepExecution) execute(ctx context.Context, step Step) error {
 		}
 		return step.Execute(ctx, e)
 	})
+	if errors.Is(err, ErrAlreadyComplete) {
+		// It is about another instance, and the job's caller would take it for this one's success.
+		err = errors.New(err.Error())
+	}
 	for _, l := range slices.Backward(e.listeners) {
 		if l.AfterStep != nil {
 			if after := catch(func() error { return l.AfterStep(ctx, e, err) }); !errors.Is(err, after) {
+				if err == nil {
+					e.exitCode = "" // it described a success
+				}
 				err = also(err, after)
 			}
 		}
@@ -208,7 +215,7 @@ func (e *StepExecution) finish(ctx context.Context, cause error) error {
 		if cause == nil {
 			r.Context = e.Context
 		}
-		if e.exitCode != "" {
+		if e.exitCode != "" && (cause == nil || e.exitCode != string(Completed)) {
 			r.ExitCode = e.exitCode
 		}
 	})

@@ -25,7 +25,7 @@ import (
 // to disk. A damaged file is a [sqlrepo.ErrDamaged], and is left as it is.
 //
 // Beside the file lie SQLite's "-wal" and "-shm" files, and a "-locks" folder that shows which
-// owners are alive.
+// owners are alive, and that a file which is now empty once held jobs.
 func OpenRepository(ctx context.Context, path string) (*sqlrepo.Repository, error) {
 	repo, err := openRepository(ctx, path)
 	if code := resultCode(err); code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB {
@@ -58,7 +58,9 @@ func openRepository(ctx context.Context, path string) (repo *sqlrepo.Repository,
 			Serial: "INTEGER PRIMARY KEY", Text: "TEXT", Bytes: "BLOB",
 			Now:       "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
 			OneWriter: true,
-			Locks:     fileLocks(path + "-locks"),
+			Flush:     "PRAGMA wal_checkpoint(PASSIVE)",
+			Explain:   explainBusy,
+			Locks:     locksOf(path),
 		})
 		return err
 	})
@@ -69,6 +71,12 @@ func openRepository(ctx context.Context, path string) (repo *sqlrepo.Repository,
 func realPath(path string) (string, error) {
 	if path == "" || path == ":memory:" {
 		return "", errors.New("a repository needs a file: use batch.InMemory for none")
+	}
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		// Whoever deleted the file meant to start anew.
+		if err := os.Remove(locksOf(path).path(usedMark)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
 	}
 	// An existing file is not opened, since closing it would drop this process's SQLite locks.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
@@ -92,8 +100,23 @@ func open(path, options string) (*sql.DB, error) {
 	return sql.Open("sqlite", name.String())
 }
 
+func explainBusy(err error) error {
+	if resultCode(err) != codes.SQLITE_BUSY {
+		return err
+	}
+	return fmt.Errorf("a process is paused or slow inside a transaction on the job repository, "+
+		"and SQLite has one writer at a time: resume or end that process, and run again: %w", err)
+}
+
+var errEmptied = fmt.Errorf("%w: it held jobs and is now empty: restore it, or delete it to forget which have run", sqlrepo.ErrDamaged)
+
 // checkFile looks for damage and for a newer format, without writing.
 func checkFile(ctx context.Context, path string) (err error) {
+	used := locksOf(path).wasUsed()
+	// SQLite would delete the log of an empty file.
+	if info, err := os.Stat(path); used && err == nil && info.Size() == 0 {
+		return errEmptied
+	}
 	db, err := open(path, "mode=ro")
 	if err != nil {
 		return err
@@ -105,6 +128,8 @@ func checkFile(ctx context.Context, path string) (err error) {
 		FROM sqlite_schema AS s, pragma_integrity_check(s.name) AS c
 		WHERE s.type = 'table' AND s.name IN ('rowmill_schema', 'rowmill_instances', 'rowmill_records')`).Scan(&tables, &problem)
 	switch {
+	case err == nil && tables == 0 && used:
+		return errEmptied
 	case err != nil || tables == 0:
 		return err
 	case problem.Valid:

@@ -86,7 +86,7 @@ func TestOpenTogether(t *testing.T) {
 	history, err := batch.History(t.Context(), openAt(t, path), "")
 	is(t, err, nil)
 	locks, _ := os.ReadDir(path + "-locks")
-	equal(t, []int{len(history), len(locks)}, []int{6, 0})
+	equal(t, []any{len(history), len(locks), locks[0].Name()}, []any{6, 1, "used"})
 }
 
 func TestBadPath(t *testing.T) {

@@ -72,11 +72,10 @@ func (r *Repository) Acquire(ctx context.Context, job, key string, notify func(e
 	var heart sync.WaitGroup
 	r.shared.mu.Lock()
 	defer r.shared.mu.Unlock()
-	r.shared.held[lease] = func() error {
+	r.shared.held[lease] = holding{unlock: unlock, stopRenewing: func() {
 		cancel()
 		heart.Wait()
-		return unlock()
-	}
+	}}
 	heart.Go(func() { r.beat(beating, lease, notify) })
 	return lease, nil
 }
@@ -168,26 +167,31 @@ func (r *Repository) fence(ctx context.Context, tx *sql.Tx, lease batch.Lease) (
 func (s *shared) holds(lease batch.Lease) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.held[lease] != nil
+	_, held := s.held[lease]
+	return held
 }
 
-// end stops renewing a lease, and drops its lock.
-func (s *shared) end(lease batch.Lease) error {
+// end stops renewing a lease, and returns what drops its lock.
+func (s *shared) end(lease batch.Lease) (unlock func() error) {
 	s.mu.Lock()
-	end := s.held[lease]
+	h, held := s.held[lease]
 	delete(s.held, lease)
 	s.mu.Unlock()
-	if end == nil {
-		return nil
+	if !held {
+		return func() error { return nil }
 	}
-	return end()
+	h.stopRenewing()
+	return h.unlock
 }
 
-// Release gives the lease up.
+// Release gives the lease up. The lock goes last, so that it still tells of a crash in between.
 func (r *Repository) Release(ctx context.Context, lease batch.Lease) error {
-	ended := r.shared.end(lease)
+	unlock := r.shared.end(lease)
 	_, err := r.exec(ctx, `UPDATE rowmill_instances SET owner = '', stopping = FALSE WHERE `+leaseIsPresent, lease.Instance, lease.Token)
-	return errors.Join(err, ended)
+	if r.dialect.Flush != "" && Tx(ctx) == nil {
+		_, _ = r.db.ExecContext(ctx, r.dialect.Flush) // the log keeps the commits otherwise
+	}
+	return errors.Join(err, unlock())
 }
 
 // RequestStop asks the instance's owner to stop.

@@ -37,6 +37,11 @@ type Dialect struct {
 	LockSchema string
 	// OneWriter makes this process's transactions queue, for a database that runs one at a time.
 	OneWriter bool
+	// Flush, if set, is a statement that moves commits from a log to the main file. It follows
+	// each release, and may fail without harm.
+	Flush string
+	// Explain, if set, adds to the error of a transaction that could not begin.
+	Explain func(error) error
 	// Locks may be nil, and then every takeover waits for the lease.
 	Locks Locks
 }
@@ -45,7 +50,7 @@ type Dialect struct {
 type Locks interface {
 	// Hold takes a lock, under a name never used before, that ends with this process at the latest.
 	Hold(ctx context.Context, owner string) (release func() error, err error)
-	// Dead reports whether the owner's lock has ended.
+	// Dead reports whether the owner's lock is known to have ended.
 	Dead(ctx context.Context, owner string) (bool, error)
 }
 
@@ -61,7 +66,13 @@ type Repository struct {
 type shared struct {
 	writing chan struct{} // nil unless the dialect has one writer
 	mu      sync.Mutex
-	held    map[batch.Lease]func() error // how to end each lease that this process holds
+	held    map[batch.Lease]holding
+}
+
+// A holding is this process's side of a lease.
+type holding struct {
+	stopRenewing func()
+	unlock       func() error
 }
 
 const schemaVersion = 1
@@ -69,7 +80,7 @@ const schemaVersion = 1
 // Open creates the repository's tables, whose names begin with "rowmill_", unless they exist.
 // The repository owns db from then on, even if Open fails.
 func Open(ctx context.Context, db *sql.DB, dialect Dialect) (*Repository, error) {
-	r := &Repository{db: db, dialect: dialect, lease: 10 * time.Second, shared: &shared{held: map[batch.Lease]func() error{}}}
+	r := &Repository{db: db, dialect: dialect, lease: 10 * time.Second, shared: &shared{held: map[batch.Lease]holding{}}}
 	if dialect.OneWriter {
 		r.shared.writing = make(chan struct{}, 1)
 	}
@@ -144,7 +155,7 @@ func (r *Repository) Close() error {
 	r.shared.mu.Unlock()
 	var errs []error
 	for _, lease := range leases {
-		errs = append(errs, r.shared.end(lease))
+		errs = append(errs, r.shared.end(lease)())
 	}
 	return errors.Join(append(errs, r.db.Close())...)
 }

@@ -66,6 +66,9 @@ func (r *Repository) transact(ctx context.Context, fn func(context.Context, *sql
 	defer conn.Close() //nolint:errcheck // it only goes back to the pool
 	tx, err := conn.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
+		if r.dialect.Explain != nil {
+			return r.dialect.Explain(err)
+		}
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it follows a commit or a better error
