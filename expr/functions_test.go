@@ -46,6 +46,7 @@ func TestPredicates(t *testing.T) {
 	check(t, []example{
 		{a.Between(1, 2), on(2), yes},
 		{a.Between(b, 2), on(3, nil), no},
+		{a.Between(1, b.Div(a)), on(0, 5), no},
 		{a.In(1, 2), on(2.0), yes},
 		{a.In(1, nil), on(2), "null"},
 		{a.In(b, c), on(1, 1, nil), yes},

@@ -14,7 +14,7 @@ import (
 
 // Between is low <= e and e <= high.
 func (e Expr) Between(low, high any) Expr {
-	return derived("between", func(x []Expr) Expr { return x[0].Ge(x[1]).And(x[0].Le(x[2])) }, e, low, high)
+	return derivedSharing(1, "between", func(x []Expr) Expr { return x[0].Ge(x[1]).And(x[0].Le(x[2])) }, e, low, high)
 }
 
 // In is true if e equals one of the values, and otherwise null if one of them is, as in SQL.

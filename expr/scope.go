@@ -58,10 +58,16 @@ func (e Expr) boundAs(n *node) Expr {
 
 // derived defines a function by other expressions. Each operand is computed once, however often it is used.
 func derived(name string, define func(x []Expr) Expr, operands ...any) Expr {
+	return derivedSharing(len(operands), name, define, operands...)
+}
+
+// derivedSharing computes only the first operands beforehand. The definition must use each of
+// the others once, and they are computed for the rows that need them there.
+func derivedSharing(shared int, name string, define func(x []Expr) Expr, operands ...any) Expr {
 	return newExpr(formCall, name, func(_ Expr, in rows.Schema, args []*node) (*node, error) {
 		standIns, x := make([]*node, len(args)), make([]Expr, len(args))
 		for k, arg := range args {
-			if standIns[k] = arg; arg.constant == nil {
+			if standIns[k] = arg; k < shared && arg.constant == nil {
 				standIns[k] = standIn(arg.typ)
 			}
 			x[k] = arg.source.boundAs(standIns[k])
@@ -71,7 +77,7 @@ func derived(name string, define func(x []Expr) Expr, operands ...any) Expr {
 			return nil, err
 		}
 		return &node{typ: body.typ, eval: func(f *frame, active rows.Bitmap) rows.Column {
-			for k, arg := range args {
+			for k, arg := range args[:shared] {
 				if arg.constant == nil {
 					f.share(standIns[k], arg.eval(f, active))
 				}

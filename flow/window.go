@@ -8,7 +8,7 @@ import (
 	"github.com/rowmill/rowmill/internal/window"
 )
 
-// Unbounded, in [Window.Rows], reaches to the partition's first or last row.
+// Unbounded makes [Window.Rows] reach to the partition's first or last row.
 const Unbounded = window.Unbounded
 
 // A Window says which rows a window function sees, and in what order.

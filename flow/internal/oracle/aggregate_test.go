@@ -12,6 +12,9 @@ type scope struct {
 	over string
 	// values is the array of a term's values, in order.
 	values func(sql string) string
+	// partial means that a row may be in no frame. PostgreSQL then does not compute its argument,
+	// and Rowmill does, so the argument must be one that cannot fail.
+	partial bool
 }
 
 var wholeGroup = scope{values: func(sql string) string { return "array_agg(" + sql + " ORDER BY ord)" }}
@@ -34,6 +37,9 @@ type aggregateMaker func(*generator, relation, scope) aggregate
 func over(choices []*kind, build func(t term, k *kind, s scope) aggregate) aggregateMaker {
 	return func(g *generator, r relation, s scope) aggregate {
 		k := pick(g, choices...)
+		if s.partial {
+			return build(g.leaf(r, k), k, s)
+		}
 		return build(g.term(r, k, g.IntN(2)), k, s)
 	}
 }

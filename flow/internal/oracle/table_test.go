@@ -123,6 +123,9 @@ func (g *generator) table() relation {
 	g.must(script.String())
 	all, cut := rows.New(nil, r.len, names(r.columns), columns), g.IntN(r.len+1)
 	r.flow = flow.Extract(extractor.Chunks(all.Slice(0, cut), all.Slice(cut, r.len)))
+	if r.len > 0 && g.chance(30) { // as in documents, the types are then known only row by row
+		r.flow = r.flow.Map(func(row rows.Row) (rows.Row, error) { return row, nil }).Select(names(r.columns)...)
+	}
 	return r
 }
 

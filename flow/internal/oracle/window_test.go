@@ -13,14 +13,15 @@ import (
 type clause struct {
 	peers, settled string // PARTITION BY and ORDER BY
 	frame          string // or "" for the default
+	partial        bool
 }
 
 func (w clause) scope() scope {
 	if w.frame != "" {
 		over := " OVER (" + w.settled + w.frame + ")"
-		return scope{over, func(sql string) string { return "array_agg(" + sql + ")" + over }}
+		return scope{over, func(sql string) string { return "array_agg(" + sql + ")" + over }, w.partial}
 	}
-	return scope{" OVER (" + w.peers + ")", func(sql string) string {
+	return scope{over: " OVER (" + w.peers + ")", values: func(sql string) string {
 		const whole = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
 		return fmt.Sprintf("(array_agg(%s) OVER (%s %s))[1:count(*) OVER (%s)]", sql, w.settled, whole, w.peers)
 	}}
@@ -38,7 +39,7 @@ func (g *generator) clause(r relation) (flow.Window, clause) {
 	}
 	reaches := []int{0, 0, 1, 2, 5, 30, -1, -3, flow.Unbounded, flow.Unbounded}
 	if preceding, following := pick(g, reaches...), pick(g, reaches...); g.chance(70) && preceding >= -following {
-		over = over.Rows(preceding, following)
+		over, w.partial = over.Rows(preceding, following), preceding < 0 || following < 0
 		w.frame = fmt.Sprintf(" ROWS BETWEEN %s AND %s", reach(preceding, "PRECEDING", "FOLLOWING"), reach(following, "FOLLOWING", "PRECEDING"))
 	}
 	return over, w
