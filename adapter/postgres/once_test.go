@@ -11,7 +11,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -67,6 +66,7 @@ type victim struct {
 	URL, Target, Repository string // the last two are schemas
 	Name, File              string // with no file, it reads a table
 	Partitions              int
+	ByKey                   bool
 	Message                 int64
 }
 
@@ -92,8 +92,10 @@ func (v victim) run() (report flow.Report, messages int64, err error) {
 	if err != nil {
 		return report, 0, err
 	}
-	source := postgres.Read(target, "source")
-	if v.File != "" {
+	var source extractor.Extractor = postgres.Read(target, "source")
+	if v.ByKey {
+		source = postgres.Read(target, "source").ByKey()
+	} else if v.File != "" {
 		source = extractor.CSV(v.File)
 	}
 	report, err = flow.Extract(source).Load(postgres.Write(target, "t")).
@@ -131,9 +133,10 @@ func (v victim) killedAt(t *testing.T, message int64) bool {
 func TestKilledJobLoadsEachRowOnce(t *testing.T) {
 	const moments = 12
 	input := numbers(t)
-	for i, v := range []victim{{File: input, Partitions: 1}, {File: input, Partitions: 3}, {Partitions: 3}} {
-		t.Run(fmt.Sprint(filepath.Base(v.File), v.Partitions), func(t *testing.T) {
-			db := open(t, fmt.Sprintf("CREATE TABLE source AS SELECT generate_series(1, %d) id, repeat('x', 99) word; CREATE TABLE t (id int, word text)", records))
+	for i, v := range []victim{{File: input, Partitions: 1}, {File: input, Partitions: 3}, {Partitions: 3}, {Partitions: 2, ByKey: true}} {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			db := open(t, fmt.Sprintf("CREATE TABLE source AS SELECT generate_series(1, %d) id, repeat('x', 99) word", records))
+			db.do("ALTER TABLE source ADD PRIMARY KEY (id); CREATE TABLE t (id int, word text)")
 			v.URL, v.Target, v.Repository, v.Name = testservice.Postgres(t), db.schema, open(t, "").schema, "undisturbed"
 			_, messages, err := v.run()
 			is(t, err, nil)

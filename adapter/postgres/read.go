@@ -12,31 +12,36 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
-	"github.com/rowmill/rowmill/internal/stored"
 	"github.com/rowmill/rowmill/rows"
 )
 
 // Read reads a table or a view, in no promised order. The partitions of a run share a table by its
-// pages, and all see one snapshot. A job that is restarted reads it again from the start.
-func Read(pool *pgxpool.Pool, table string) extractor.Extractor {
-	return reader{pool: pool, table: table}
+// pages, and all see one snapshot. A job that is restarted reads it again from the start, unless
+// it is read [Reader.ByKey].
+func Read(pool *pgxpool.Pool, table string) Reader {
+	return Reader{pool: pool, table: table}
 }
 
 // Query reads the rows of a SELECT, in a read-only transaction. The arguments fill $1, $2 and so on.
 // It may be run twice on one snapshot, the first time to settle the columns' types.
 func Query(pool *pgxpool.Pool, query string, args ...any) extractor.Extractor {
-	return reader{pool: pool, query: strings.TrimRight(query, "; \t\r\n"), args: args}
+	return Reader{pool: pool, query: strings.TrimRight(query, "; \t\r\n"), args: args}
 }
 
-type reader struct {
+// A Reader reads a table. See [Read].
+type Reader struct {
 	pool         *pgxpool.Pool
 	table, query string
 	args         []any
+	byKey        bool
 }
 
-func (r reader) String() string {
-	if r.query != "" {
+func (r Reader) String() string {
+	switch {
+	case r.query != "":
 		return fmt.Sprintf("PostgreSQL query %.60q", strings.Join(strings.Fields(r.query), " "))
+	case r.byKey:
+		return "PostgreSQL table " + r.table + " by key"
 	}
 	return "PostgreSQL table " + r.table
 }
@@ -44,13 +49,17 @@ func (r reader) String() string {
 // Without synchronized scans, a table is read from its first page each time.
 const beginReading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL synchronize_seqscans = off; " + settings
 
-func (r reader) Open(ctx context.Context, _ []byte) (extractor.Source, error) {
+// Open implements [extractor.Extractor].
+func (r Reader) Open(ctx context.Context, saved []byte) (extractor.Source, error) {
 	keeper, err := connect(ctx, r.pool)
 	if err != nil {
 		return nil, err
 	}
-	s := &source{reader: r, keeper: keeper, from: "(" + r.query + "\n) AS q"}
-	if err := s.open(ctx); err != nil {
+	s := &source{Reader: r, keeper: keeper, from: "(" + r.query + "\n) AS q"}
+	if err = s.open(ctx); err == nil && saved != nil {
+		err = s.restore(saved)
+	}
+	if err != nil {
 		keeper.close()
 		return nil, err
 	}
@@ -58,11 +67,12 @@ func (r reader) Open(ctx context.Context, _ []byte) (extractor.Source, error) {
 }
 
 type source struct {
-	reader
+	Reader
 	keeper   session // holds the snapshot, and the locks that keep the tables as they are
 	snapshot string
 	from     string
-	paged    bool // its rows have a ctid
+	paged    bool     // its rows have a ctid
+	key      []string // if it is read by key
 	readings []reading
 }
 
@@ -95,6 +105,11 @@ func (s *source) open(ctx context.Context) error {
 		}
 		s.readings = append(s.readings, readingOf(c, false))
 	}
+	if s.byKey {
+		if err := s.findKey(ctx); err != nil {
+			return err
+		}
+	}
 	return s.keeper.QueryRow(ctx, "SELECT pg_export_snapshot()").Scan(&s.snapshot)
 }
 
@@ -107,27 +122,32 @@ func (s *source) Close(context.Context) error {
 	return nil
 }
 
-// wanted returns the readings that a scan needs, and the query for them.
-func (s *source) wanted(scan extractor.Scan, where string) ([]reading, string) {
-	readings := slices.DeleteFunc(slices.Clone(s.readings), func(r reading) bool { return !scan.Columns.Has(r.name) })
-	query := "SELECT " + commas(readings, func(r reading) string { return quote(r.name) }) + " FROM " + s.from + where
-	if scan.Limit > 0 {
-		query += fmt.Sprint(" LIMIT ", scan.Limit)
-	}
-	return readings, query
+func (s *source) wanted(scan extractor.Scan) []reading {
+	return slices.DeleteFunc(slices.Clone(s.readings), func(r reading) bool { return !scan.Columns.Has(r.name) })
 }
 
-// start sends a query with the reader's arguments.
-func (s *source) start(ctx context.Context, on session, query string, formats []int16) (*pgconn.ResultReader, error) {
-	description, err := on.PgConn().Prepare(ctx, "", query, nil)
+func (s *source) selection(readings []reading, where string, limit int64) string {
+	query := "SELECT " + commas(readings, func(r reading) string { return quote(r.name) }) + " FROM " + s.from + where
+	if s.byKey {
+		query += " ORDER BY " + commas(s.key, quote)
+	}
+	if limit > 0 {
+		query += fmt.Sprint(" LIMIT ", limit)
+	}
+	return query
+}
+
+// start sends a query whose columns are to come in the given formats.
+func (s session) start(ctx context.Context, query string, args []any, formats []int16) (*pgconn.ResultReader, error) {
+	description, err := s.PgConn().Prepare(ctx, "", query, nil)
 	if err != nil {
 		return nil, err
 	}
 	var bound pgx.ExtendedQueryBuilder
-	if err := bound.Build(on.TypeMap(), description, s.args); err != nil {
+	if err := bound.Build(s.TypeMap(), description, args); err != nil {
 		return nil, err
 	}
-	return on.PgConn().ExecPrepared(ctx, "", bound.ParamValues, bound.ParamFormats, formats), nil
+	return s.PgConn().ExecPrepared(ctx, "", bound.ParamValues, bound.ParamFormats, formats), nil
 }
 
 // Guessing implements [extractor.Guesser]. The guess is that no column has odd values, such as an
@@ -138,16 +158,12 @@ func (s *source) Guessing() bool {
 
 // Survey implements [extractor.Guesser]. The server does the looking.
 func (s *source) Survey(ctx context.Context, scan extractor.Scan, _ int) error {
-	var doubted []*reading
-	for i, r := range s.readings {
-		if r.oddTest != "" && scan.Columns.Has(r.name) {
-			doubted = append(doubted, &s.readings[i])
-		}
-	}
+	wanted := s.wanted(scan)
+	doubted := slices.DeleteFunc(slices.Clone(wanted), func(r reading) bool { return r.oddTest == "" })
+	var odd []string
 	if len(doubted) > 0 {
-		_, query := s.wanted(scan, "")
-		tests := commas(doubted, func(r *reading) string { return "bool_or(" + r.oddTest + ")" })
-		result, err := s.start(ctx, s.keeper, "SELECT "+tests+" FROM ("+query+") AS scanned", nil)
+		tests := commas(doubted, func(r reading) string { return "bool_or(" + r.oddTest + ")" })
+		result, err := s.keeper.start(ctx, "SELECT "+tests+" FROM ("+s.selection(wanted, "", scan.Limit)+") AS scanned", s.args, nil)
 		if err != nil {
 			return err
 		}
@@ -156,50 +172,21 @@ func (s *source) Survey(ctx context.Context, scan extractor.Scan, _ int) error {
 			return found.Err
 		}
 		for i, r := range doubted {
-			*r = readingOf(r.column, string(found.Rows[0][i]) == "t")
+			if string(found.Rows[0][i]) == "t" {
+				odd = append(odd, r.name)
+			}
 		}
 	}
-	for i := range s.readings {
-		s.readings[i].oddTest = ""
-	}
+	s.settle(odd)
 	return nil
 }
 
-// A part is a range of a table's pages. It names its snapshot, since in any other an updated row
-// could be in two parts, or in none.
-type part struct {
-	Snapshot string `json:"snapshot"`
-	From     int64  `json:"from"`
-	To       int64  `json:"to"` // or 0 for the end
-}
-
-var partFormat = stored.Format[part]{Name: "part of a PostgreSQL table", Version: 1}
-
-func (p part) where() string {
-	switch {
-	case p.To > 0:
-		return fmt.Sprintf(" WHERE ctid >= '(%d,0)' AND ctid < '(%d,0)'", p.From, p.To)
-	case p.From > 0:
-		return fmt.Sprintf(" WHERE ctid >= '(%d,0)'", p.From)
+// settle ends the guessing, given the columns that have odd values.
+func (s *source) settle(odd []string) {
+	for i, r := range s.readings {
+		if slices.Contains(odd, r.name) {
+			s.readings[i] = readingOf(r.column, true)
+		}
+		s.readings[i].oddTest = ""
 	}
-	return ""
-}
-
-// Split implements [extractor.Splitter].
-func (s *source) Split(ctx context.Context, n int) ([][]byte, error) {
-	if !s.paged {
-		return nil, nil
-	}
-	var pages int64
-	err := s.keeper.QueryRow(ctx, `SELECT max(pg_relation_size(relid)) / current_setting('block_size')::int
-		FROM (SELECT $1::text::regclass UNION SELECT relid FROM pg_partition_tree($1::text::regclass)) AS tree(relid)`, s.from).Scan(&pages)
-	if err != nil {
-		return nil, err
-	}
-	count := max(min(int64(n), pages), 1)
-	parts := make([][]byte, count)
-	for i := range count {
-		parts[i] = partFormat.Encode(part{s.snapshot, pages * i / count, pages * ((i + 1) % count) / count})
-	}
-	return parts, nil
 }

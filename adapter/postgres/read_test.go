@@ -2,10 +2,12 @@ package postgres_test
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"testing"
 
 	"github.com/rowmill/rowmill/adapter/postgres"
+	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/rows"
@@ -70,4 +72,41 @@ func TestPartitionsShareOneSnapshot(t *testing.T) {
 		is(t, err, nil)
 		db.same("before", "after")
 	}
+}
+
+func TestResumeByKey(t *testing.T) {
+	failure := errors.New("injected")
+	for change, want := range map[string]string{
+		"DELETE FROM t WHERE n < 9; UPDATE t SET day = NULL WHERE n = 1450": "",
+		"DELETE FROM t WHERE n = 1450":                                      "next to the checkpoint",
+		"ALTER TABLE t ALTER n TYPE bigint":                                 "have changed",
+	} {
+		db := open(t, `CREATE TABLE t (shelf text, n int, day date, pad text, PRIMARY KEY (shelf, n));
+			INSERT INTO t SELECT 'it''s ' || n / 900, n, 'infinity', repeat('x', 400) FROM generate_series(2000, 1, -1) n; CREATE TABLE before AS TABLE t;
+			CREATE TABLE after (LIKE t)`)
+		seen, failAt := 0, 1550
+		f := flow.Extract(postgres.Read(db.Pool, "t").ByKey()).Map(func(r rows.Row) (rows.Row, error) {
+			if seen++; seen == failAt {
+				return r, failure
+			}
+			return r, nil
+		}).Load(postgres.Write(db.Pool, "after"))
+		job := []flow.Option{flow.Job(batch.InMemory(), "copy", nil), flow.ChunkSize(50)}
+		first, err := f.Run(t.Context(), job...)
+		is(t, err, failure)
+
+		db.do(change)
+		seen, failAt = 0, 0
+		if _, err = f.Run(t.Context(), job...); want != "" {
+			says(t, err, want)
+			continue
+		}
+		is(t, err, nil)
+		if equal(t, int64(seen), 2000-first.Counts.Read); seen > 500 {
+			t.Errorf("the restart read %d rows", seen)
+		}
+		db.same("before", "after")
+	}
+	_, err := flow.Extract(postgres.Read(open(t, "CREATE TABLE t (id int)").Pool, "t").ByKey()).Fetch(t.Context())
+	says(t, err, "primary key")
 }

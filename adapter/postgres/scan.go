@@ -1,14 +1,17 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/rows"
@@ -16,23 +19,34 @@ import (
 
 // Scan reads on a connection of its own, so that one that ends early leaves the snapshot alive.
 func (s *source) Scan(ctx context.Context, scan extractor.Scan) (_ extractor.Cutter, err error) {
-	p := part{Snapshot: s.snapshot}
+	var p part
 	if scan.Part != nil {
 		if p, err = partFormat.Decode(scan.Part); err != nil {
 			return nil, err
 		}
 	}
-	c := &cutter{origin: origin{source: s.String(), page: p.From}}
+	c := &cutter{readings: s.wanted(scan), source: s.String(), part: p.String(), keys: len(s.key)}
+	if scan.From != nil {
+		if c.next, err = positionFormat.Decode(scan.From); err != nil {
+			return nil, err
+		}
+	}
+	selected, where, args := c.readings, p.pageRange(), s.args
+	if s.byKey {
+		selected = slices.Concat(selected, each(s.key, func(name string) reading { return reading{column: column{name: name}, format: pgtype.TextFormatCode} }))
+		where, args = s.keyRange(p, c.next.After)
+		if scan.Limit > 0 {
+			scan.Limit = max(scan.Limit, int64(c.next.Rows))
+		}
+	}
 	if c.session, err = connect(ctx, s.pool); err != nil {
 		return nil, err
 	}
 	ctx, c.cancel = context.WithCancel(ctx)
-	readings, query := s.wanted(scan, p.where())
-	c.readings = readings
 	// The server cannot see the deadlock if this queues behind a change that waits for the keeper's lock.
-	err = c.session.run(ctx, beginReading, "SET TRANSACTION SNAPSHOT '"+strings.ReplaceAll(p.Snapshot, "'", "''")+"'", "SET LOCAL lock_timeout = '30s'")
+	err = c.session.run(ctx, beginReading, "SET TRANSACTION SNAPSHOT '"+strings.ReplaceAll(cmp.Or(p.Snapshot, s.snapshot), "'", "''")+"'", "SET LOCAL lock_timeout = '30s'")
 	if err == nil {
-		c.result, err = s.start(ctx, c.session, query, each(readings, func(r reading) int16 { return r.format }))
+		c.result, err = c.session.start(ctx, s.selection(selected, where, scan.Limit), args, each(selected, func(r reading) int16 { return r.format }))
 	}
 	if err != nil {
 		c.cancel()
@@ -43,12 +57,15 @@ func (s *source) Scan(ctx context.Context, scan extractor.Scan) (_ extractor.Cut
 }
 
 type cutter struct {
-	session  session
-	cancel   context.CancelFunc
-	result   *pgconn.ResultReader
-	readings []reading
-	origin   origin
-	ended    error
+	session      session
+	cancel       context.CancelFunc
+	result       *pgconn.ResultReader
+	readings     []reading
+	source, part string
+	keys         int // how many columns follow the readings, with the key as text
+	// next is where the next block starts. Its Rows and Keys are known only when it is read again.
+	next  position
+	ended error
 }
 
 const (
@@ -59,28 +76,52 @@ const (
 func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
 	defer context.AfterFunc(ctx, c.cancel)()
 	data, starts := rows.Alloc[byte](memory.Scratch, blockBytes+blockBytes/8)[:0], rows.Alloc[int32](memory.Scratch, blockRows)[:0]
-	for c.ended == nil && len(data) < blockBytes && len(starts) < blockRows {
+	at, keys := c.next, xxh3.New()
+	again, keyAt := at.Rows > 0, 0
+	for c.ended == nil && (len(starts) < at.Rows || !again && len(data) < blockBytes && len(starts) < blockRows) {
 		if !c.result.NextRow() {
 			if _, c.ended = c.result.Close(); c.ended == nil {
 				c.ended = io.EOF
 			}
 			break
 		}
-		starts = append(starts, int32(len(data)))
-		for _, value := range c.result.Values() {
-			size := uint32(len(value))
-			if value == nil {
-				size = math.MaxUint32
-			}
-			data = append(be.AppendUint32(data, size), value...)
+		values := c.result.Values()
+		starts, data = append(starts, int32(len(data))), appendCells(data, values[:len(c.readings)])
+		if c.keys > 0 {
+			keyAt, data = len(data), appendCells(data, values[len(c.readings):])
+			_, _ = keys.Write(data[keyAt:])
 		}
+	}
+	if again && keys.Sum64() != at.Keys {
+		if c.ended == nil || c.ended == io.EOF { //nolint:errorlint // a wrapped EOF is a lost connection
+			return nil, errChanged
+		}
+		return nil, c.ended
 	}
 	if len(starts) == 0 {
 		return nil, c.ended
 	}
-	b := &block{cells{data: data, starts: starts}, c.readings, c.origin, memory.Chunks}
-	c.origin.before += int64(len(starts))
+	b := &block{cells: cells{data: data, starts: starts}, readings: c.readings, origin: origin{c.source, c.part, at.Before}, arena: memory.Chunks}
+	c.next = position{Before: at.Before + int64(len(starts))}
+	if c.keys > 0 {
+		at.Rows, at.Keys = len(starts), keys.Sum64()
+		b.position = positionFormat.Encode(at)
+		for key := (cells{data: data, starts: []int32{int32(keyAt)}}); len(c.next.After) < c.keys; key.starts[0] = key.end(0) {
+			c.next.After = append(c.next.After, string(key.at(0)))
+		}
+	}
 	return b, nil
+}
+
+func appendCells(data []byte, values [][]byte) []byte {
+	for _, value := range values {
+		size := uint32(len(value))
+		if value == nil {
+			size = math.MaxUint32
+		}
+		data = append(be.AppendUint32(data, size), value...)
+	}
+	return data
 }
 
 func (c *cutter) Close() error {
@@ -97,9 +138,10 @@ type block struct {
 	readings []reading
 	origin   origin
 	arena    *rows.Arena
+	position []byte
 }
 
-func (b *block) Position() []byte { return nil }
+func (b *block) Position() []byte { return b.position }
 
 func (b *block) Decode() (_ extractor.Decoded, misfit error) {
 	columns, good := make([]rows.Column, len(b.readings)), len(b.starts)
@@ -120,14 +162,10 @@ func (b *block) Decode() (_ extractor.Decoded, misfit error) {
 
 // An origin numbers rows from the start of their part.
 type origin struct {
-	source       string
-	page, before int64
+	source, part string
+	before       int64
 }
 
 func (o origin) Place(record int) rows.Place {
-	key := strconv.FormatInt(o.before+int64(record)+1, 10)
-	if o.page > 0 {
-		key = fmt.Sprintf("%s from page %d", key, o.page)
-	}
-	return rows.Place{Source: o.source, Key: key}
+	return rows.Place{Source: o.source, Key: strconv.FormatInt(o.before+int64(record)+1, 10) + o.part}
 }

@@ -112,12 +112,15 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 
 func (w *writer) makeRoom(ctx context.Context, fields []field) error {
 	var statements []string
+	if extend := w.stage.extend(fields); extend != "" && !w.straight {
+		statements = []string{extend}
+		if !w.direct { // a writer that is paused must not keep the lock, which would shut its successor out
+			w.begun, statements = false, append(statements, "SET LOCAL synchronous_commit = on", "COMMIT")
+		}
+	}
 	if !w.begun {
 		// A rehearsal could otherwise wait for ever, for the rows of another load of its own flow.
-		w.begun, statements = true, []string{beginWriting, checkConstraints, "SET LOCAL lock_timeout = '1min'"}
-	}
-	if extend := w.stage.extend(fields); extend != "" && !w.straight {
-		statements = append(statements, extend)
+		w.begun, statements = true, append(statements, beginWriting, checkConstraints, "SET LOCAL lock_timeout = '1min'")
 	}
 	if statements == nil {
 		return nil
