@@ -43,11 +43,9 @@ func castAll(self Expr, args []*node, to entry.Type) ([]*node, error) {
 // TryCast is like [Expr.Cast], and gives null for a value that cannot be converted.
 func (e Expr) TryCast(to entry.Type) Expr {
 	return function{name: "try_cast<" + to.String() + ">", result: to, whole: true, plan: func([]operand) (plan, error) {
-		return plan{out: to, run: func(c *call) rows.Column { return cast.Column(c.arena, &c.args[0], to, ignore) }}, nil
+		return plan{out: to, run: func(c *call) rows.Column { return cast.Column(c.arena, &c.args[0], to, nil) }}, nil
 	}}.of(e).unless(cast.Check(entry.NullType, to))
 }
-
-func ignore(int, error) bool { return true }
 
 // ToJSON writes e as JSON. Unlike a cast, which parses text, it makes a JSON string of it.
 func (e Expr) ToJSON() Expr {

@@ -20,27 +20,50 @@ func itemRange(lists *rows.Column, i int) (from, to int32) {
 	return lists.Offsets[i], lists.Offsets[i+1]
 }
 
+func itemText(items *rows.Column, k int32) string {
+	if items.Type.Kind == entry.KindString && !items.IsNull(int(k)) {
+		return items.Text(int(k))
+	}
+	return items.Value(int(k)).String()
+}
+
+// appendRange appends the positions of the items of row i's list, moved by shift.
+func appendRange(at []int32, lists *rows.Column, i, shift int) []int32 {
+	for k, end := itemRange(lists, i); k < end; k++ {
+		at = append(at, k+int32(shift))
+	}
+	return at
+}
+
+// gather makes each live row's list of the positions that add appends, of which there are about size in all.
+func (c *call) gather(size int, add func(at []int32, row int) []int32) (offsets, at []int32) {
+	offsets, at = rows.Zeroed[int32](c.arena, c.n+1), rows.Alloc[int32](c.arena, size)[:0]
+	for i := range c.n {
+		if c.isLive(i) {
+			at = add(at, i)
+		}
+		offsets[i+1] = int32(len(at))
+	}
+	return offsets, at
+}
+
 // An arranger is given the positions of a row's items. It moves those to keep to the front, and counts them.
 type arranger func(row int, at []int32) (int, error)
 
 // rearrange makes a function from lists to lists of some of their items. more accepts its other operands.
 func rearrange(name string, start func(c *call, items *rows.Column) arranger, more ...acceptor) function {
 	return planned(name, append([]acceptor{acceptList}, more...), entry.AnyType, func(c *call) rows.Column {
-		lists, offsets := &c.args[0], rows.Zeroed[int32](c.arena, c.n+1)
-		items := &lists.Children[0]
-		arrange, at := start(c, items), rows.Alloc[int32](c.arena, items.Len)[:0]
-		for i := range c.n {
-			if first := len(at); c.isLive(i) {
-				for k, end := itemRange(lists, i); k < end; k++ {
-					at = append(at, k)
-				}
-				kept, err := arrange(i, at[first:])
-				if at = at[:first+kept]; err != nil {
-					c.fail(i, err)
-				}
+		items := &c.args[0].Children[0]
+		arrange := start(c, items)
+		offsets, at := c.gather(items.Len, func(at []int32, i int) []int32 {
+			first := len(at)
+			at = appendRange(at, &c.args[0], i, 0)
+			kept, err := arrange(i, at[first:])
+			if err != nil {
+				c.fail(i, err)
 			}
-			offsets[i+1] = int32(len(at))
-		}
+			return at[:first+kept]
+		})
 		return listColumn(offsets, nil, items.Take(c.arena, at))
 	}).typed(sameType)
 }
@@ -192,15 +215,9 @@ func (e Expr) Join(separator any) Expr {
 		return func(dst []byte, i int) []byte {
 			before := ""
 			for k, end := itemRange(lists, i); k < end; k++ {
-				switch {
-				case items.IsNull(int(k)):
-					continue
-				case items.Type.Kind == entry.KindString:
-					dst = append(append(dst, before...), items.Text(int(k))...)
-				default:
-					dst = append(append(dst, before...), items.Value(int(k)).String()...)
+				if !items.IsNull(int(k)) {
+					dst, before = append(append(dst, before...), itemText(items, k)...), separators(i)
 				}
-				before = separators(i)
 			}
 			return dst
 		}

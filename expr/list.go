@@ -2,7 +2,6 @@ package expr
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/kernel"
@@ -63,8 +62,18 @@ func jsonSize(raw content) (n int64, _ error) {
 
 // Append is a list followed by the items of another. Every item keeps its type.
 func (e Expr) Append(other any) Expr {
-	return map2("append", func(x, y list) entry.Value { return listValue(slices.Concat(x, y)) }).
-		typed(sameOr(entry.ListType(entry.AnyType))).of(e, other)
+	return planned("append", []acceptor{acceptList, acceptList}, entry.AnyType, func(c *call) rows.Column {
+		x, y, items := &c.args[0], &c.args[1], c.childOfBoth(0)
+		offsets, at := c.gather(items.Len, func(at []int32, i int) []int32 {
+			return appendRange(appendRange(at, x, i, 0), y, i, x.Children[0].Len)
+		})
+		return listColumn(offsets, nil, items.Take(c.arena, at))
+	}).typed(sameOr(entry.ListType(entry.AnyType))).of(e, other)
+}
+
+// childOfBoth returns the items, keys or values of the first operand, and then those of the second.
+func (c *call) childOfBoth(k int) rows.Column {
+	return rows.ConcatColumns(c.arena, []rows.Column{c.args[0].Children[k], c.args[1].Children[k]})
 }
 
 // sameOr gives the type of both operands, or open if they differ.

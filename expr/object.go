@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -26,26 +27,37 @@ func Struct(fields ...Expr) Expr {
 			children := f.columns(args, active)
 			return rows.Column{Type: typeOf(func(k int) entry.Type { return children[k].Type }), Len: f.n, Children: children}
 		}}, nil
-	}, operandsOf(fields)...).unless(distinct(names))
+	}, operandsOf(fields)...).unless(distinct(slices.Clone(names)))
 }
 
+// distinct refuses keys that repeat. It sorts them.
 func distinct(keys []string) error {
-	sorted := slices.Sorted(slices.Values(keys))
-	for k := 1; k < len(sorted); k++ {
-		if sorted[k] == sorted[k-1] {
-			return fmt.Errorf("the key %q comes twice", sorted[k])
+	slices.Sort(keys)
+	for k := 1; k < len(keys); k++ {
+		if keys[k] == keys[k-1] {
+			return fmt.Errorf("the key %q comes twice", keys[k])
 		}
 	}
 	return nil
 }
 
-// mapValue refuses keys that repeat.
-func mapValue(pairs object) (entry.Value, error) {
+func mapColumn(offsets []int32, keys, values rows.Column) rows.Column {
+	return rows.Column{Type: entry.MapType(keys.Type, values.Type), Len: len(offsets) - 1, Offsets: offsets, Children: []rows.Column{keys, values}}
+}
+
+// checkKeys fails the rows whose map has a key twice.
+func (c *call) checkKeys(maps rows.Column) rows.Column {
 	var keys []string
-	for pair := range slices.Chunk(pairs, 2) {
-		keys = append(keys, pair[0].String())
+	for i := range c.n {
+		keys = keys[:0]
+		for k, end := itemRange(&maps, i); k < end; k++ {
+			keys = append(keys, itemText(&maps.Children[0], k))
+		}
+		if err := distinct(keys); err != nil {
+			c.fail(i, err)
+		}
 	}
-	return entry.Nested(entry.KindMap, nil, pairs), distinct(keys)
+	return maps
 }
 
 // Keys is the list of the keys of a map, a struct or a JSON object.
@@ -68,18 +80,25 @@ func halfOfPairs(name string, half int) function {
 
 // MapOf is the map from each item of one list to the item at its position in another.
 func MapOf(keys, values any) Expr {
-	return try2("map_of", func(keys, values list) (entry.Value, error) {
-		if len(keys) != len(values) {
-			return entry.Value{}, fmt.Errorf("there are %d keys and %d values", len(keys), len(values))
-		}
-		var pairs object
-		for k, key := range keys {
-			if key.IsNull() {
-				return entry.Value{}, fmt.Errorf("key %d is null", k)
+	return planned("map_of", []acceptor{acceptList, acceptList}, entry.AnyType, func(c *call) rows.Column {
+		keys, values := &c.args[0], &c.args[1]
+		var valueAt []int32
+		offsets, keyAt := c.gather(keys.Children[0].Len, func(keyAt []int32, i int) []int32 {
+			first := len(keyAt)
+			keyAt, valueAt = appendRange(keyAt, keys, i, 0), appendRange(valueAt, values, i, 0)
+			null := slices.IndexFunc(keyAt[first:], func(k int32) bool { return keys.Children[0].IsNull(int(k)) })
+			switch {
+			case len(keyAt) != len(valueAt):
+				c.fail(i, fmt.Errorf("there are %d keys and %d values", len(keyAt)-first, len(valueAt)-first))
+			case null >= 0:
+				c.fail(i, fmt.Errorf("key %d is null", null))
+			default:
+				return keyAt
 			}
-			pairs = append(pairs, key, values[k])
-		}
-		return mapValue(pairs)
+			valueAt = valueAt[:first]
+			return keyAt[:first]
+		})
+		return c.checkKeys(mapColumn(offsets, keys.Children[0].Take(c.arena, keyAt), values.Children[0].Take(c.arena, valueAt)))
 	}).typed(func(in []entry.Type) entry.Type {
 		return entry.MapType(in[0].Fields[0].Type, in[1].Fields[0].Type)
 	}).of(keys, values)
@@ -88,17 +107,24 @@ func MapOf(keys, values any) Expr {
 // Merge is the map of the keys of two maps, structs or JSON objects. Where both have a key,
 // other's value wins.
 func (e Expr) Merge(other any) Expr {
-	return map2("merge", func(x, y object) entry.Value {
-		var pairs object
+	return planned("merge", []acceptor{acceptObject, acceptObject}, entry.AnyType, func(c *call) rows.Column {
+		x, y, keys, values := &c.args[0], &c.args[1], c.childOfBoth(0), c.childOfBoth(1)
+		var pairs, valueAt []int32
 		position := map[string]int{}
-		for pair := range slices.Chunk(slices.Concat(x, y), 2) {
-			if at, ok := position[pair[0].String()]; ok {
-				pairs[at+1] = pair[1]
-			} else {
-				position[pair[0].String()], pairs = len(pairs), append(pairs, pair...)
+		offsets, keyAt := c.gather(keys.Len, func(keyAt []int32, i int) []int32 {
+			pairs = appendRange(appendRange(pairs[:0], x, i, 0), y, i, x.Children[0].Len)
+			for _, pair := range pairs {
+				key := itemText(&keys, pair)
+				if at, ok := position[key]; ok {
+					valueAt[at] = pair
+				} else {
+					position[key], keyAt, valueAt = len(keyAt), append(keyAt, pair), append(valueAt, pair)
+				}
 			}
-		}
-		return entry.Nested(entry.KindMap, nil, pairs)
+			clear(position)
+			return keyAt
+		})
+		return mapColumn(offsets, keys.Take(c.arena, keyAt), values.Take(c.arena, valueAt))
 	}).typed(sameOr(entry.MapType(entry.AnyType, entry.AnyType))).of(e, other)
 }
 
@@ -133,12 +159,28 @@ func renameKeys(name string, rename func(string) string) function {
 			out.Type = t
 			return out
 		}}, distinct(names)
-	}}.or(try1(name, func(pairs object) (entry.Value, error) {
-		for pair := range slices.Chunk(pairs, 2) {
-			if pair[0].Kind() == entry.KindString {
-				pair[0] = entry.Binary(entry.KindString, rename(pair[0].Text()))
-			}
-		}
-		return mapValue(pairs)
+	}}.or(planned(name, []acceptor{acceptObject}, entry.AnyType, func(c *call) rows.Column {
+		maps := &c.args[0]
+		return c.checkKeys(mapColumn(maps.Offsets, renamed(c.arena, &maps.Children[0], rename), maps.Children[1]))
 	}).typed(sameType))
+}
+
+// renamed changes the keys that are strings. A key that recurs is renamed once.
+func renamed(a *rows.Arena, keys *rows.Column, rename func(string) string) rows.Column {
+	if keys.Type.Kind == entry.KindAny {
+		return kernel.EachVariant(a, keys, func(variant *rows.Column, _ []int32) rows.Column { return renamed(a, variant, rename) })
+	}
+	if keys.Type.Kind != entry.KindString {
+		return *keys
+	}
+	out, known := kernel.NewText(a, keys.Len, keys.Size()), map[string]string{}
+	for k := range keys.Len {
+		name, ok := known[keys.Text(k)]
+		if !ok {
+			name = rename(keys.Text(k))
+			known[keys.Text(k)] = name
+		}
+		out.Add(name)
+	}
+	return kernel.Mask(a, out.Column(keys.Type), keys.Valid)
 }

@@ -11,7 +11,6 @@ import (
 type (
 	content string        // the bytes of a string, of bytes, or of any other value's text
 	list    []entry.Value // the items of a list or of a JSON array
-	object  []entry.Value // the keys and values, in turn, of a map, a struct or a JSON object
 	clock   time.Time     // a timestamp, a date or a time of day
 )
 
@@ -62,8 +61,7 @@ var params = map[any]any{
 			return func(i int) clock { return clock(read(i)) }
 		},
 	},
-	(*list)(nil):   param[list]{acceptList, readItems[list]},
-	(*object)(nil): param[object]{acceptObject, readItems[object]},
+	(*list)(nil): param[list]{acceptList, readItems},
 	(*entry.Value)(nil): param[entry.Value]{
 		func(t entry.Type) (entry.Type, bool) { return t, true },
 		func(c *call, k int) func(int) entry.Value { return func(i int) entry.Value { return c.value(k, i) } },
@@ -98,6 +96,6 @@ func readText[T ~string](c *call, k int) func(int) T {
 	return func(i int) T { return T(column.Text(kernel.Row(column, i))) }
 }
 
-func readItems[T ~[]entry.Value](c *call, k int) func(int) T {
-	return func(i int) T { return c.value(k, i).Items() }
+func readItems(c *call, k int) func(int) list {
+	return func(i int) list { return c.value(k, i).Items() }
 }

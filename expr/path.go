@@ -125,13 +125,8 @@ func (s step) in(v entry.Value) (found entry.Value, ok bool) {
 }
 
 func (s step) inJSON(raw string) (found string, ok bool) {
-	for key, value := range rawjson.Members(raw) {
-		if key == s.key {
-			found, ok = value, true
-		}
-	}
 	if !s.isIndex || !rawjson.IsArray(raw) {
-		return found, ok
+		return rawjson.Member(raw, s.key)
 	}
 	at := s.index
 	if at < 0 {
@@ -200,7 +195,7 @@ func descend(a *rows.Arena, c rows.Column, steps []step) rows.Column {
 
 func descendAll(a *rows.Arena, c rows.Column, rest []step) rows.Column {
 	if c.Type.Kind == entry.KindJSON {
-		c = cast.Column(a, &c, entry.ListType(entry.JSONType), ignore)
+		c = cast.Column(a, &c, entry.ListType(entry.JSONType), nil)
 	}
 	if c.Type.Kind != entry.KindList {
 		return rows.Column{Len: c.Len}

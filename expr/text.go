@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"encoding/binary"
 	"errors"
 	"slices"
 	"strings"
@@ -11,7 +12,24 @@ import (
 // Len is the number of characters (code points) in a string, of bytes in bytes, of items in a
 // list or a JSON array, or of keys in a map, a struct or a JSON object.
 func (e Expr) Len() Expr {
-	return map1("len", func(s string) int64 { return int64(utf8.RuneCountInString(s)) }).or(size).of(e)
+	return adapt("len", []acceptor{acceptString}, func(c *call) func(int) (int64, error) {
+		texts := &c.args[0]
+		if offsets := texts.Offsets; isASCII(texts.Data[offsets[0]:offsets[c.n]]) {
+			return func(i int) (int64, error) { return int64(offsets[i+1] - offsets[i]), nil }
+		}
+		return func(i int) (int64, error) { return int64(utf8.RuneCountInString(texts.Text(i))), nil }
+	}).or(size).of(e)
+}
+
+func isASCII(text []byte) bool {
+	var all uint64
+	for ; len(text) >= 8; text = text[8:] {
+		all |= binary.LittleEndian.Uint64(text)
+	}
+	for _, b := range text {
+		all |= uint64(b)
+	}
+	return all&0x8080808080808080 == 0
 }
 
 // ByteLen is the number of bytes in a string, in bytes, or in the text of any other value.

@@ -197,7 +197,10 @@ func (e Expr) InZone(zone string) Expr {
 
 // FormatTime writes a date, a time or a timestamp in a layout of package [time].
 func (e Expr) FormatTime(layout string) Expr {
-	return map1("format_time", func(t clock) string { return time.Time(t).Format(layout) }).of(e, layout)
+	return writing("format_time", []acceptor{paramOf[clock]().accept}, func(c *call) writer {
+		times := kernel.Times(&c.args[0])
+		return func(dst []byte, i int) []byte { return times(i).AppendFormat(dst, layout) }
+	}).of(e, layout)
 }
 
 // ParseTime reads text in a layout of package [time] as a date, or a timestamp with or without a

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/format"
+	"github.com/rowmill/rowmill/internal/jsonread"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/internal/parse"
 	"github.com/rowmill/rowmill/rows"
@@ -17,6 +18,7 @@ import (
 
 // Column returns c as a column of type to; where that says any, values keep their own types.
 // A row that fails is reported with a [*rows.ValueError] that holds its value, and is null.
+// With a nil fail it is only null.
 func Column(a *rows.Arena, c *rows.Column, to entry.Type, fail rows.Fail) rows.Column {
 	switch {
 	case to.Kind == entry.KindAny || c.Type.Equal(to):
@@ -95,7 +97,7 @@ func converter(from, to entry.Kind) func(*job) rows.Column {
 	case from == entry.KindString && to.IsNested(), from == entry.KindBytes && to == entry.KindJSON:
 		return throughText
 	case from == entry.KindString:
-		return func(j *job) rows.Column { return parse.Column(j.arena, j.from, j.to, j.fail) }
+		return fromText
 	case to == entry.KindJSON:
 		return func(j *job) rows.Column { return format.JSON(j.arena, j.from, j.fail) }
 	case from == entry.KindJSON:
@@ -133,8 +135,8 @@ func (j *job) fail(row int, err error) bool {
 	if j.passed == nil {
 		j.passed = rows.NewBitmap(j.arena, j.from.Len, true)
 	}
-	if j.passed.Get(row) {
-		j.passed.Clear(row)
+	first := j.passed.Get(row)
+	if j.passed.Clear(row); first && j.report != nil {
 		v := j.from.Value(row)
 		text := v.Text()
 		if v.Kind() != entry.KindString {
@@ -202,6 +204,18 @@ func checkUTF8(j *job) rows.Column {
 		}
 	}
 	return retype(j)
+}
+
+func fromText(j *job) rows.Column {
+	if j.to.Kind == entry.KindJSON {
+		if out, ok := jsonread.Compact(j.arena, j.from); ok {
+			return out
+		}
+	}
+	if j.report == nil {
+		return parse.Column(j.arena, j.from, j.to, nil)
+	}
+	return parse.Column(j.arena, j.from, j.to, j.fail)
 }
 
 func throughText(j *job) rows.Column {

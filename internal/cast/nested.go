@@ -86,7 +86,7 @@ func (j *job) mapToStruct(c *rows.Column) rows.Column {
 	for k := range at {
 		at[k] = slices.Repeat([]int32{-1}, c.Len)
 	}
-	keys, values := Column(j.arena, &c.Children[0], entry.StringType, func(int, error) bool { return true }), &c.Children[1]
+	keys, values := Column(j.arena, &c.Children[0], entry.StringType, nil), &c.Children[1]
 	for i := range c.Len {
 		for pair := c.Offsets[i]; pair < c.Offsets[i+1]; pair++ {
 			key := keys.Text(int(pair))

@@ -131,9 +131,8 @@ func toDecimal(j *job, c *rows.Column, to entry.Type) rows.Column {
 		return each(j, c, to, func(n uint64) (decimal.Num, bool) { return fit(decimal128.FromU64(n), 0) })
 	case from.Kind == entry.KindFloat64:
 		return each(j, c, to, func(f float64) (decimal.Num, bool) {
-			d, spelt := decimal.OfFloat(f)
-			n, ok := fit(d.Unscaled, d.Scale)
-			return n, spelt && ok
+			n, ok := decimal.ScaleFloat(f, to.Scale)
+			return n, ok && decimal.Fits(n, to.Precision)
 		})
 	case from.Scale == to.Scale && from.Precision <= to.Precision:
 		return rows.FixedColumn(to, rows.Values[decimal.Num](c), nil)

@@ -37,6 +37,9 @@ func Int64(n Num) (int64, bool) {
 
 // Fits reports whether n has at most precision digits.
 func Fits(n Num, precision uint8) bool {
+	if small, ok := Int64(n); ok {
+		return precision > wordDigits || magnitude(small) < powers[precision].LowBits()
+	}
 	n = n.Abs()
 	return n.HighBits() >= 0 && n.Less(powers[precision])
 }
@@ -105,8 +108,12 @@ func Div(x, y Num, shift int, r Rounding) (Num, bool) {
 	if smallX && smallY && shift <= wordDigits {
 		divisor := magnitude(b)
 		hi, lo := bits.Mul64(magnitude(a), powers[shift].LowBits())
-		lo, rest := bits.Div64(hi%divisor, lo, divisor)
-		q := decimal128.New(int64(hi/divisor), lo)
+		var top uint64
+		if hi >= divisor {
+			top, hi = hi/divisor, hi%divisor
+		}
+		lo, rest := bits.Div64(hi, lo, divisor)
+		q := decimal128.New(int64(top), lo)
 		if rest != 0 && r.away(negative, cmp.Compare(rest, divisor-rest)) {
 			q = q.Add(powers[0])
 		}
@@ -192,6 +199,19 @@ func OfFloat(f float64) (entry.Dec, bool) {
 	digits, exponent := Spell(f)
 	n, ok := Shift(decimal128.FromI64(digits), max(exponent, 0), Exact)
 	return entry.Dec{Unscaled: n, Scale: uint8(max(-exponent, 0))}, ok && -exponent <= entry.MaxPrecision
+}
+
+// ScaleFloat returns the decimal that f spells at a scale, if that holds it exactly.
+func ScaleFloat(f float64, scale uint8) (Num, bool) {
+	if scale <= 22 { // the power is exact, and no two decimals of 15 digits have one float
+		power := math.Pow10(int(scale))
+		if n := math.RoundToEven(f * power); math.Abs(n) < 1e15 && n/power == f {
+			return decimal128.FromI64(int64(n)), true
+		}
+	}
+	d, spelt := OfFloat(f)
+	n, whole := Shift(d.Unscaled, int(scale)-int(d.Scale), Exact)
+	return n, spelt && whole
 }
 
 // CompareFloat orders d and the decimal that f spells. NaN is greatest.

@@ -9,7 +9,7 @@ import (
 )
 
 // Column reads a string column as a scalar type, each value as [Value] does.
-// A row that cannot be read is reported to fail with a [*rows.ValueError], and is null.
+// A row that cannot be read is reported to fail, unless that is nil, with a [*rows.ValueError], and is null.
 func Column(a *rows.Arena, text *rows.Column, to entry.Type, fail rows.Fail) rows.Column {
 	if text.Type.Kind == entry.KindNull || text.Len == 0 {
 		return rows.NullColumn(a, to, text.Len)
@@ -26,7 +26,7 @@ func Column(a *rows.Arena, text *rows.Column, to entry.Type, fail rows.Fail) row
 			return entry.Value{}
 		}
 		v, err := Value(text.Bytes(row), &to)
-		if err != nil {
+		if err != nil && fail != nil {
 			goOn = fail(row, &rows.ValueError{Text: string(text.Bytes(row)), Err: err})
 		}
 		return v

@@ -2,7 +2,9 @@
 package rawjson
 
 import (
+	"encoding/binary"
 	"iter"
+	"math/bits"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,6 +43,23 @@ func Members(raw string) iter.Seq2[string, string] {
 	}
 }
 
+// Member returns the value of an object's key, or the last if the key comes twice.
+func Member(raw, key string) (value string, ok bool) {
+	if !IsObject(raw) {
+		return "", false
+	}
+	for at := 1; at < len(raw)-1; {
+		colon := stringEnd(raw, at)
+		end := valueEnd(raw, colon+1)
+		// A key that is spelt with escapes is longer than its text.
+		if colon-at-2 >= len(key) && unquote(raw[at:colon]) == key {
+			value, ok = raw[colon+1:end], true
+		}
+		at = end + 1
+	}
+	return value, ok
+}
+
 func unquote(quoted string) string {
 	if strings.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
@@ -50,7 +69,15 @@ func unquote(quoted string) string {
 }
 
 func stringEnd(raw string, quote int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	i := quote + 1
+	for ; i+8 <= len(raw); i += 8 { // up to the first quote or backslash, eight bytes at a time
+		word := binary.LittleEndian.Uint64([]byte(raw[i : i+8]))
+		if marks := (((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) &^ word & highs; marks != 0 {
+			i += bits.TrailingZeros64(marks) / 8
+			break
+		}
+	}
 	for ; raw[i] != '"'; i++ {
 		if raw[i] == '\\' {
 			i++
