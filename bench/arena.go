@@ -11,6 +11,7 @@ import (
 
 	"github.com/rowmill/rowmill/bench/dataset"
 	"github.com/rowmill/rowmill/bench/job"
+	"github.com/rowmill/rowmill/internal/testservice"
 	"github.com/rowmill/rowmill/internal/testservice/conda"
 )
 
@@ -35,6 +36,7 @@ type result struct {
 type arena struct {
 	data, scratch          string
 	duckDB, python, runner string
+	postgres               testservice.PostgresServer // once a contest has needed it
 }
 
 func newArena(ctx context.Context, data string) (*arena, error) {
@@ -62,7 +64,12 @@ func newArena(ctx context.Context, data string) (*arena, error) {
 	return a, nil
 }
 
-func (a *arena) close() error { return os.RemoveAll(a.scratch) }
+func (a *arena) close() (err error) {
+	if a.postgres.Stop != nil {
+		err = a.postgres.Stop()
+	}
+	return errors.Join(err, os.RemoveAll(a.scratch))
+}
 
 // hold runs the entrants turn about, and fails unless all of them write the same rows.
 func (a *arena) hold(ctx context.Context, c contest, repeats int) ([]result, error) {
@@ -74,7 +81,15 @@ func (a *arena) hold(ctx context.Context, c contest, repeats int) ([]result, err
 	results, digests := make([]result, len(entrants)), make([]string, len(entrants))
 	for round := range repeats {
 		for i, e := range entrants {
+			if before := c.workload.before; before != nil {
+				if err := before(ctx, a, &j); err != nil {
+					return nil, err
+				}
+			}
 			r, err := a.time(ctx, e, j)
+			if after := c.workload.after; err == nil && round == 0 && after != nil {
+				err = after(ctx, a, j)
+			}
 			if err == nil && round == 0 {
 				results[i] = r
 				digests[i], err = a.digest(ctx, j, c.workload)

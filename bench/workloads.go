@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"slices"
 
 	"github.com/rowmill/rowmill/bench/dataset"
+	"github.com/rowmill/rowmill/bench/job"
 )
 
 // A workload is one job, as each of several programs does it.
@@ -16,6 +18,10 @@ type workload struct {
 	anyOrder      bool           // the peers need not keep the order of the rows
 	// output returns the columns that are compared, given those of the input.
 	output func([]dataset.Column) []dataset.Column
+	// before, if set, readies a server for each run, and after writes what a run loaded to the
+	// job's output. Neither is timed.
+	before func(context.Context, *arena, *job.Job) error
+	after  func(context.Context, *arena, job.Job) error
 	// The ratio compares the first entrant with the fastest of the rest.
 	entrants []entrant
 }
@@ -40,6 +46,8 @@ var workloads = append([]workload{
 	sortWorkload("sort", ""),
 	sortWorkload("sort-with-limit", "LIMIT 100"),
 	windowWorkload,
+	csvToPostgres,
+	postgresToCSV,
 	{name: "map", from: csv, to: ndjson, output: withTotal, entrants: againstLoop("map")},
 	{name: "csv-to-structs", from: csv, to: csv, output: summary, entrants: againstLoop("read structs")},
 	{name: "ndjson-to-structs", from: ndjson, to: csv, output: summary, entrants: againstLoop("read structs")},

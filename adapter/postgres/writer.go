@@ -155,29 +155,27 @@ func (w *writer) send(ctx context.Context, t tuples, receipt loader.Receipt) err
 // try writes the tuples after a savepoint, which it leaves if it fails.
 func (w *writer) try(ctx context.Context, t tuples) error {
 	if w.straight {
-		if err := w.copy(ctx, w.table.name.String(), each(t.fields, func(f field) string { return quote(f.Column) }), t); err != nil {
-			return err
-		}
-		return w.own.run(ctx, "RELEASE chunk")
+		return w.copy(ctx, w.table.name.String(), each(t.fields, func(f field) string { return quote(f.Column) }), t, "RELEASE chunk")
 	}
 	first := w.stage.Next
 	t.number(first)
 	w.stage.Next += int64(len(t.rows))
-	if err := w.copy(ctx, w.stage.Table, append([]string{"n"}, each(t.fields, w.stage.slotOf)...), t); err != nil {
-		return err
-	}
-	var statements []string
+	return w.copy(ctx, w.stage.Table, append([]string{"n"}, each(t.fields, w.stage.slotOf)...), t, w.afterCopy(first)...)
+}
+
+// afterCopy returns the statements for the rows that were just staged, from a number on.
+func (w *writer) afterCopy(first int64) (statements []string) {
 	stages := []stage{w.stage}
 	switch {
 	case w.direct: // outside the savepoint, TRUNCATE frees the space at once
-		return w.own.run(ctx, append(w.changeOf(w.table, stages, first).apply(), "RELEASE chunk", "TRUNCATE "+w.stage.Table)...)
+		return append(w.changeOf(w.table, stages, first).apply(), "RELEASE chunk", "TRUNCATE "+w.stage.Table)
 	case w.rehearses() && w.mode != replacing:
 		statements = slices.Concat([]string{"SAVEPOINT trial"}, w.changeOf(w.table, stages, first).apply(), []string{"ROLLBACK TO trial"})
 	}
 	if w.remembers() {
 		statements = append(statements, w.remember(stages, first)...)
 	}
-	return w.own.run(ctx, append(statements, "RELEASE chunk")...)
+	return append(statements, "RELEASE chunk")
 }
 
 const (
@@ -185,9 +183,11 @@ const (
 	copyTrailer = "\xff\xff"
 )
 
-func (w *writer) copy(ctx context.Context, into string, columns []string, t tuples) error {
+// copy sends a COPY and the statements that follow it, in one round trip.
+func (w *writer) copy(ctx context.Context, into string, columns []string, t tuples, then ...string) error {
 	data := io.MultiReader(strings.NewReader(copyHeader), bytes.NewReader(t.data[t.bounds[0]:t.bounds[len(t.rows)]]), strings.NewReader(copyTrailer))
-	_, err := w.own.PgConn().CopyFrom(ctx, data, fmt.Sprintf("SAVEPOINT chunk; COPY %s (%s) FROM STDIN (FORMAT binary)", into, strings.Join(columns, ", ")))
+	_, err := w.own.PgConn().CopyFrom(ctx, data, fmt.Sprintf("SAVEPOINT chunk; COPY %s (%s) FROM STDIN (FORMAT binary); %s",
+		into, strings.Join(columns, ", "), strings.Join(then, "; ")))
 	return err
 }
 

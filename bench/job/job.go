@@ -19,6 +19,7 @@ type Job struct {
 	From, To dataset.Format
 	Columns  []dataset.Column // of the input
 	Rows     int              // in the input
+	Database string           // the URL of a server, if the task needs one
 	Other    *Job             // a second input, or nil
 }
 

@@ -23,6 +23,8 @@ var tasks = map[string]func(context.Context, job.Job) error{
 	"distinct":                 distinct,
 	"join on customer_id":      joinOn("customer_id", "email"),
 	"join on email":            joinOn("email", "customer_id"),
+	"load postgres":            onPostgres(loadPostgres),
+	"export postgres":          onPostgres(exportPostgres),
 	"map":                      mapRows,
 	"map loop":                 mapLoop,
 	"read structs":             readStructs,

@@ -3,6 +3,7 @@ package testservice
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -61,4 +62,32 @@ func probePostgres(_ context.Context, dir string) (string, error) {
 		return "", errors.New("still starting")
 	}
 	return "postgres://postgres@127.0.0.1:" + lines[portLine] + "/postgres?sslmode=disable", nil
+}
+
+// A PostgresServer is a server of the caller's own.
+type PostgresServer struct {
+	URL  string
+	PSQL string // the path of its client program
+	// Stop ends the server and removes its data.
+	Stop func() error
+}
+
+// StartPostgres starts a new server on loopback, installing it first if need be.
+func StartPostgres(ctx context.Context, log io.Writer) (PostgresServer, error) {
+	prefix, err := postgres.env.Install(ctx, log)
+	if err != nil {
+		return PostgresServer{}, err
+	}
+	dir, err := os.MkdirTemp("", "rowmill-postgres-")
+	if err != nil {
+		return PostgresServer{}, err
+	}
+	running, err := postgres.start(ctx, prefix, dir)
+	if err != nil {
+		return PostgresServer{}, errors.Join(err, os.RemoveAll(dir))
+	}
+	return PostgresServer{running.address, filepath.Join(prefix, "bin", "psql"), func() error {
+		running.stop()
+		return os.RemoveAll(dir)
+	}}, nil
 }
