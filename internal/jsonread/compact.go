@@ -2,6 +2,7 @@ package jsonread
 
 import (
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/utf8check"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -9,6 +10,9 @@ import (
 // It is not ok if any value is not JSON, or is one that [Documents] would refuse.
 func Compact(a *rows.Arena, c *rows.Column) (_ rows.Column, ok bool) {
 	r := cellReader{scanner: joined(a, c.Len, c.Bytes)}
+	if !utf8check.Valid(r.src[:r.end]) {
+		return rows.Column{}, false
+	}
 	var values cells
 	values.grow(a, (c.Len+7)&^7)
 	next := 0
