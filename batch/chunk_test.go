@@ -124,7 +124,7 @@ func TestOneBadItemCostsOnlyItself(t *testing.T) {
 	is(t, err, nil)
 	equal(t, out.items, []int{1, 2, 4, 5, 8, 10})
 	equal(t, report.Counts, batch.Counts{Read: 10, Filtered: 3, Written: 6, Skipped: 1, WriteSkipped: 1, Commits: 4, Rollbacks: 4})
-	equal(t, fmt.Sprint(rejects.items, report.Skips()), "[{[copy] 7 write 7 boom}] [{[] 7 write {} boom}]")
+	equal(t, fmt.Sprint(rejects.items, report.Skips()), "[{[copy] 7 write 7 boom boom}] [{[] 7 write {} boom boom}]")
 }
 
 func TestOneLimitCoversAllPhases(t *testing.T) {
@@ -140,7 +140,7 @@ func TestOneLimitCoversAllPhases(t *testing.T) {
 	total.Commits, total.Rollbacks = 0, 0
 	equal(t, total, batch.Counts{Read: 11, Written: 8, Skipped: 4, ReadSkipped: 1, ProcessSkipped: 1, WriteSkipped: 2})
 	equal(t, out.items, []int{1, 3, 5, 7, 8, 10, 11, 12})
-	equal(t, fmt.Sprint(rejects.items), "[{[copy] 2 read 2 boom} {[copy] 4 process 4 boom} {[copy] 6 write 6 boom} {[copy] 9 write 9 boom}]")
+	equal(t, fmt.Sprint(rejects.items), "[{[copy] 2 read 2 boom boom} {[copy] 4 process 4 boom boom} {[copy] 6 write 6 boom boom} {[copy] 9 write 9 boom boom}]")
 }
 
 func TestNothingIsSkippedUnasked(t *testing.T) {

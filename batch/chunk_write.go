@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A span is the records of a chunk from one index up to another.
@@ -140,7 +141,10 @@ func (r *chunkRun[I, O]) rejectsIn(c *chunk[I, O], s span) (rejects []Reject[I],
 		if err := r.skip.Check(f.err, r.skipped+int64(len(rejects))); err != nil {
 			return nil, c.describe(i, f.phase, err)
 		}
-		rejects = append(rejects, Reject[I]{Step: r.e.Path(), Position: c.first + int64(i) + 1, Phase: f.phase, Item: c.in[i], Err: f.err})
+		rejects = append(rejects, Reject[I]{
+			Step: r.e.Path(), Position: c.first + int64(i) + 1, Phase: f.phase, Item: c.in[i],
+			Cause: strings.ToValidUTF8(f.err.Error(), "\uFFFD"), Err: f.err,
+		})
 	}
 	return rejects, nil
 }

@@ -133,7 +133,7 @@ func TestRepeatedRejectKeepsItsKey(t *testing.T) {
 		Skip(batch.Skip(1)).Rejects(&rejects))
 	run(t, batchtest.WithFault(repo, batchtest.Fault{Call: firstChunk, Onwards: true}), job, batchtest.ErrInjected)
 	equal(t, len(run(t, repo, job, nil).Step("copy").Skips()), 1)
-	equal(t, fmt.Sprint(rejects.items), "[{[copy] 2 process 2 boom} {[copy] 2 process 2 boom}]")
+	equal(t, fmt.Sprint(rejects.items), "[{[copy] 2 process 2 boom boom} {[copy] 2 process 2 boom boom}]")
 }
 
 func TestPartlyWrittenChunkIsSaidToRepeat(t *testing.T) {

@@ -7,13 +7,15 @@ import (
 	"strings"
 )
 
-// A Reject is an item that a chunk step skipped.
+// A Reject is an item that a chunk step skipped. If the item can be stored as JSON or as a row, so
+// can its Reject.
 type Reject[T any] struct {
-	Step     []string // the step's path, which with Position identifies the reject in its instance
-	Position int64    // in the source, from 1
-	Phase    Phase
-	Item     T // as the reader gave it, so that it can be fed back in
-	Err      error
+	Step     []string `json:"step"`     // the step's path, which with Position identifies the reject in its instance
+	Position int64    `json:"position"` // in the source, from 1
+	Phase    Phase    `json:"phase"`
+	Item     T        `json:"item"`  // as the reader gave it, so that it can be fed back in
+	Cause    string   `json:"cause"` // the text of Err
+	Err      error    `json:"-"`
 }
 
 const (
@@ -27,8 +29,7 @@ const (
 func noteSkips[T any](c *ExecutionContext, rejects []Reject[T]) {
 	room := max(0, keptSkips-len(c.section(skipPrefix).slots))
 	for _, r := range rejects[:min(room, len(rejects))] {
-		cause := r.Err.Error()
-		c.SetString(fmt.Sprintf("%s%019d", skipPrefix, r.Position), string(r.Phase)+":"+cause[:min(len(cause), keptSkipBytes)])
+		c.SetString(fmt.Sprintf("%s%019d", skipPrefix, r.Position), string(r.Phase)+":"+r.Cause[:min(len(r.Cause), keptSkipBytes)])
 	}
 }
 
@@ -39,7 +40,7 @@ func (r Report) Skips() []Reject[struct{}] {
 	for _, s := range r.Context.section(skipPrefix).slots {
 		position, _ := strconv.ParseInt(s.key, 10, 64) // written by noteSkips
 		phase, cause, _ := strings.Cut(s.value, ":")
-		skips = append(skips, Reject[struct{}]{Position: position, Phase: Phase(phase), Err: errors.New(cause)})
+		skips = append(skips, Reject[struct{}]{Position: position, Phase: Phase(phase), Cause: cause, Err: errors.New(cause)})
 	}
 	return skips
 }

@@ -102,7 +102,7 @@ func checkResult(t *testing.T, dir string) {
 	equal(t, all("*.out"), want.String())
 	rejects := all("*.rejects")
 	for n := 37; n <= itemCount; n += 37 {
-		equal(t, strings.Count(rejects, fmt.Sprintf(" process %d unlucky}\n", n)), 1)
+		equal(t, strings.Count(rejects, fmt.Sprintf(" process %d unlucky unlucky}\n", n)), 1)
 	}
 	runs, sum := history(t, dir), batch.Counts{}
 	for _, run := range runs {
