@@ -1,0 +1,219 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/rows"
+)
+
+const (
+	pieceBytes   = 512 << 10
+	maxPieceRows = 16 << 10
+)
+
+// A cutter hands out runs of a row group's rows, each with the pages that hold them.
+type cutter struct {
+	*source
+	wanted rows.Schema
+	left   rowRange
+	pools  map[int]*arenaPool // by leaf
+
+	file    *file
+	columns []*node // of file, for each that is wanted; nil where it has none
+
+	group     groupPlace
+	cursors   [][]*cursor // by column and leaf
+	pieceRows int64
+}
+
+func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
+	if c.left.From >= c.left.To {
+		if err := c.leaveFile(ctx); err != nil {
+			return nil, err
+		}
+		return nil, io.EOF
+	}
+	p, err := c.cut(ctx, memory)
+	if err != nil {
+		return nil, errors.Join(err, c.Close()) // a retry opens the file again
+	}
+	c.left.From += int64(p.count)
+	return p, nil
+}
+
+func (c *cutter) cut(ctx context.Context, memory extractor.Memory) (*piece, error) {
+	if c.left.From >= c.group.To {
+		if err := c.openGroup(ctx); err != nil {
+			return nil, err
+		}
+	}
+	p := &piece{
+		memory: memory, wanted: c.wanted, columns: c.columns, position: c.left.From,
+		origin: origin{c.file.Name, c.left.From - c.group.fileStart},
+		keys:   c.keys.Slice(c.file.index, c.file.index+1),
+		count:  int(min(c.pieceRows, min(c.group.To, c.left.To)-c.left.From)),
+		spans:  make([][][]span, len(c.columns)),
+	}
+	for k, cursors := range c.cursors {
+		for _, cursor := range cursors {
+			cursor.file = c.file.reader(ctx)
+			spans, err := cursor.take(p.count)
+			if err != nil {
+				return nil, columnError(c.file.Name, c.columns[k].Name, err)
+			}
+			p.spans[k] = append(p.spans[k], spans)
+		}
+	}
+	return p, nil
+}
+
+func (c *cutter) openGroup(ctx context.Context) error {
+	c.closeGroup()
+	place := c.groupAt(c.left.From)
+	if c.file == nil || c.file.index != place.file {
+		if err := c.enterFile(ctx, place.file); err != nil {
+			return err
+		}
+	}
+	c.group, c.cursors = place, make([][]*cursor, len(c.columns))
+	rowSize := int64(1)
+	for k, n := range c.columns {
+		if n == nil {
+			continue
+		}
+		for _, l := range n.leaves {
+			cursor, size, err := c.openLeaf(ctx, l)
+			if err != nil {
+				return columnError(c.file.Name, n.Name, err)
+			}
+			c.cursors[k], rowSize = append(c.cursors[k], cursor), rowSize+size
+		}
+	}
+	budget := max(pieceBytes, int64(len(c.columns))*(8<<10)) // wide rows still come many at a time
+	if c.pieceRows = min(max(budget/max(rowSize, 1), 1), maxPieceRows); c.pieceRows > 64 {
+		c.pieceRows &^= 63
+	}
+	return nil
+}
+
+// openLeaf returns a cursor at the scan's next row, and about the bytes that it adds to each.
+func (c *cutter) openLeaf(ctx context.Context, l *leaf) (*cursor, int64, error) {
+	if c.pools[l.index] == nil {
+		c.pools[l.index] = new(arenaPool)
+	}
+	group := &c.file.groups[c.group.index]
+	cursor, err := newCursor(c.file.reader(ctx), c.file.Size, group, l, c.pools[l.index])
+	if err != nil {
+		return nil, 0, err
+	}
+	size, err := cursor.rowSize(group.NumRows)
+	for skip := c.left.From - c.group.From; skip > 0 && err == nil; skip -= maxPieceRows {
+		var spans []span
+		spans, err = cursor.take(int(min(skip, maxPieceRows)))
+		releaseSpans(spans)
+	}
+	return cursor, size, err
+}
+
+func (c *cutter) enterFile(ctx context.Context, index int) (err error) {
+	if err := c.leaveFile(ctx); err != nil {
+		return err
+	}
+	if c.file, err = c.openFile(ctx, index); err != nil {
+		return err
+	}
+	c.columns = make([]*node, c.wanted.Len())
+	for _, n := range c.file.columns {
+		if k := c.wanted.Index(n.Name); k >= 0 {
+			c.columns[k] = n
+		}
+	}
+	return nil
+}
+
+func (c *cutter) leaveFile(ctx context.Context) error {
+	if c.file == nil {
+		return nil
+	} else if err := c.file.checkUnchanged(ctx); err != nil {
+		return err
+	}
+	return c.Close()
+}
+
+func (c *cutter) closeGroup() {
+	for _, cursor := range slices.Concat(c.cursors...) {
+		cursor.close()
+	}
+	c.group, c.cursors = groupPlace{}, nil
+}
+
+func (c *cutter) Close() (err error) {
+	if c.closeGroup(); c.file != nil {
+		err, c.file = c.file.Close(), nil
+	}
+	return err
+}
+
+// An origin numbers a piece's rows within their file, from 1.
+type origin struct {
+	file   string
+	before int64
+}
+
+func (o origin) Place(record int) rows.Place {
+	return rows.Place{Source: o.file, Key: strconv.FormatInt(o.before+int64(record)+1, 10)}
+}
+
+type piece struct {
+	memory   extractor.Memory
+	wanted   rows.Schema
+	columns  []*node
+	spans    [][][]span // by column and leaf
+	keys     rows.Rows
+	count    int
+	position int64
+	origin   origin
+}
+
+func (p *piece) Position() []byte { return positionFormat.Encode(p.position) }
+
+func (p *piece) Decode() (d extractor.Decoded, err error) {
+	all := slices.Concat(slices.Concat(p.spans...)...)
+	defer releaseSpans(all)
+	for _, s := range all {
+		s.offer()
+	}
+	a, columns := p.memory.Chunks, make([]rows.Column, len(p.columns))
+	failed := map[int]bool{}
+	for k, f := range p.wanted.Fields() {
+		var own rows.Column
+		if n := p.columns[k]; n == nil {
+			own = kernel.Repeat(a, p.keys.ColumnOrNull(f.Name), p.count)
+		} else if own, err = n.decode(p.memory, p.spans[k], p.count); err != nil {
+			return extractor.Decoded{}, columnError(p.origin.file, f.Name, err)
+		}
+		columns[k] = cast.Column(a, &own, f.Type, func(row int, err error) bool {
+			if !failed[row] {
+				failure := rows.Locate(err, p.origin.Place(row))
+				failed[row], failure.Column = true, f.Name
+				d.Failures = append(d.Failures, extractor.Failure{Record: row, Err: failure})
+			}
+			return true
+		})
+	}
+	chunk := rows.New(a, p.count, p.wanted.Names(), columns).WithOrigin(p.origin, 0)
+	good := rows.NewFailures(chunk, func(int, error) bool { return true })
+	for _, f := range d.Failures {
+		good.Fail(f.Record, f.Err)
+	}
+	slices.SortFunc(d.Failures, func(f, g extractor.Failure) int { return f.Record - g.Record })
+	d.Chunks = []rows.Rows{good.Without(chunk)}
+	return d, nil
+}

@@ -1,0 +1,183 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/parquet-go/bitpack"
+	"github.com/parquet-go/bitpack/unsafecast"
+	"github.com/parquet-go/parquet-go/encoding/delta"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// decodeRuns reads n numbers from Parquet's mix of repeated and bit-packed runs.
+// Unlike parquet-go's decoder, it never lets the data decide how much memory to take.
+func decodeRuns(a *rows.Arena, data []byte, width uint, n int) ([]int32, error) {
+	out := rows.Alloc[int32](a, n)
+	data = slices.Grow(data, bitpack.PaddingInt32)
+	for rest := out; len(rest) > 0; {
+		head, size := binary.Uvarint(data)
+		if size <= 0 || head>>32 != 0 || width > 32 {
+			return nil, errShortPage
+		}
+		data = data[size:]
+		count, packed := head>>1, head&1 != 0
+		stored := uint64(width+7) / 8
+		if packed {
+			count = min(8*count, uint64(len(rest)))
+			stored = (count*uint64(width) + 7) / 8
+		}
+		if stored > uint64(len(data)) {
+			return nil, errShortPage
+		}
+		run := rest[:min(count, uint64(len(rest)))]
+		if packed && width > 0 {
+			bitpack.Unpack(run, data[:stored+bitpack.PaddingInt32], width)
+		} else {
+			var word [4]byte
+			copy(word[:], data[:stored])
+			fill(run, int32(binary.LittleEndian.Uint32(word[:])))
+		}
+		rest, data = rest[len(run):], data[stored:]
+	}
+	return out, nil
+}
+
+func fill[T any](s []T, v T) []T {
+	if len(s) > 0 {
+		s[0] = v
+	}
+	for n := 1; n < len(s); n *= 2 {
+		copy(s[n:], s[:n])
+	}
+	return s
+}
+
+// decodeSmallRuns is [decodeRuns] for numbers up to most.
+func decodeSmallRuns(a *rows.Arena, data []byte, most byte, n int) ([]byte, error) {
+	wide, err := decodeRuns(a, data, uint(levelWidth(most)), n)
+	out := rows.Alloc[byte](a, len(wide))
+	for i, v := range wide {
+		if out[i] = byte(v); v > int32(most) {
+			return nil, errors.New("a level is out of range")
+		}
+	}
+	return out, err
+}
+
+// cutSized splits off bytes that follow their length.
+func cutSized(data []byte) (front, rest []byte, err error) {
+	if len(data) < 4 || int64(binary.LittleEndian.Uint32(data)) > int64(len(data)-4) {
+		return nil, nil, errShortPage
+	}
+	end := 4 + int(binary.LittleEndian.Uint32(data))
+	return data[4:end], data[end:], nil
+}
+
+// decodeValues returns n values as they are stored, in a column with no type: bits, values of
+// the leaf's width, or byte arrays. It may overwrite data.
+func (l *leaf) decodeValues(a *rows.Arena, encoding format.Encoding, data []byte, n int) (c rows.Column, err error) {
+	c.Len = n
+	size, isArray := n*l.width, l.physical == format.ByteArray
+	if l.physical == format.Boolean {
+		size = (n + 7) / 8
+	}
+	switch {
+	case isArray && (encoding == format.Plain || n == 0):
+		return plainArrays(a, data, n)
+	case encoding == format.Plain || n == 0:
+		c.Data = data
+	case encoding == format.RLE && l.physical == format.Boolean:
+		if data, _, err = cutSized(data); err == nil {
+			data, err = decodeSmallRuns(a, data, 1, n)
+			c.Data = kernel.Pack(a, data)
+		}
+	case encoding == format.ByteStreamSplit && l.width > 0:
+		c.Data = joinStreams(a, data, l.width)
+	case encoding == format.DeltaBinaryPacked || encoding == format.DeltaLengthByteArray || encoding == format.DeltaByteArray:
+		c, err = l.decodeDeltas(a, encoding, data, n)
+	default:
+		err = l.unsupported(encoding)
+	}
+	if err != nil || isArray {
+		return c, err
+	} else if len(c.Data) < size {
+		return c, errShortPage
+	}
+	c.Data, c.Offsets = c.Data[:size], nil
+	return c, nil
+}
+
+func (l *leaf) unsupported(encoding format.Encoding) error {
+	return fmt.Errorf("the encoding %v (%d) of %v is not supported", encoding, encoding, l.physical)
+}
+
+// plainArrays moves the values together, over the lengths between them.
+func plainArrays(a *rows.Arena, data []byte, n int) (rows.Column, error) {
+	if n > len(data)/4 {
+		return rows.Column{}, errShortPage
+	}
+	offsets := rows.Alloc[int32](a, n+1)
+	offsets[0] = 0
+	rest, end := data, 0
+	for i := range n {
+		if len(rest) < 4 {
+			return rows.Column{}, errShortPage
+		}
+		size := uint64(binary.LittleEndian.Uint32(rest))
+		if rest = rest[4:]; size > uint64(len(rest)) {
+			return rows.Column{}, errShortPage
+		}
+		end += copy(data[end:], rest[:size])
+		offsets[i+1], rest = int32(end), rest[size:]
+	}
+	return rows.Column{Len: n, Data: data[:end], Offsets: offsets}, nil
+}
+
+func joinStreams(a *rows.Arena, data []byte, width int) []byte {
+	n := len(data) / width
+	out := rows.Alloc[byte](a, n*width)
+	for k := range width {
+		for i, b := range data[k*n:][:n] {
+			out[i*width+k] = b
+		}
+	}
+	return out
+}
+
+func (l *leaf) decodeDeltas(a *rows.Arena, encoding format.Encoding, data []byte, n int) (c rows.Column, err error) {
+	var count uint64
+	for i, head := 0, data; i < 3; i++ { // the block size, the miniblocks, and the count
+		var size int
+		count, size = binary.Uvarint(head)
+		head = head[max(size, 0):]
+	}
+	if count != uint64(n) {
+		return c, fmt.Errorf("a page has %d values in place of %d", count, n)
+	}
+	var offsets []uint32
+	switch packed := encoding == format.DeltaBinaryPacked; {
+	case packed && l.physical == format.Int32:
+		values, err := new(delta.BinaryPackedEncoding).DecodeInt32(rows.Alloc[int32](a, n), data)
+		return rows.Column{Len: n, Data: unsafecast.Slice[byte](values)}, err
+	case packed && l.physical == format.Int64:
+		values, err := new(delta.BinaryPackedEncoding).DecodeInt64(rows.Alloc[int64](a, n), data)
+		return rows.Column{Len: n, Data: unsafecast.Slice[byte](values)}, err
+	case encoding == format.DeltaLengthByteArray && l.physical == format.ByteArray:
+		data, offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(data, data, rows.Alloc[uint32](a, n+1))
+	case encoding == format.DeltaByteArray && (l.physical == format.ByteArray || l.physical == format.FixedLenByteArray):
+		data, offsets, err = new(delta.ByteArrayEncoding).DecodeByteArray(nil, data, rows.Alloc[uint32](a, n+1))
+	default:
+		return c, l.unsupported(encoding)
+	}
+	c = rows.Column{Len: n, Data: data, Offsets: unsafecast.Slice[int32](offsets)}
+	if err == nil && (len(offsets) != n+1 || !slices.IsSorted(c.Offsets) || int(c.Offsets[n]) > len(data)) {
+		err = errShortPage
+	}
+	return c, err
+}

@@ -1,0 +1,199 @@
+// Package parquet reads and writes Parquet files.
+//
+// [Read] takes a file, a folder or a glob, and decodes only the columns and rows that a flow
+// needs. [Write] makes one file, which appears whole or not at all. Both keep every Rowmill
+// type, work on all cores, can be partitioned, and go on from a checkpoint after a crash.
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/stored"
+	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/storage"
+)
+
+// An Extractor reads Parquet files.
+type Extractor struct {
+	path       string
+	store      storage.Store
+	int96Nanos bool
+}
+
+// Read reads a file, or the files of a folder or a glob in the order of their names. Their columns
+// are united by name, and folders named key=value below the path's fixed part add columns.
+func Read(path string) Extractor { return Extractor{path: path, store: storage.Local()} }
+
+// Store sets where the path is. The default is [storage.Local].
+func (e Extractor) Store(s storage.Store) Extractor {
+	e.store = s
+	return e
+}
+
+// Int96Nanos reads INT96 timestamps in nanoseconds, which reach the years 1678 to 2261 only.
+// The default is microseconds. Either way, a value that does not fit fails the run.
+func (e Extractor) Int96Nanos() Extractor {
+	e.int96Nanos = true
+	return e
+}
+
+func (e Extractor) String() string { return "Parquet(" + e.path + ")" }
+
+// A rowRange is the rows from From up to To, counted through all the files.
+type rowRange struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+}
+
+var (
+	stateFormat    = stored.Format[[]storage.File]{Name: "list of Parquet files", Version: 1}
+	rangeFormat    = stored.Format[rowRange]{Name: "part of Parquet files", Version: 1}
+	positionFormat = stored.Format[int64]{Name: "position in Parquet files", Version: 1}
+)
+
+// A source is opened files. It keeps no footer, so that many files take little memory.
+type source struct {
+	Extractor
+	files    []storage.File
+	keys     rows.Rows // a row for each file, with the values in its folders' names
+	groups   []groupPlace
+	total    int64
+	schema   rows.Schema
+	refusals map[string]error // by column; they matter only if a scan needs it
+}
+
+// A groupPlace locates a row group that is not empty.
+type groupPlace struct {
+	rowRange
+	file, index int
+	fileStart   int64
+}
+
+// Open implements [extractor.Extractor].
+func (e Extractor) Open(ctx context.Context, saved []byte) (extractor.Source, error) {
+	if e.store == nil {
+		return nil, errors.New("the store is nil")
+	}
+	files, err := listFiles(ctx, e.store, e.path)
+	if err != nil {
+		return nil, err
+	}
+	if saved != nil {
+		if was, err := stateFormat.Decode(saved); err != nil {
+			return nil, err
+		} else if !slices.Equal(was, files) {
+			return nil, fmt.Errorf("%w: %s", extractor.ErrChanged, e.path)
+		}
+	}
+	s := &source{Extractor: e, files: files, refusals: map[string]error{}}
+	for i := range files {
+		f, err := s.openFile(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		s.add(f)
+		if err := f.Close(); err != nil {
+			return nil, err
+		}
+	}
+	if s.keys, err = folderKeys(e.path, files); err != nil {
+		return nil, err
+	}
+	for _, key := range s.keys.Schema().Fields() {
+		if s.schema.Index(key.Name) < 0 {
+			s.schema = s.schema.With(key.Name, key.Type)
+		}
+	}
+	return s, nil
+}
+
+// add takes in a file's rows and columns.
+func (s *source) add(f *file) {
+	start := s.total
+	for i, group := range f.groups {
+		if group.NumRows > 0 {
+			s.groups = append(s.groups, groupPlace{rowRange{s.total, s.total + group.NumRows}, f.index, i, start})
+			s.total += group.NumRows
+		}
+	}
+	fields := slices.Clone(s.schema.Fields())
+	for _, n := range f.columns {
+		refusal := n.refusal
+		if k := s.schema.Index(n.Name); k < 0 {
+			fields = append(fields, n.Field)
+		} else if common, ok := cast.Common(fields[k].Type, n.Type); ok {
+			fields[k].Type = common
+		} else if refusal == nil {
+			refusal = fmt.Errorf("it is %v here, and %v in the files before", n.Type, fields[k].Type)
+		}
+		if refusal != nil && s.refusals[n.Name] == nil {
+			s.refusals[n.Name] = columnError(f.Name, n.Name, refusal)
+		}
+	}
+	s.schema = rows.NewSchema(fields...)
+}
+
+func columnError(file, column string, err error) error {
+	return fmt.Errorf("%s: column %q: %w", file, column, err)
+}
+
+func (s *source) Schema() rows.Schema         { return s.schema }
+func (s *source) Close(context.Context) error { return nil }
+func (s *source) State() ([]byte, error)      { return stateFormat.Encode(s.files), nil }
+
+// groupAt returns the row group that holds a row.
+func (s *source) groupAt(row int64) groupPlace {
+	i, _ := slices.BinarySearchFunc(s.groups, row, func(g groupPlace, row int64) int {
+		if g.To <= row {
+			return -1
+		}
+		return 1
+	})
+	return s.groups[i]
+}
+
+// Split cuts between row groups where they are small enough to keep the parts even.
+func (s *source) Split(_ context.Context, n int) (parts [][]byte, _ error) {
+	var from int64
+	for left := int64(n); from < s.total; left-- {
+		share := (s.total - from + left - 1) / left
+		to := from + share
+		if g := s.groupAt(to - 1); g.To-g.From <= share/2 {
+			to = g.To
+		}
+		parts, from = append(parts, rangeFormat.Encode(rowRange{from, to})), to
+	}
+	return parts, nil
+}
+
+func (s *source) Scan(_ context.Context, scan extractor.Scan) (_ extractor.Cutter, err error) {
+	left := rowRange{0, s.total}
+	if scan.Part != nil {
+		left, err = rangeFormat.Decode(scan.Part)
+	}
+	if scan.From != nil && err == nil {
+		left.From, err = positionFormat.Decode(scan.From)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if scan.Limit > 0 && scan.Limit < left.To-left.From {
+		left.To = left.From + scan.Limit
+	}
+	var wanted []entry.Field
+	for _, f := range s.schema.Fields() {
+		if !scan.Columns.Has(f.Name) {
+			continue
+		} else if err := s.refusals[f.Name]; err != nil {
+			return nil, err
+		}
+		wanted = append(wanted, f)
+	}
+	return &cutter{source: s, wanted: rows.NewSchema(wanted...), left: left, pools: map[int]*arenaPool{}}, nil
+}

@@ -1,0 +1,214 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/rows"
+)
+
+var errNoColumns = errors.New("the rows have no columns, so they cannot be written as a table")
+
+// A writer takes chunks apart on the engine's workers, and collects them into row groups.
+type writer struct {
+	*target
+	catalog
+	byName map[string][]int // positions in Variants
+	nodes  []*node          // of Variants
+	out    *groupWriter
+
+	mu      sync.Mutex
+	layouts map[string][]*node // by name, of every type that Encode has met
+}
+
+func (t *target) Open(ctx context.Context, _ int, from loader.Position) (_ loader.Writer, err error) {
+	var earlier part
+	if from != nil {
+		if earlier, err = t.part(from); err != nil {
+			return nil, err
+		}
+	} else if schema := t.setup.Schema; !schema.IsOpen() {
+		earlier.Names = schema.Names()
+		for _, f := range schema.Fields() {
+			if storable(f.Type) {
+				earlier.Variants = append(earlier.Variants, variant{Field: f})
+			}
+		}
+	}
+	w := &writer{target: t, byName: map[string][]int{}, layouts: map[string][]*node{}}
+	w.addNames(earlier.Names)
+	for _, v := range earlier.Variants {
+		n, err := w.layOut(v.Field)
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", v.Name, err)
+		}
+		w.addVariant(v, n)
+	}
+	ahead := min(max(runtime.GOMAXPROCS(0)/2/max(t.setup.Partitions, 1), 1), maxGroupsAhead)
+	if w.out, err = t.openGroups(ctx, earlier, ahead); err != nil {
+		return nil, err
+	}
+	if from == nil {
+		if _, err := io.WriteString(w.out.data, magic); err != nil {
+			return nil, errors.Join(err, w.Close())
+		}
+	}
+	return w, nil
+}
+
+func (w *writer) layOut(f entry.Field) (*node, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, n := range w.layouts[f.Name] {
+		if n.Type.Equal(f.Type) {
+			return n, nil
+		}
+	}
+	f = ownField(f)
+	n, err := layOut(f)
+	if err == nil {
+		n.Type = f.Type // which may spell it otherwise than the file does
+		w.layouts[f.Name] = append(w.layouts[f.Name], n)
+	}
+	return n, err
+}
+
+// ownField copies text that may share a chunk's memory.
+func ownField(f entry.Field) entry.Field {
+	f.Name, f.Type.Zone, f.Type.Fields = strings.Clone(f.Name), strings.Clone(f.Type.Zone), slices.Clone(f.Type.Fields)
+	for k := range f.Type.Fields {
+		f.Type.Fields[k] = ownField(f.Type.Fields[k])
+	}
+	return f
+}
+
+func (w *writer) addNames(names []string) {
+	for _, name := range names {
+		if _, known := w.byName[name]; !known {
+			name = strings.Clone(name)
+			w.Names, w.byName[name] = append(w.Names, name), nil
+		}
+	}
+}
+
+func (w *writer) addVariant(v variant, n *node) int {
+	k := len(w.Variants)
+	w.Variants, w.nodes, w.byName[n.Name] = append(w.Variants, v), append(w.nodes, n), append(w.byName[n.Name], k)
+	return k
+}
+
+// A shredded is one variant of a chunk's column.
+type shredded struct {
+	node    *node
+	stripes []stripe
+	filled  bool
+}
+
+func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, _ rows.Fail) (loader.Commit, error) {
+	names, size := chunk.Keys(), chunk.Size()
+	columns := make([][]shredded, len(names))
+	for k, name := range names {
+		var err error
+		if columns[k], err = w.shred(scratch, name, chunk.ColumnOrNull(name)); err != nil {
+			return nil, fmt.Errorf("column %q: %w", name, err)
+		}
+	}
+	return func(_ context.Context, receipt loader.Receipt) error {
+		group, err := w.out.groupWithRoom(chunk.Len(), size)
+		if err != nil {
+			return err
+		}
+		w.addNames(names)
+		for _, variants := range columns {
+			var used []int
+			for _, s := range variants {
+				k := w.variantFor(s, used)
+				used = append(used, k)
+				group.add(w.nodes, k, s.stripes, chunk.Len())
+			}
+		}
+		group.end(w.nodes, chunk.Len(), size)
+		receipt.Written(chunk.Len())
+		return nil
+	}, nil
+}
+
+func (w *writer) shred(a *rows.Arena, name string, c rows.Column) ([]shredded, error) {
+	declared, err := w.setup.Schema.Type(name)
+	if err == nil && !w.setup.Schema.IsOpen() && storable(declared) {
+		c, err = castAll(a, &c, declared)
+	}
+	if err != nil {
+		return nil, err
+	}
+	variants, err := splitVariants(a, c)
+	list := make([]shredded, len(variants))
+	for k := 0; err == nil && k < len(variants); k++ {
+		v, s := &variants[k], &list[k]
+		s.filled = v.Valid == nil || v.Valid.Count(v.Len) > 0
+		if s.node, err = w.layOut(entry.Field{Name: name, Type: v.Type}); err == nil {
+			s.stripes, err = s.node.shred(a, v)
+		}
+	}
+	return list, err
+}
+
+// variantFor finds or adds the variant for s, other than those that its chunk has used.
+func (w *writer) variantFor(s shredded, used []int) int {
+	for _, k := range w.byName[s.node.Name] {
+		if w.nodes[k] == s.node && !slices.Contains(used, k) {
+			w.Variants[k].Filled = w.Variants[k].Filled || s.filled
+			return k
+		}
+	}
+	return w.addVariant(variant{s.node.Field, s.filled}, s.node)
+}
+
+// Checkpoint ends the row group, since only whole ones can be staged.
+func (w *writer) Checkpoint(context.Context) (_ loader.Position, err error) {
+	p := part{catalog: w.catalog, Schema: w.setup.Schema}
+	if err = w.out.drain(); err == nil {
+		p.Data, err = w.out.data.Checkpoint()
+	}
+	if err == nil {
+		p.Index, err = w.out.index.Checkpoint()
+	}
+	return partFormat.Encode(p), err
+}
+
+func (w *writer) Finish(context.Context) (_ loader.Position, err error) {
+	if err := w.out.drain(); err != nil {
+		return nil, err
+	}
+	fields, groups := unite(w.catalog), w.out.groups
+	p := part{catalog: w.catalog, Schema: w.setup.Schema}
+	p.Whole = slices.EqualFunc(fields, fieldsOf(w.nodes), entry.Field.Equal) &&
+		(len(groups) == 0 || len(groups[0].Columns) == countLeaves(w.nodes))
+	if p.Whole {
+		err = writeFooter(w.out.data, fields, groups)
+	}
+	if err == nil {
+		p.Data, err = w.out.data.Finish()
+	}
+	if err == nil {
+		p.Index, err = w.out.index.Finish()
+	}
+	return partFormat.Encode(p), err
+}
+
+func countLeaves(nodes []*node) (count int) {
+	for _, n := range nodes {
+		count += len(n.leaves)
+	}
+	return count
+}
+
+func (w *writer) Close() error { return w.out.close() }
