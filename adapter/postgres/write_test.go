@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/adapter/postgres"
+	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
@@ -202,4 +203,32 @@ func TestColumnThatChangesDuringTheLoad(t *testing.T) {
 		return r, nil
 	}).Load(postgres.Write(db.Pool, "t")).Run(t.Context(), flow.Partitions(2))
 	says(t, err, "changed from double precision to bigint")
+}
+
+func TestLongLoads(t *testing.T) {
+	bothWays(t, func(t *testing.T, way flow.Option) {
+		db := open(t, "CREATE TABLE t (n int CHECK (n <> 60000), v text)")
+		numbers := func(query string) flow.Flow { return flow.Extract(postgres.Query(db.Pool, query)) }
+		for want, query := range map[string]string{
+			"row 45000 of those sent":     "SELECT n, CASE n WHEN 45000 THEN '\\x00'::bytea END AS v FROM generate_series(1, 59000) n",
+			"Failing row contains (60000": "SELECT generate_series(1, 200000) AS n",
+			"division by zero":            "SELECT 7 / (50000 - n) AS n FROM generate_series(1, 59000) n",
+		} {
+			_, err := numbers(query).Load(postgres.Write(db.Pool, "t")).Run(t.Context(), way)
+			says(t, err, want)
+			db.gives("SELECT count(*) FROM t", "(0)")
+		}
+		late := numbers("SELECT generate_series(1, 59000) AS n")
+		_, err := late.Load(postgres.Write(db.Pool, "t")).Run(t.Context(), way)
+		is(t, err, nil)
+		_, err = late.Map(func(r rows.Row) (rows.Row, error) {
+			if n, _ := r.Get("n"); n.Int() == 50000 {
+				return r.With(entry.String("v", "late")), nil
+			}
+			return r, nil
+		}).Load(postgres.Write(db.Pool, "t")).Run(t.Context(), way, flow.Job(batch.InMemory(), "late", nil), flow.ChunkSize(9000))
+		is(t, err, nil)
+		db.gives("SELECT count(*), sum(n), min(n) FILTER (WHERE v = 'late') FROM t", "(118000,3481059000,50000)")
+		db.hasNoStages()
+	})
 }

@@ -1,12 +1,10 @@
 package postgres
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -21,7 +19,8 @@ type writer struct {
 	own     session
 	earlier []stage // what counts of this partition's earlier writers
 	stage   stage
-	begun   bool // a transaction is open
+	stream  *stream // or nil
+	begun   bool    // a transaction is open
 }
 
 // seen is a writer's copy of the table, with the rows that it has staged. Its unique indexes find
@@ -102,14 +101,35 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, receipt loader.Receipt) error {
-		if err := w.makeRoom(ctx, encoded.fields); err != nil || len(encoded.rows) == 0 {
-			return err
-		}
-		return w.send(ctx, encoded, receipt)
-	}, nil
+	return func(ctx context.Context, receipt loader.Receipt) error { return w.write(ctx, encoded, receipt) }, nil
 }
 
+// write sends tuples by the cheapest way that will do.
+func (w *writer) write(ctx context.Context, t tuples, receipt loader.Receipt) error {
+	if w.stream != nil && !slices.Equal(w.stream.fields, t.fields) {
+		if err := w.endStream(ctx, nil); err != nil {
+			return err
+		}
+	}
+	if err := w.makeRoom(ctx, t.fields); err != nil || len(t.rows) == 0 {
+		return err
+	}
+	if !w.streams() {
+		return w.send(ctx, t, receipt)
+	}
+	if err := w.pour(ctx, t); err != nil {
+		return err
+	}
+	w.accept(t, receipt)
+	return nil
+}
+
+func (w *writer) accept(t tuples, receipt loader.Receipt) {
+	w.stage.Rows += int64(len(t.rows))
+	receipt.Written(len(t.rows))
+}
+
+// makeRoom opens a transaction, in which the stage has the fields.
 func (w *writer) makeRoom(ctx context.Context, fields []field) error {
 	var statements []string
 	if extend := w.stage.extend(fields); extend != "" && !w.straight {
@@ -133,8 +153,7 @@ func (w *writer) send(ctx context.Context, t tuples, receipt loader.Receipt) err
 	n := len(t.rows)
 	err := w.try(ctx, t)
 	if err == nil {
-		w.stage.Rows += int64(n)
-		receipt.Written(n)
+		w.accept(t, receipt)
 		return nil
 	}
 	if !concernsRow(err) {
@@ -152,21 +171,11 @@ func (w *writer) send(ctx context.Context, t tuples, receipt loader.Receipt) err
 	return w.send(ctx, t.slice(n/2, n), receipt)
 }
 
-// try writes the tuples after a savepoint, which it leaves if it fails.
-func (w *writer) try(ctx context.Context, t tuples) error {
-	if w.straight {
-		return w.copy(ctx, w.table.name.String(), each(t.fields, func(f field) string { return quote(f.Column) }), t, "RELEASE chunk")
-	}
-	first := w.stage.Next
-	t.number(first)
-	w.stage.Next += int64(len(t.rows))
-	return w.copy(ctx, w.stage.Table, append([]string{"n"}, each(t.fields, w.stage.slotOf)...), t, w.afterCopy(first)...)
-}
-
 // afterCopy returns the statements for the rows that were just staged, from a number on.
 func (w *writer) afterCopy(first int64) (statements []string) {
 	stages := []stage{w.stage}
 	switch {
+	case w.straight:
 	case w.direct: // outside the savepoint, TRUNCATE frees the space at once
 		return append(w.changeOf(w.table, stages, first).apply(), "RELEASE chunk", "TRUNCATE "+w.stage.Table)
 	case w.rehearses() && w.mode != replacing:
@@ -176,19 +185,6 @@ func (w *writer) afterCopy(first int64) (statements []string) {
 		statements = append(statements, w.remember(stages, first)...)
 	}
 	return append(statements, "RELEASE chunk")
-}
-
-const (
-	copyHeader  = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
-	copyTrailer = "\xff\xff"
-)
-
-// copy sends a COPY and the statements that follow it, in one round trip.
-func (w *writer) copy(ctx context.Context, into string, columns []string, t tuples, then ...string) error {
-	data := io.MultiReader(strings.NewReader(copyHeader), bytes.NewReader(t.data[t.bounds[0]:t.bounds[len(t.rows)]]), strings.NewReader(copyTrailer))
-	_, err := w.own.PgConn().CopyFrom(ctx, data, fmt.Sprintf("SAVEPOINT chunk; COPY %s (%s) FROM STDIN (FORMAT binary); %s",
-		into, strings.Join(columns, ", "), strings.Join(then, "; ")))
-	return err
 }
 
 // code returns the server's code for an error, or "".
@@ -228,6 +224,9 @@ func detailed(err error) error {
 
 // Checkpoint implements [loader.Checkpointer].
 func (w *writer) Checkpoint(ctx context.Context) (loader.Position, error) {
+	if err := w.endStream(ctx, nil); err != nil {
+		return nil, err
+	}
 	if w.begun && !w.direct {
 		if err := w.own.run(ctx, "SET LOCAL synchronous_commit = on", "COMMIT"); err != nil {
 			return nil, err
@@ -239,6 +238,9 @@ func (w *writer) Checkpoint(ctx context.Context) (loader.Position, error) {
 
 // Finish implements [loader.Writer].
 func (w *writer) Finish(ctx context.Context) (loader.Position, error) {
+	if err := w.endStream(ctx, nil); err != nil {
+		return nil, err
+	}
 	if err := w.makeRoom(ctx, w.declared()); err != nil {
 		return nil, err
 	}
@@ -247,6 +249,10 @@ func (w *writer) Finish(ctx context.Context) (loader.Position, error) {
 
 // Close implements [loader.Writer].
 func (w *writer) Close() error {
+	if w.stream != nil {
+		w.stream.cancel()
+		_ = w.endStream(context.Background(), context.Canceled) // the run has failed already
+	}
 	if !w.direct {
 		w.own.close()
 	}
