@@ -30,6 +30,7 @@ type contest struct {
 type result struct {
 	job.Timing
 	peakMemory int64
+	outputSize int64
 }
 
 // An arena holds the programs and the folders that contests need.
@@ -131,7 +132,7 @@ func (a *arena) prepare(ctx context.Context, c contest) (j job.Job, err error) {
 			return j, err
 		}
 	}
-	if j.Input, err = c.shape.input(ctx, a.data, w.from, c.rows); err != nil {
+	if j.Input, err = a.input(ctx, c); err != nil {
 		return j, err
 	}
 	return j, warm(j.Input)
@@ -152,7 +153,11 @@ func (a *arena) time(ctx context.Context, e entrant, j job.Job) (result, error) 
 		return result{}, err
 	}
 	timing, err := job.ParseTiming(printed)
-	return result{Timing: timing, peakMemory: job.PeakMemory(cmd.ProcessState)}, err
+	r := result{Timing: timing, peakMemory: job.PeakMemory(cmd.ProcessState)}
+	if written, err := os.Stat(j.Output); err == nil { // a load into a server writes no file
+		r.outputSize = written.Size()
+	}
+	return r, err
 }
 
 // output returns what cmd prints, or an error that holds its complaint.

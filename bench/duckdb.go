@@ -35,6 +35,9 @@ func scanSQL(j job.Job) string {
 		}
 		return sqlType(c)
 	})
+	if j.From == parquet {
+		return "read_parquet(" + quote(j.Input) + ")"
+	}
 	if j.From == csv {
 		return fmt.Sprintf("read_csv(%s, %s, auto_detect = false, columns = %s)", quote(j.Input), csvDialect, columns)
 	}
@@ -42,7 +45,7 @@ func scanSQL(j job.Job) string {
 }
 
 func copySQL(statement string, j job.Job) string {
-	format := map[dataset.Format]string{csv: "csv", ndjson: "json"}[j.To]
+	format := map[dataset.Format]string{csv: "csv", ndjson: "json", parquet: "parquet"}[j.To]
 	return fmt.Sprintf("COPY (%s) TO %s (FORMAT %s);", statement, quote(j.Output), format)
 }
 
@@ -56,6 +59,9 @@ func (a *arena) digest(ctx context.Context, j job.Job, w workload) (string, erro
 	source := fmt.Sprintf("read_ndjson(%s, columns = %s)", quote(j.Output), asText)
 	if j.To == csv {
 		source = fmt.Sprintf("read_csv(%s, %s, all_varchar = true)", quote(j.Output), csvDialect)
+	}
+	if j.To == parquet {
+		source = "read_parquet(" + quote(j.Output) + ")"
 	}
 	values := mapJoin(columns, func(c dataset.Column) string {
 		if c.Kind == dataset.Object {

@@ -28,11 +28,16 @@ def schema(columns, file_format):
 
 
 def scan(job):
+    if job["From"] == "parquet":
+        return pl.scan_parquet(job["Input"])
     read = {"csv": pl.scan_csv, "ndjson": pl.scan_ndjson}[job["From"]]
     return read(job["Input"], schema=schema(job["Columns"], job["From"]))
 
 
 def sink(frame, job):
+    if job["To"] == "parquet":
+        frame.sink_parquet(job["Output"], compression="snappy")
+        return
     if job["To"] == "ndjson":
         frame.sink_ndjson(job["Output"])
         return
@@ -89,6 +94,8 @@ def statistics(job):
 TASKS["group by country"] = group_by("country")
 TASKS["group by status, country"] = group_by("status", "country")
 TASKS["group by customer_id"] = group_by("customer_id")
+TASKS["group by key"] = group_by("key")
+TASKS["copy"] = scan
 TASKS["statistics"] = statistics
 TASKS["distinct"] = lambda job: scan(job).select("customer_id", "status").unique()
 TASKS |= {name: lambda job, family=family: family(scan(job)) for name, family in FAMILIES.items()}

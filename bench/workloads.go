@@ -48,6 +48,7 @@ var workloads = append([]workload{
 	windowWorkload,
 	csvToPostgres,
 	postgresToCSV,
+	parquetToNDJSON, csvToParquet, parquetJoin, parquetSort, parquetGroup,
 	{name: "map", from: csv, to: ndjson, output: withTotal, entrants: againstLoop("map")},
 	{name: "csv-to-structs", from: csv, to: csv, output: summary, entrants: againstLoop("read structs")},
 	{name: "ndjson-to-structs", from: ndjson, to: csv, output: summary, entrants: againstLoop("read structs")},

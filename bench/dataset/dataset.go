@@ -22,6 +22,9 @@ const (
 	NDJSON Format = "ndjson"
 )
 
+// Parquet is a format that the benchmark converts CSV to. A [Shape] cannot be written in it.
+const Parquet Format = "parquet"
+
 // A Kind is the type of a column.
 type Kind string
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/rowmill/rowmill/adapter/parquet"
 	"github.com/rowmill/rowmill/adapter/sqlite"
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/bench/dataset"
@@ -46,6 +47,11 @@ func convertDurably(ctx context.Context, j job.Job) error {
 	return errors.Join(err, repo.Close())
 }
 
+func copyRows(ctx context.Context, j job.Job) error {
+	_, err := source(j).Load(target(j)).Run(ctx)
+	return err
+}
+
 func conversion(j job.Job) flow.Flow {
 	keep := expr.Col("price").Gt(10)
 	if j.Has("status") {
@@ -75,6 +81,9 @@ func writeStructs(ctx context.Context, j job.Job) error {
 }
 
 func source(j job.Job) flow.Flow {
+	if j.From == dataset.Parquet {
+		return flow.Extract(parquet.Read(j.Input))
+	}
 	if j.From == dataset.CSV {
 		return flow.Extract(extractor.CSV(j.Input))
 	}
@@ -82,6 +91,9 @@ func source(j job.Job) flow.Flow {
 }
 
 func target(j job.Job) loader.Loader {
+	if j.To == dataset.Parquet {
+		return parquet.Write(j.Output)
+	}
 	if j.To == dataset.CSV {
 		return loader.CSV(j.Output)
 	}

@@ -19,6 +19,8 @@ var tasks = map[string]func(context.Context, job.Job) error{
 	"group by country":         groupBy("country"),
 	"group by status, country": groupBy("status", "country"),
 	"group by customer_id":     groupBy("customer_id"),
+	"group by key":             groupBy("key"),
+	"copy":                     copyRows,
 	"statistics":               statistics,
 	"distinct":                 distinct,
 	"join on customer_id":      joinOn("customer_id", "email"),
