@@ -57,6 +57,7 @@ func BenchmarkEval(b *testing.B) {
 		at.StartOf(expr.Day).As("start of day"),
 		doc.Get("address.city").As("json path"),
 		doc.Get("tags").Sorted().As("list sort"),
+		email.Split(".").Sorted().As("typed list sort"),
 		expr.Hash(email, quantity).As("hash"),
 		expr.Func(strings.TrimSpace, email).As("func"),
 	} {

@@ -23,15 +23,8 @@ func (e Expr) Sign() Expr {
 
 // IntDiv is e / other for whole numbers, cut toward zero.
 func (e Expr) IntDiv(other any) Expr {
-	return try2("int_div", func(x, y int64) (int64, error) {
-		switch {
-		case y == 0:
-			return 0, ErrDivisionByZero
-		case y == -1 && x == math.MinInt64:
-			return 0, ErrOverflow
-		}
-		return x / y, nil
-	}).of(e, other)
+	whole := paramOf[int64]().accept
+	return planned("int_div", []acceptor{whole, whole}, entry.Int64Type, compute(kernel.DivInts)).of(e, other)
 }
 
 // Pow is e to a power, as a float.
@@ -65,7 +58,18 @@ func (e Expr) Log10() Expr {
 }
 
 func floatFunction(name string, f func(float64) float64, e Expr) Expr {
-	return try1(name, func(x float64) (float64, error) { return checkFloat(f(x), x, 0) }).of(e)
+	return planned(name, []acceptor{paramOf[float64]().accept}, entry.Float64Type, onFloats(func(c *call) rows.Column {
+		out := rows.Alloc[float64](c.arena, c.n)
+		for i, x := range rows.Values[float64](&c.args[0]) {
+			if out[i] = f(x); math.Abs(out[i]) <= math.MaxFloat64 {
+				continue
+			}
+			if _, err := checkFloat(out[i], x, 0); err != nil {
+				c.fail(i, err)
+			}
+		}
+		return rows.FixedColumn(c.out, out, nil)
+	})).of(e)
 }
 
 // checkFloat refuses a NaN or an infinity that did not come from the operands.

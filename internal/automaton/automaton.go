@@ -41,11 +41,10 @@ func (p *Pattern) Matches(s string) bool {
 	if t == nil {
 		return p.general.MatchString(s)
 	}
-	state, edges := t.first, t.next
+	state, edges := int(t.first), t.next
 	for i := t.skip(s, 0); i < len(s); i++ {
-		next := edges[state+int32(t.class[s[i]])]
-		if state = next >> 1; next < 0 || next&1 != 0 {
-			return next&1 != 0 || state == foreign && p.general.MatchString(s)
+		if state = int(edges[state+int(t.class[s[i]])]); state < 0 || state&1 != 0 {
+			return state&1 != 0 || state == foreign && p.general.MatchString(s)
 		}
 	}
 	return edges[state+endOfText]&1 != 0
@@ -130,7 +129,7 @@ func (r *Searcher) search(s string, from int) (ok bool) {
 		if next&1 != 0 {
 			last = len(path)
 		}
-		path, state = append(path, edge), next>>1
+		path, state = append(path, edge), next&^1
 	}
 	if r.path = path; state == done && last >= 0 {
 		r.retrace(path[:last+1], from)

@@ -14,7 +14,7 @@ type table struct {
 	idle   [256]bool  // the bytes that a search may skip at its start
 	starts [utf8.RuneSelf]int32
 	first  int32   // the state at the start of the text; starts has it after each byte
-	next   []int32 // for each edge, a state or done or foreign, and twice that plus one if a match ends there
+	next   []int32 // for each edge, a state or done or foreign, all even; plus one if a match ends there
 	edges  []edge
 }
 
@@ -26,8 +26,8 @@ const (
 
 // Where an edge can lead, apart from states.
 const (
-	done    = -1
-	foreign = -2
+	done    = -2
+	foreign = -4
 )
 
 // An edge says where each thread of the next state, and any match that ends before its byte, came from.
@@ -93,7 +93,7 @@ func newTable(program *syntax.Prog) *table {
 	}
 	for c := range b.starts {
 		first := b.first + int32(b.class[c])
-		b.idle[c] = b.asserts == 0 && b.next[first] == 2*b.first
+		b.idle[c] = b.asserts == 0 && b.next[first] == b.first
 	}
 	return new(b.table)
 }
@@ -128,6 +128,9 @@ func (b *builder) classify() {
 		}
 		b.class[c], classes[string(takers)] = class, class
 	}
+	if len(b.samples)%2 != 0 { // keeps the names of states even
+		b.samples = append(b.samples, -1)
+	}
 }
 
 func takes(inst *syntax.Inst, r rune) bool {
@@ -151,7 +154,7 @@ func (b *builder) name(s state) int32 {
 // step runs a state's threads, and then a fresh one, up to and over a byte of a class.
 func (b *builder) step(from state, class int) (next int32, e edge) {
 	if class == notASCII {
-		return 2 * foreign, e
+		return foreign, e
 	}
 	r := b.samples[class]
 	to, holds := state{before: b.alike(r)}, syntax.EmptyOpContext(from.before, r)
@@ -193,7 +196,7 @@ func (b *builder) step(from state, class int) (next int32, e edge) {
 	}
 	to.matched = to.matched || from.matched
 	if r < 0 || len(to.threads) == 0 && (to.matched || b.program.StartCond()&syntax.EmptyBeginText != 0) {
-		return next + 2*done, e
+		return next + done, e
 	}
-	return next + 2*b.name(to), e
+	return next + b.name(to), e
 }

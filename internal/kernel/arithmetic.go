@@ -55,6 +55,20 @@ func MulInts(out []int64, x, y Operand[int64], fail func(int, error)) {
 	}
 }
 
+// DivInts is x / y, cut toward zero.
+func DivInts(out []int64, x, y Operand[int64], fail func(int, error)) {
+	for i := range out {
+		switch a, b := x.At(i), y.At(i); {
+		case b == 0:
+			fail(i, ErrDivisionByZero)
+		case b == -1 && a == math.MinInt64:
+			fail(i, ErrOverflow)
+		default:
+			out[i] = a / b
+		}
+	}
+}
+
 // ModInts is the remainder of x / y, with the sign of x.
 func ModInts(out []int64, x, y Operand[int64], fail func(int, error)) {
 	for i := range out {
