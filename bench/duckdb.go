@@ -25,9 +25,14 @@ func convertSQL(j job.Job) string {
 const csvDialect = `header = true, delim = ',', quote = '"', escape = '"', allow_quoted_nulls = false`
 
 // scanSQL reads the job's input with nothing left to detect, and with times and objects unparsed.
-func scanSQL(j job.Job) string {
+func scanSQL(j job.Job) string { return scanAsSQL(j, nil) }
+
+// scanAsSQL is like scanSQL, with other types for some columns.
+func scanAsSQL(j job.Job, types map[string]string) string {
 	columns := columnTypes(j.Columns, func(c dataset.Column) string {
 		switch {
+		case types[c.Name] != "":
+			return types[c.Name]
 		case c.Kind == dataset.Object && j.From == ndjson:
 			return "JSON"
 		case c.Kind == dataset.Object, c.Kind == dataset.Time:

@@ -26,8 +26,7 @@ var functionWorkloads = []workload{
 		round(sum(ln(price))) AS logs, sum(floor(price)) AS whole FROM %s`,
 		float("net"), float("roots"), float("logs"), float("whole")),
 	family("decimals", `SELECT
-		sum(exact * quantity + 4.95) AS gross, sum(round(exact * 0.19, 2)) AS tax
-		FROM (SELECT price::DECIMAL(10, 2) AS exact, quantity::DECIMAL(4, 0) AS quantity FROM %s)`,
+		sum(price * quantity::DECIMAL(4, 0) + 4.95) AS gross, sum(round(price * 0.19, 2)) AS tax FROM %s`,
 		float("gross"), float("tax")),
 	family("strings", `SELECT
 		max(upper(email)) AS upper, sum(length(replace(note, 'door', 'gate house'))) AS replaced,
@@ -44,7 +43,7 @@ var functionWorkloads = []workload{
 		sum(year(t) + month(t) + isodow(t)) AS parts, max(date_trunc('month', t)) AS month,
 		max(t + INTERVAL 1 MONTH) AS due, max(strftime(t, '%%d.%%m.%%Y')) AS written,
 		sum(hour(timezone('Europe/Oslo', timezone('UTC', t)))) AS hours
-		FROM (SELECT created_at::TIMESTAMP AS t FROM %s)`,
+		FROM (SELECT created_at AS t FROM %s)`,
 		integer("parts"), moment("month"), moment("due"), text("written"), integer("hours")),
 	family("casts", `SELECT
 		sum(customer_id::VARCHAR::BIGINT) AS ids, max(price::VARCHAR::DOUBLE) AS highest,
@@ -63,15 +62,22 @@ var functionWorkloads = []workload{
 	family("hashes", `SELECT max(md5(email)) AS md5, max(sha1(email)) AS sha1, max(sha256(email)) AS sha256 FROM %s`,
 		text("md5"), text("sha1"), text("sha256")).withoutPolars(),
 	family("explode", `SELECT count(*) AS tags, sum(quantity) AS items, max(tag) AS last
-		FROM (SELECT quantity, unnest(from_json(parcel, '{"tags": ["VARCHAR"]}').tags) AS tag FROM %s)`,
+		FROM (SELECT quantity, unnest(parcel.tags) AS tag FROM %s)`,
 		integer("tags"), integer("items"), text("last")).on("nested", ndjson),
+}
+
+// typedInput has the columns that DuckDB reads faster in a family's type than it converts them.
+var typedInput = map[string]map[string]string{
+	"decimals": {"price": "DECIMAL(10, 2)"},
+	"dates":    {"created_at": "TIMESTAMP"},
+	"explode":  {"parcel": "STRUCT(tags VARCHAR[])"},
 }
 
 // family takes a query with a place for the input.
 func family(name, sql string, output ...dataset.Column) workload {
 	return workload{
 		name: name, from: csv, to: csv,
-		entrants: againstPeers(name, func(j job.Job) string { return fmt.Sprintf(sql, scanSQL(j)) }),
+		entrants: againstPeers(name, func(j job.Job) string { return fmt.Sprintf(sql, scanAsSQL(j, typedInput[name])) }),
 		output:   func([]dataset.Column) []dataset.Column { return output },
 	}
 }
