@@ -68,7 +68,7 @@ func (e Expr) Second() Expr { return clockPart("second", time.Time.Second, e) }
 func (e Expr) Nanosecond() Expr { return clockPart("nanosecond", time.Time.Nanosecond, e) }
 
 func datePart[T ~int](name string, part func(time.Time) T, e Expr) Expr {
-	return try1(name, func(t time.Time) (int64, error) { return int64(part(t)), nil }).of(e)
+	return try1(name, func(t time.Time) (int64, error) { return int64(part(t)), nil }).byDay().of(e)
 }
 
 func clockPart(name string, part func(time.Time) int, e Expr) Expr {
@@ -136,7 +136,7 @@ func (p Period) length() (length, error) {
 // StartOf is the start of the period that a date or a timestamp is in, in the same type.
 func (e Expr) StartOf(period Period) Expr {
 	l, err := period.length()
-	return map1("start_of", func(t time.Time) time.Time {
+	fn := map1("start_of", func(t time.Time) time.Time {
 		wall := kernel.Wall(t)
 		switch {
 		case l.elapsed > 0:
@@ -148,7 +148,11 @@ func (e Expr) StartOf(period Period) Expr {
 			wall = time.Date(year, month-(month-1)%time.Month(l.months), 1, 0, 0, 0, 0, time.UTC)
 		}
 		return kernel.AtWall(wall, t.Location())
-	}).typed(sameType).of(e, period).unless(err)
+	}).typed(sameType)
+	if l.elapsed == 0 {
+		fn = fn.byDay()
+	}
+	return fn.of(e, period).unless(err)
 }
 
 // AddPeriods moves a date or a timestamp by a count of periods. Days and longer periods keep the

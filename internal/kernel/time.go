@@ -31,31 +31,24 @@ func Times(c *rows.Column) func(row int) time.Time {
 		days := Read[int32](c)
 		return func(i int) time.Time { return time.Unix(int64(days.At(i))*SecondsPerDay, 0).UTC() }
 	}
-	ticks, scale, location := Read[int64](c), c.Type.Scale, Location(c.Type)
+	ticks, perSecond, location := Read[int64](c), TicksPerSecond(c.Type.Scale), Location(c.Type)
 	if c.Type.Kind == entry.KindTime {
-		scale = entry.Nanos
+		perSecond = 1e9
 	}
-	return func(i int) time.Time { return instant(ticks.At(i), scale).In(location) }
-}
-
-// instant has a case for each scale, since dividing by a constant is several times as fast.
-func instant(ticks int64, scale uint8) time.Time {
-	switch scale {
-	case entry.Seconds:
-		return time.Unix(ticks, 0)
-	case entry.Millis:
-		return time.UnixMilli(ticks)
-	case entry.Micros:
-		return time.UnixMicro(ticks)
+	nanos := 1e9 / perSecond
+	return func(i int) time.Time {
+		seconds, rest := FloorDiv(ticks.At(i), perSecond)
+		return time.Unix(seconds, rest*nanos).In(location)
 	}
-	return time.Unix(0, ticks)
 }
 
 // Ticks counts an instant at a timestamp's scale, if that holds it exactly.
 func Ticks(t time.Time, scale uint8) (int64, bool) {
 	perSecond := TicksPerSecond(scale)
-	ticks := t.Unix()*perSecond + int64(t.Nanosecond())*perSecond/1e9
-	return ticks, instant(ticks, scale).Equal(t)
+	rest, lost := FloorDiv(int64(t.Nanosecond()), 1e9/perSecond)
+	ticks := t.Unix()*perSecond + rest
+	seconds, _ := FloorDiv(ticks, perSecond)
+	return ticks, lost == 0 && seconds == t.Unix()
 }
 
 // Wall returns the time in UTC at which a clock reads what t's does.
