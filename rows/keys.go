@@ -22,3 +22,15 @@ func (r Rows) Keys() []string {
 	}
 	return keys
 }
+
+// Trim returns the chunk without the columns that none of its rows has.
+func (r Rows) Trim() Rows {
+	if r.Uniform() {
+		return r
+	}
+	has := map[string]bool{}
+	for _, key := range r.Keys() {
+		has[key] = true
+	}
+	return r.Keep(func(name string) bool { return has[name] })
+}

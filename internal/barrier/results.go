@@ -3,7 +3,6 @@ package barrier
 import (
 	"context"
 	"strconv"
-	"strings"
 
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/internal/stored"
@@ -89,12 +88,12 @@ func (p *piece) Decode() (extractor.Decoded, error) {
 	if chunk = chunk.In(p.memory.Chunks).Slice(chunk.Len()-p.n, chunk.Len()); records != nil {
 		return records(chunk), nil
 	}
-	return extractor.Decoded{Chunks: []rows.Rows{Visible(chunk).WithOrigin(p, 0)}}, nil
+	return extractor.Decoded{Chunks: unpack(chunk.WithOrigin(p, 0))}, nil
 }
 
 // Visible returns a chunk without its [Hidden] columns.
 func Visible(chunk rows.Rows) rows.Rows {
-	return chunk.Keep(func(name string) bool { return !strings.HasPrefix(name, Hidden) })
+	return chunk.Keep(func(name string) bool { return !isHidden(name) })
 }
 
 func (p *piece) Place(record int) rows.Place {

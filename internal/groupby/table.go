@@ -5,6 +5,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/aggregate"
+	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/hashtable"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
@@ -50,7 +51,7 @@ func (t *table) add(b *batch) error {
 	}
 	if t.index.Len() > before {
 		at := hashtable.Firsts(a, ids, before, t.index.Len())
-		firsts, err := rows.Concat(b.kept.In(a).Take(at).With(ordinalColumn, rows.FixedColumn(entry.Int64Type, b.ordinalsAt(a, at), nil)))
+		firsts, err := rows.Concat(b.kept.In(a).Take(at).Trim().With(ordinalColumn, rows.FixedColumn(entry.Int64Type, b.ordinalsAt(a, at), nil)))
 		if err != nil {
 			return err
 		}
@@ -72,7 +73,9 @@ func (t *table) blocks(size int, use func(firsts rows.Rows, from, to int) error)
 	most := int(int64(t.index.Len()) * int64(size) / int64(max(t.bytes(), 1)))
 	for left, from := t.firsts, 0; len(left) > 0; {
 		n, count := 1, left[0].Len()
-		for ; n < len(left) && count+left[n].Len() <= most; n++ {
+		var density barrier.Density
+		density.Add(left[0])
+		for ; n < len(left) && count+left[n].Len() <= most && density.Add(left[n]); n++ {
 			count += left[n].Len()
 		}
 		t.scratch.Reset()
@@ -110,7 +113,7 @@ func (t *table) spill(ctx context.Context, out *spill.Writer, by hashBits, bucke
 				continue
 			}
 			scratch.Reset()
-			if err := out.Append(ctx, &buckets[k], chunk.In(&scratch).Take(at)); err != nil {
+			if err := out.Append(ctx, &buckets[k], chunk.In(&scratch).Take(at).Trim()); err != nil {
 				return err
 			}
 		}

@@ -108,7 +108,7 @@ func (s *state) joinBlocks(ctx context.Context, p part) (runs []spill.Pile, err 
 	rights, unread := s.space.Drain(p.piles[right]...), sizeOf(p.piles[right]).rows
 	matched := rows.NewBitmap(nil, int(sizeOf(p.piles[left]).rows), false)
 	for last := false; !last; {
-		chunks, read, err := readWhile(ctx, rights, s.fitsPart)
+		chunks, read, err := readWhile(ctx, rights, func(read size, _ rows.Rows) bool { return s.fitsPart(read) })
 		if err != nil {
 			return nil, err
 		}

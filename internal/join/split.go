@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/hashtable"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
@@ -41,7 +42,8 @@ func (s *split) run(ctx context.Context, from []spill.Pile) (err error) {
 	defer func() { err = errors.Join(err, out.Close()) }()
 	var arena rows.Arena
 	for {
-		chunks, _, err := readWhile(ctx, in, func(read size) bool { return read.bytes < s.splitBytes() })
+		var density barrier.Density
+		chunks, _, err := readWhile(ctx, in, func(read size, last rows.Rows) bool { return read.bytes < s.splitBytes() && density.Add(last) })
 		if err != nil {
 			return err
 		} else if chunks == nil {
@@ -57,7 +59,7 @@ func (s *split) run(ctx context.Context, from []spill.Pile) (err error) {
 		}
 		starts, members := groupBy(&arena, s.partsOf(all), len(s.piles))
 		for i := range s.piles {
-			if err := out.Append(ctx, &s.piles[i], all.Take(members[starts[i]:starts[i+1]])); err != nil {
+			if err := out.Append(ctx, &s.piles[i], all.Take(members[starts[i]:starts[i+1]]).Trim()); err != nil {
 				return err
 			}
 		}

@@ -88,7 +88,7 @@ func (s *state) Stream(ctx context.Context, sealed []loader.Position) (*transfor
 }
 
 func (s *state) wholeTable(ctx context.Context) (*table, error) {
-	chunks, _, err := readWhile(ctx, s.space.Drain(s.right.Piles...), func(size) bool { return true })
+	chunks, _, err := readWhile(ctx, s.space.Drain(s.right.Piles...), func(size, rows.Rows) bool { return true })
 	if err != nil {
 		return nil, err
 	}
@@ -126,8 +126,8 @@ func (s *state) start(ctx context.Context, lefts []spill.Pile) (barrier.Batches,
 }
 
 // readWhile reads chunks until they are used up, or more returns false for the size of those read.
-func readWhile(ctx context.Context, from *spill.Reader, more func(size) bool) (read []rows.Rows, total size, err error) {
-	for more(total) {
+func readWhile(ctx context.Context, from *spill.Reader, more func(total size, last rows.Rows) bool) (read []rows.Rows, total size, err error) {
+	for last := (rows.Rows{}); more(total, last); last = read[len(read)-1] {
 		chunk, err := from.Next(ctx)
 		if err == io.EOF { //nolint:errorlint // as the reader has it
 			break

@@ -13,6 +13,9 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
+// maxPackedRows bounds a batch of rows that will grow when they are unpacked.
+const maxPackedRows = 1024
+
 // A Merge hands out the rows of runs in order of key, and equal keys in order of run.
 type Merge struct {
 	cursors []*cursor
@@ -93,6 +96,9 @@ func (m *Merge) cut(ctx context.Context) (chunks []rows.Rows, n int, err error) 
 		for _, c := range m.cursors {
 			if err := c.fill(ctx); err != nil {
 				return nil, 0, err
+			}
+			if len(c.blocks) > 0 && barrier.IsPacked(c.blocks[0].rows) {
+				m.target = min(m.target, maxPackedRows)
 			}
 		}
 		if m.cursors = slices.DeleteFunc(m.cursors, func(c *cursor) bool { return c.len() == 0 }); len(m.cursors) == 0 {

@@ -137,7 +137,7 @@ func (w *Writer) keepFirst() error {
 }
 
 func sorted(a *rows.Arena, chunks []rows.Rows) (rows.Rows, []int32, error) {
-	all, err := rows.ConcatIn(a, chunks)
+	all, err := barrier.Concat(a, chunks)
 	if err != nil {
 		return all, nil, err
 	}
@@ -182,7 +182,7 @@ func (w *Writer) sortRun(ctx context.Context, a *rows.Arena, chunks []rows.Rows,
 func (s Sorter) appendBlocks(ctx context.Context, out *spill.Writer, run *spill.Pile, all rows.Rows, order []int32) error {
 	all = all.In(nil)
 	for block := range slices.Chunk(order, max(1, int(int64(all.Len())*int64(s.blockSize())/int64(all.Size())))) {
-		if err := out.Append(ctx, run, all.Take(block)); err != nil {
+		if err := out.Append(ctx, run, all.Take(block).Trim()); err != nil {
 			return err
 		}
 	}
