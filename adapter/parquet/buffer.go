@@ -1,10 +1,9 @@
 package parquet
 
 import (
-	"slices"
-
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -51,10 +50,17 @@ func (b *buffer) add(s *stripe, n int) {
 	b.data = append(roomFor(b.data, len(text)), text...)
 }
 
-// roomFor doubles, which leaves less garbage than append does, and keeps [rows.Slack] spare.
-func roomFor[T any](s []T, n int) []T {
-	if n += rows.Slack; n > cap(s)-len(s) {
-		return slices.Grow(s, max(n, len(s)))
+// roomFor keeps [rows.Slack] spare behind n more values.
+func roomFor[T any](s []T, n int) []T { return grow.Room(s, n+rows.Slack) }
+
+// reserve makes room for the buffer to grow to about factor times its size.
+func (b *buffer) reserve(factor float64) {
+	b.data, b.offsets = reserved(b.data, factor), reserved(b.offsets, factor)
+}
+
+func reserved[T any](s []T, factor float64) []T {
+	if size := int(float64(len(s)) * factor); size > cap(s) {
+		return grow.Room(s, size+size/8-len(s))
 	}
 	return s
 }

@@ -38,8 +38,10 @@ type cursor struct {
 	next        int // entry of page
 }
 
-// headerGuess is enough for most page headers.
-const headerGuess = 512
+const (
+	headerGuess = 512 // is enough for most page headers
+	worstSkew   = 64  // is how far a piece may pass its size, if every row has the longest text of the dictionary
+)
 
 // chunkStart returns where a column chunk's first page is.
 func chunkStart(meta *chunkMeta) int64 {
@@ -82,8 +84,14 @@ func (c *cursor) rowSize(groupRows int64) (int64, error) {
 		return 0, err
 	}
 	each := int64(max(c.leaf.Type.Kind.Width(), 4))
-	if d := c.dictionary; d != nil && d.entries > 0 {
-		each = max(each, int64(int(d.header.UncompressedPageSize)/d.entries))
+	if d := c.dictionary; d != nil && d.entries > 0 && c.leaf.Type.Kind.IsBinary() {
+		if err := d.await(); err != nil {
+			return 0, err
+		}
+		each += int64(len(d.values.Data) / d.entries)
+		for i := range d.entries {
+			each = max(each, int64(len(d.values.Bytes(i)))/worstSkew)
+		}
 	}
 	return max(c.meta.TotalUncompressedSize/groupRows, c.meta.NumValues/groupRows*each), nil
 }
@@ -141,15 +149,13 @@ func (c *cursor) more() (bool, error) {
 		switch h := &p.header; h.Type {
 		case format.DictionaryPage:
 			c.dictionary.release()
-			c.dictionary, p.entries = p, int(h.DictionaryPageHeader.V.NumValues)
-			if p.entries < 0 || p.entries/8 > int(h.UncompressedPageSize) {
+			if c.dictionary = p; p.entries/8 > int(h.UncompressedPageSize) {
 				return false, errShortPage
 			}
 		case format.DataPage, format.DataPageV2:
 			c.page.release()
-			p.entries = int(h.DataPageHeader.V.NumValues | h.DataPageHeaderV2.V.NumValues)
 			c.page, c.next, p.dictionary = p, 0, c.dictionary.retain()
-			if c.entriesLeft -= int64(p.entries); p.entries < 0 || c.entriesLeft < 0 {
+			if c.entriesLeft -= int64(p.entries); c.entriesLeft < 0 {
 				return false, errors.New("a page has more values than its column")
 			}
 		default:
@@ -160,7 +166,7 @@ func (c *cursor) more() (bool, error) {
 }
 
 func (c *cursor) readPage() (*page, error) {
-	p := (&page{leaf: c.leaf, codec: c.meta.Codec, arena: c.pool.get(), pool: c.pool}).retain()
+	p := (&page{leaf: c.leaf, codec: c.meta.Codec, pool: c.pool}).retain()
 	if err := c.readHeader(&p.header); err != nil {
 		return nil, err
 	}
@@ -168,6 +174,12 @@ func (c *cursor) readPage() (*page, error) {
 	if size < 0 || size > c.end-c.offset || plain < 0 || plain > max(c.meta.TotalUncompressedSize, size) {
 		return nil, errors.New("a page is larger than its column")
 	}
+	const perEntry = 9 // for its level and its offset or index
+	p.entries = int(p.header.DataPageHeader.V.NumValues | p.header.DataPageHeaderV2.V.NumValues | p.header.DictionaryPageHeader.V.NumValues)
+	if p.entries < 0 {
+		return nil, errShortPage
+	}
+	p.arena = c.pool.get(size + plain + perEntry*int64(p.entries))
 	data := rows.Alloc[byte](p.arena, int(min(size+headerGuess, c.end-c.offset)))
 	if err := readFull(c.file, data, c.offset); err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ const (
 	maxGroupRows   = 128 << 10
 	maxGroupBytes  = 16 << 20
 	maxGroupsAhead = 8
+	sampleBytes    = 256 << 10 // from which the size of a full group is guessed
 )
 
 // A group is a row group in memory.
@@ -56,7 +57,13 @@ func (g *group) add(nodes []*node, variant int, stripes []stripe, n int) {
 // end follows the variants of a chunk.
 func (g *group) end(nodes []*node, n, size int) {
 	g.cover(nodes)
-	g.rows, g.size = g.rows+n, g.size+size
+	wasSmall := g.size < sampleBytes
+	if g.rows, g.size = g.rows+n, g.size+size; wasSmall && g.size >= sampleBytes {
+		factor := min(maxGroupRows/float64(g.rows), maxGroupBytes/float64(g.size))
+		for _, b := range slices.Concat(g.buffers...) {
+			b.reserve(factor)
+		}
+	}
 }
 
 // A groupWriter encodes full row groups in the background, and stages them in order.

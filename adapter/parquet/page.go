@@ -43,18 +43,25 @@ type stripe struct {
 	values rows.Column
 }
 
+// maxPooled is about the most that an arena keeps.
+const maxPooled = 15 << 20
+
 // An arenaPool keeps the memory of one leaf's pages, which are alike in size.
 type arenaPool struct {
 	mu   sync.Mutex
 	free []*rows.Arena
 }
 
-func (p *arenaPool) get() (a *rows.Arena) {
+// get returns an arena. A new one has room for size bytes, so that it need not grow by steps.
+func (p *arenaPool) get(size int64) (a *rows.Arena) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	last := len(p.free) - 1
 	if last < 0 {
-		return new(rows.Arena)
+		a = new(rows.Arena)
+		rows.Alloc[byte](a, int(min(size+size/16, maxPooled)))
+		a.Reset()
+		return a
 	}
 	a, p.free = p.free[last], p.free[:last]
 	return a

@@ -37,11 +37,25 @@ func (l *leaf) shredFlat(a *rows.Arena, c *rows.Column) (s stripe, err error) {
 		for i := range s.def {
 			s.def[i] = c.Valid[i>>3] >> (i & 7) & 1
 		}
-		s.values.Valid = nil
-		s.values = s.values.Take(a, c.Valid.Indexes(a, c.Len))
+		s.values = withoutNulls(a, *c)
 	}
 	s.values, err = l.toStored(a, &s.values)
 	return s, err
+}
+
+// withoutNulls leaves text where it is if the nulls take up none.
+func withoutNulls(a *rows.Arena, c rows.Column) rows.Column {
+	at := c.Valid.Indexes(a, c.Len)
+	if c.Valid = nil; c.Type.Kind.IsBinary() {
+		offsets, end, size := rows.Alloc[int32](a, len(at)+1), c.Offsets[c.Len], int32(0)
+		for i, row := range at {
+			offsets[i], size = c.Offsets[row], size+c.Offsets[row+1]-c.Offsets[row]
+		}
+		if offsets[len(at)] = end; size == end-offsets[0] {
+			return rows.Column{Type: c.Type, Len: len(at), Data: c.Data, Offsets: offsets}
+		}
+	}
+	return c.Take(a, at)
 }
 
 func (n *node) descend(a *rows.Arena, c *rows.Column, above trail, stripes []stripe) (_ []stripe, err error) {

@@ -88,6 +88,17 @@ func TestWhatCannotBeWrittenLeavesTheOldFile(t *testing.T) {
 	}
 }
 
+func TestRowThatCannotBeWrittenIsSkippedOnRequest(t *testing.T) {
+	row := func(id int, key entry.Value) rows.Row {
+		return rows.NewRow(entry.Int("id", id), entry.Entry{Name: "m", Value: entry.Nested(entry.KindMap, nil, []entry.Value{key, key})})
+	}
+	key, rejects := entry.Int("", 1).Value, tempFile(t)
+	path := write(t, from(must(rows.Of(row(1, key), row(2, entry.Value{}), row(3, key)))), flow.Skip(1, parquet.Write(rejects)))
+	if got, skipped := spelled(fetch(t, read(path)), "id"), fetch(t, read(rejects)); got != "1 3" || skipped.Len() != 1 {
+		t.Errorf("wrote %s and skipped %v", got, skipped)
+	}
+}
+
 // TestRestartAfterEveryFault fails each call to the store or the repository in turn, and runs the job again.
 func TestRestartAfterEveryFault(t *testing.T) {
 	want := randomRows(rand.New(rand.NewPCG(3, 0)), 12, []entry.Type{entry.Int64Type, entry.ListType(entry.StringType)})

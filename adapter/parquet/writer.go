@@ -112,21 +112,29 @@ type shredded struct {
 	filled  bool
 }
 
-func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, _ rows.Fail) (loader.Commit, error) {
-	names, size := chunk.Keys(), chunk.Size()
-	columns := make([][]shredded, len(names))
-	for k, name := range names {
-		var err error
-		if columns[k], err = w.shred(scratch, name, chunk.ColumnOrNull(name)); err != nil {
-			return nil, fmt.Errorf("column %q: %w", name, err)
+func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (loader.Commit, error) {
+	columns, err := w.shredAll(scratch, chunk)
+	if err != nil {
+		chunk = w.withoutFailures(chunk, fail)
+		if columns, err = w.shredAll(scratch, chunk); err != nil {
+			return nil, err
+		}
+	}
+	size := 0
+	for _, s := range slices.Concat(columns...) {
+		for k := range s.stripes {
+			size += s.stripes[k].values.Size() + len(s.stripes[k].def)
 		}
 	}
 	return func(_ context.Context, receipt loader.Receipt) error {
+		if chunk.Len() == 0 {
+			return nil
+		}
 		group, err := w.out.groupWithRoom(chunk.Len(), size)
 		if err != nil {
 			return err
 		}
-		w.addNames(names)
+		w.addNames(chunk.Keys())
 		for _, variants := range columns {
 			var used []int
 			for _, s := range variants {
@@ -139,6 +147,33 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, _ rows.Fail) (load
 		receipt.Written(chunk.Len())
 		return nil
 	}, nil
+}
+
+// withoutFailures tries the rows one by one, to find those that cannot be written.
+func (w *writer) withoutFailures(chunk rows.Rows, fail rows.Fail) rows.Rows {
+	var good []int32
+	for i := range int32(chunk.Len()) {
+		if _, err := w.shredAll(nil, chunk.Take([]int32{i})); err == nil {
+			good = append(good, i)
+		} else if !fail(int(i), err) {
+			break
+		}
+	}
+	return chunk.Take(good)
+}
+
+// shredAll returns the variants of each of the chunk's keys.
+func (w *writer) shredAll(a *rows.Arena, chunk rows.Rows) (columns [][]shredded, _ error) {
+	for _, name := range chunk.Keys() {
+		variants, err := w.shred(a, name, chunk.ColumnOrNull(name))
+		if err != nil {
+			failure := rows.Locate(err, rows.Place{})
+			failure.Column = name
+			return nil, failure
+		}
+		columns = append(columns, variants)
+	}
+	return columns, nil
 }
 
 func (w *writer) shred(a *rows.Arena, name string, c rows.Column) ([]shredded, error) {
