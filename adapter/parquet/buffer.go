@@ -17,12 +17,13 @@ type buffer struct {
 	data           []byte
 	offsets        []int32
 
+	misses  int // row groups in a row that had no dictionary
 	encoded []byte
 	meta    chunkMeta // with offsets into encoded
 }
 
 func (b *buffer) reset() {
-	*b = buffer{leaf: b.leaf, rep: b.rep[:0], def: b.def[:0], data: b.data[:0], offsets: b.offsets[:0], encoded: b.encoded[:0]}
+	*b = buffer{leaf: b.leaf, misses: b.misses, rep: b.rep[:0], def: b.def[:0], data: b.data[:0], offsets: b.offsets[:0], encoded: b.encoded[:0]}
 }
 
 // add appends a stripe of n rows.

@@ -12,11 +12,12 @@ import (
 const (
 	dictionaryStep = 4096 // values between looks at whether a dictionary pays
 	maxDictionary  = 1 << 20
+	retryEvery     = 4 // row groups, once a large dictionary has not paid
 )
 
 // dictionary numbers the values by their bytes, and says where each first appears.
 // It returns nil unless they repeat enough.
-func (b *buffer) dictionary(a *rows.Arena) (indexes, firsts []int32) {
+func (b *buffer) dictionary(a *rows.Arena, table *hashtable.Table) (indexes, firsts []int32) {
 	if b.count == 0 || b.leaf.physical == format.Boolean {
 		return nil, nil
 	}
@@ -30,16 +31,19 @@ func (b *buffer) dictionary(a *rows.Arena) (indexes, firsts []int32) {
 		values.Offsets = evenOffsets(a, b.count, width)
 	}
 	indexes, count := hashtable.Few(a, b.count, []keys.Field{{}}, []rows.Column{values})
-	if count == 0 {
-		if indexes, count = b.numberMany(a); count == 0 {
-			return nil, nil
-		}
+	if count == 0 && b.misses%retryEvery == 0 {
+		indexes, count = b.numberMany(a, table)
 	}
+	if count == 0 {
+		b.misses++
+		return nil, nil
+	}
+	b.misses = 0
 	return indexes, hashtable.Firsts(a, indexes, 0, count)
 }
 
-func (b *buffer) numberMany(a *rows.Arena) (indexes []int32, count int) {
-	var table hashtable.Table
+func (b *buffer) numberMany(a *rows.Arena, table *hashtable.Table) (indexes []int32, count int) {
+	table.Reset()
 	indexes = rows.Alloc[int32](a, b.count)
 	block, width := rows.Column{Type: entry.BytesType, Data: b.data}, b.leaf.width
 	if width > 0 {

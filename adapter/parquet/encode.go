@@ -15,6 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/rowmill/rowmill/internal/hashtable"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -32,6 +33,7 @@ type encoder struct {
 	indexWidth int
 
 	arena                  rows.Arena
+	table                  hashtable.Table
 	page, part, compressed []byte
 }
 
@@ -70,6 +72,9 @@ func (b *buffer) encode(n int, codec format.CompressionCodec) error {
 		if err := e.dataPage(from, to, value, value+count); err != nil {
 			return err
 		}
+		if from == 0 {
+			b.encoded = reserved(b.encoded, min(float64(b.entries)/float64(to), maxGroupBytes/float64(len(b.encoded))))
+		}
 		from, value = to, value+count
 	}
 	b.meta.TotalCompressedSize = int64(len(b.encoded))
@@ -79,7 +84,7 @@ func (b *buffer) encode(n int, codec format.CompressionCodec) error {
 // chooseEncoding also sets the statistics and writes the dictionary, if one pays.
 func (e *encoder) chooseEncoding() error {
 	var firsts []int32
-	e.indexes, firsts = e.dictionary(&e.arena)
+	e.indexes, firsts = e.dictionary(&e.arena, &e.table)
 	e.meta.Statistics = e.statistics(firsts)
 	switch physical := e.leaf.physical; {
 	case e.indexes != nil:

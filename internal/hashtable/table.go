@@ -97,6 +97,12 @@ func (t *Table) Keys() rows.Column {
 	return rows.Column{Type: entry.BytesType, Len: t.Len(), Data: t.data, Offsets: t.offsets}
 }
 
+// Reset empties the table and keeps its memory.
+func (t *Table) Reset() {
+	clear(t.slots)
+	t.data, t.offsets = t.data[:0], append(t.offsets[:0], 0)
+}
+
 // Insert sets ids[i] to the number of key i, which it adds if it is new.
 func (t *Table) Insert(keys *rows.Column, digests []Digest, ids []int32) {
 	if t.slots == nil {
