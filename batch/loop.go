@@ -53,10 +53,10 @@ func (l Loop[C]) Run(ctx context.Context) error {
 	}
 	r.startLane()
 	r.lanes.Wait()
-	switch {
-	case r.outcome == nil:
+	switch r.outcome { //nolint:errorlint // a wrapped ErrDone is the failure of something inside
+	case nil:
 		return context.Cause(ctx)
-	case r.outcome == ErrDone: //nolint:errorlint // a wrapped one is the failure of something inside
+	case ErrDone:
 		return nil
 	}
 	return r.outcome

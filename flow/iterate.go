@@ -48,7 +48,7 @@ func iterate[T any](ctx context.Context, f Flow, options []Option, name string, 
 		}()
 		defer func() {
 			cancel()
-			for range handed { //nolint:revive // waits for the run to end
+			for range handed { // waits for the run to end
 			}
 		}()
 		for values := range handed {

@@ -81,7 +81,7 @@ func TestSettingsChangeNothing(t *testing.T) {
 		}
 		want := outcome(flow.Workers(1))
 		size, workers, partitions := pick(r, 3, 64, 1000), 1+r.IntN(5), pick(r, 1, 1, 4)
-		if got := outcome(flow.ChunkSize(size), flow.Workers(workers), flow.Partitions(partitions)); got != want && !(partitions > 1 && strings.Contains(got, ": "+want)) {
+		if got := outcome(flow.ChunkSize(size), flow.Workers(workers), flow.Partitions(partitions)); got != want && (partitions == 1 || !strings.Contains(got, ": "+want)) {
 			t.Errorf("seed %d, size %d, %d workers, %d partitions:\n got %.700s\nwant %.700s", seed, size, workers, partitions, got, want)
 		}
 	}

@@ -59,7 +59,7 @@ func (b *Builder) Sparse() bool {
 
 // TooSparse reports whether a chunk with so few values for its rows and columns should end,
 // to keep memory in proportion to the values.
-func TooSparse(rows, columns, values int) bool { return rows*columns > 1<<14+32*values }
+func TooSparse(rows, columns, values int) bool { return rows*columns > 1<<11+32*values }
 
 // Append adds a row. If one of its values has an [entry.Value.Err], it returns that and adds nothing.
 func (b *Builder) Append(r Row) error {

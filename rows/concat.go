@@ -141,7 +141,8 @@ func concatBits(a *Arena, parts []Column, total int, of func(*Column) Bitmap) Bi
 }
 
 func concatOffsets(a *Arena, parts []Column, total int) []int32 {
-	out := append(Alloc[int32](a, total+1)[:0], 0)
+	out := Alloc[int32](a, total+1)[:1]
+	out[0] = 0
 	for i := range parts {
 		offsets := parts[i].Offsets[:parts[i].Len+1]
 		shift := out[len(out)-1] - offsets[0]

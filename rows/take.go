@@ -82,10 +82,10 @@ func (c *Column) TakeOrNull(a *Arena, at []int32) Column {
 
 // Spread returns n rows: c's values, none of them null, in order where valid is set, and nulls between.
 func (c *Column) Spread(a *Arena, valid Bitmap, n int) Column {
-	switch {
-	case c.Len == n:
+	switch c.Len {
+	case n:
 		return *c
-	case c.Len == 0:
+	case 0:
 		return NullColumn(a, c.Type, n)
 	}
 	at := Alloc[int32](a, n+1) // for each row, how many values come before it

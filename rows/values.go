@@ -7,7 +7,6 @@ import (
 )
 
 // ColumnOf stores values as a column. Its type is theirs, or any if they differ.
-// Timestamps of one zone share the finest of their scales where all fit it.
 func ColumnOf(a *Arena, values []entry.Value) Column {
 	var kinds []*entry.Value // the first value of each type
 	tags := Alloc[int32](a, len(values))
@@ -32,9 +31,6 @@ func ColumnOf(a *Arena, values []entry.Value) Column {
 	case 1:
 		return store(a, kinds[0].Type(), values, nulls > 0)
 	}
-	if rescaled, ok := atOneScale(values, kinds); ok {
-		return ColumnOf(a, rescaled)
-	}
 	groups := make([][]entry.Value, len(kinds)+1)
 	for i, tag := range tags {
 		groups[tag] = append(groups[tag], values[i])
@@ -44,28 +40,6 @@ func ColumnOf(a *Arena, values []entry.Value) Column {
 		variants = append(variants, store(a, first.Type(), groups[k+1], false))
 	}
 	return Mix(a, tags, variants)
-}
-
-func atOneScale(values []entry.Value, kinds []*entry.Value) ([]entry.Value, bool) {
-	finest := kinds[0].Type()
-	for _, v := range kinds {
-		t := v.Type()
-		if !t.Kind.IsTimestamp() || t.Kind != finest.Kind || t.Zone != finest.Zone {
-			return nil, false
-		}
-		finest.Scale = max(finest.Scale, t.Scale)
-	}
-	out := make([]entry.Value, len(values))
-	for i, v := range values {
-		if v.IsNull() {
-			continue
-		}
-		var ok bool
-		if out[i], ok = v.AtScale(finest.Scale); !ok {
-			return nil, false
-		}
-	}
-	return out, true
 }
 
 // store builds a column of values that are null or of type t.
@@ -130,10 +104,11 @@ func bitmapOf(a *Arena, values []entry.Value, set func(*entry.Value) bool) Bitma
 }
 
 func offsetsOf(a *Arena, values []entry.Value, size func(*entry.Value) int) []int32 {
-	offsets, total := append(Alloc[int32](a, len(values)+1)[:0], 0), 0
+	offsets, total := Alloc[int32](a, len(values)+1), 0
+	offsets[0] = 0
 	for i := range values {
 		total += size(&values[i])
-		offsets = append(offsets, int32(total))
+		offsets[i+1] = int32(total)
 	}
 	checkOffset(total)
 	return offsets

@@ -64,7 +64,7 @@ func (l Loader) admit(t table, names []string) error {
 		}
 	}
 	if l.mode == recording && (slices.Contains(names, validFrom) || slices.Contains(names, validTo)) {
-		return fmt.Errorf("History fills %s and %s itself, so the rows must not have them", validFrom, validTo) //nolint:staticcheck // a method's name
+		return fmt.Errorf("History fills %s and %s itself, so the rows must not have them", validFrom, validTo)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func TestFlowsThroughMemory(t *testing.T) {
 func TestLimitStopsAnIterator(t *testing.T) {
 	pulled := 0
 	endless := func(yield func(city, error) bool) {
-		for pulled++; yield(city{pulled, "x"}, nil); pulled++ { //nolint:revive // the clauses do the work
+		for pulled++; yield(city{pulled, "x"}, nil); pulled++ { // the clauses do the work
 		}
 	}
 	flowtest.Equal(t, flow.Extract(extractor.StructSeq(endless)).Limit(2), "id | name\n1 | x\n2 | x")

@@ -102,7 +102,7 @@ func (r *run) readOnce(segment *plan.Segment) bool {
 // guessedWrong reports whether the run failed on a wrong guess, which is now put right.
 func (r *run) guessedWrong(ctx context.Context, failure error) (bool, error) {
 	_, aboutData := errors.AsType[*rows.ValueError](failure)
-	if !aboutData && !errors.Is(failure, extractor.ErrMisfit) || r.reached > r.unseen() || ctx.Err() != nil {
+	if cancelled := ctx.Err() != nil; cancelled || !aboutData && !errors.Is(failure, extractor.ErrMisfit) || r.reached > r.unseen() {
 		return false, nil
 	}
 	segments := r.plan.Segments[:r.reached]
