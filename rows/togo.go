@@ -15,7 +15,8 @@ import (
 
 // Value returns the row's named value as a T, which may be any type that [ValueOf] takes.
 //
-// It converts only where nothing is lost: 3.0 fits an int and 3.5 does not. Text is read into a
+// It converts only where nothing is lost: 3.0 fits an int and 3.5 does not. An integer fits a string,
+// as its digits, and a fraction does not, since its spelling is gone. Text is read into a
 // time.Time, a UUID, an [entry.Dec] or an [encoding.TextUnmarshaler], and raw JSON into slices, maps
 // and structs. Null fits only a T that can be nil, a sql.Null type or an [entry.Value].
 // A missing key gives a [*ColumnError], and any other failure a [*ValueError].
@@ -177,7 +178,7 @@ func (g *goType) assignPlain(dst reflect.Value, v entry.Value) (err error) {
 		dst.SetBool(v.Bool())
 	case to == entry.KindString && from.IsBinary():
 		dst.SetString(v.Text())
-	case to == entry.KindString && from == entry.KindUUID:
+	case to == entry.KindString && (from == entry.KindUUID || isWhole(v)):
 		dst.SetString(v.String())
 	case to == entry.KindBytes && from.IsBinary() && g.Kind() == reflect.Slice:
 		dst.SetBytes([]byte(v.Text()))
@@ -199,6 +200,12 @@ func (g *goType) assignPlain(dst reflect.Value, v entry.Value) (err error) {
 		return g.errMisfit(v)
 	}
 	return err
+}
+
+// isWhole reports whether v is a number with just one spelling, unlike 1.5, which may have been 1.50.
+func isWhole(v entry.Value) bool {
+	kind := v.Kind()
+	return kind.IsSigned() || kind.IsUnsigned() || kind == entry.KindDecimal && v.Dec().Scale == 0
 }
 
 var timeLayouts = []string{
