@@ -29,6 +29,7 @@ type scenario struct {
 	Records    int
 	ChunkSize  int
 	Partitions int
+	Holding    bool // the rows go on through a join, a group-by, a window and a sort
 }
 
 func (s scenario) source() string { return filepath.Join(s.Dir, "source."+s.Format) }
@@ -81,16 +82,19 @@ func (s scenario) flow(store storage.Store, work *meter) flow.Flow {
 	if s.Format == "csv" {
 		source = extractor.CSV(s.source()).Store(store)
 	}
-	return flow.Extract(source).Rows(work).
+	f := flow.Extract(source).Rows(work).
 		With("part", expr.Lit(100).Div(expr.Col("share"))).
-		Load(loader.CSV(s.out("all.csv")).Store(store)).
-		Filter(expr.Col("id").Mod(2).Eq(0)).
+		Load(loader.CSV(s.out("all.csv")).Store(store))
+	if s.Holding {
+		f = throughHoldingCalls(f, flow.Extract(source))
+	}
+	return f.Filter(expr.Col("id").Mod(2).Eq(0)).
 		Load(loader.JSON(s.out("even.json")).Store(store))
 }
 
 func (s scenario) run(ctx context.Context, store storage.Store, repo batch.Repository, work *meter, more ...flow.Option) (flow.Report, error) {
 	return s.flow(store, work).Run(ctx, append(more,
-		flow.Job(repo, "job", nil), flow.ChunkSize(s.ChunkSize), flow.Partitions(s.Partitions),
+		flow.Job(repo, "job", nil), flow.ChunkSize(s.ChunkSize), flow.Partitions(s.Partitions), flow.SpillTo(store, s.out("")),
 		flow.Skip(int64(s.Records), loader.NDJSON(s.out("rejects.ndjson")).Store(store)))...)
 }
 
@@ -128,7 +132,9 @@ func (s scenario) undisturbed(t *testing.T) outcome {
 	}
 	files, _ := s.outputs(t)
 	c := report.Counts
-	if len(files) != 3 || c.ReadSkipped == 0 || c.ProcessSkipped == 0 || c.Read+c.ReadSkipped != int64(s.Records) ||
+	if s.Holding {
+		checkHeld(t, s, files["even.json"])
+	} else if len(files) != 3 || c.ReadSkipped == 0 || c.ProcessSkipped == 0 || c.Read+c.ReadSkipped != int64(s.Records) ||
 		strings.Count(files["rejects.ndjson"], "\n") != int(c.Skipped) || c.Written != 2*(c.Read-c.ProcessSkipped)-c.Filtered {
 		t.Fatalf("the counts %+v do not add up, or a file is missing from %q", c, slices.Collect(maps.Keys(files)))
 	}
