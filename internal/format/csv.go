@@ -18,6 +18,8 @@ type CSV struct {
 	Disarm bool
 }
 
+const usualSeparators = ",;|\t"
+
 // Records returns n lines, with a field from each of the columns.
 func (f CSV) Records(a *rows.Arena, n int, columns []rows.Column) []byte {
 	q := csvQuoter{f, newByteSet(0, "\"\r\n"+string(f.Separator))}
@@ -28,13 +30,18 @@ func (f CSV) Records(a *rows.Arena, n int, columns []rows.Column) []byte {
 	return weave(a, n, threads, rows.Shapes{Lists: [][]int32{all}}, frame{close: f.LineEnd}, nil).data
 }
 
-// Header returns the line that names the columns.
+// Header returns the line that names the columns. A name with any of the usual separators
+// has quotes, so that a reader cannot take that one for the file's.
 func (f CSV) Header(names []string) []byte {
-	columns := make([]rows.Column, len(names))
+	fields := make([]string, len(names))
 	for k, name := range names {
-		columns[k] = rows.ColumnOf(nil, []entry.Value{entry.Binary(entry.KindString, name)})
+		alone := CSV{Separator: f.Separator, Disarm: f.Disarm}
+		if i := strings.IndexAny(name, usualSeparators); i >= 0 {
+			alone.Separator = name[i]
+		}
+		fields[k] = string(alone.Records(nil, 1, []rows.Column{rows.ColumnOf(nil, []entry.Value{entry.Binary(entry.KindString, name)})}))
 	}
-	return f.Records(nil, 1, columns)
+	return []byte(strings.Join(fields, string(f.Separator)) + f.LineEnd)
 }
 
 type csvQuoter struct {
@@ -49,7 +56,7 @@ func (q csvQuoter) cells(a *rows.Arena, c *rows.Column) cells {
 	}
 	text := textCells(a, c)
 	// No number or time has one of the usual separators in it.
-	if kind == entry.KindNull || !kind.IsBinary() && !kind.IsNested() && strings.IndexByte(",;|\t", q.Separator) >= 0 {
+	if kind == entry.KindNull || !kind.IsBinary() && !kind.IsNested() && strings.IndexByte(usualSeparators, q.Separator) >= 0 {
 		return text
 	}
 	disarm := q.Disarm && (kind == entry.KindString || kind == entry.KindBytes)

@@ -198,7 +198,8 @@ func TestCSVQuotesOnlyWhereNeeded(t *testing.T) {
 		"N": "N", "NAN": "NAN", "NULLS": "NULLS", "null": "null", "a ;\tb": "a ;\tb", "\x00": "\x00", "=1": "=1",
 		"a,b": `"a,b"`, `a"b`: `"a""b"`, "a\rb": "\"a\rb\"",
 	} {
-		if got := string(CSV{Separator: ',', LineEnd: "\n"}.Header([]string{text})); got != want+"\n" {
+		column := rows.ColumnOf(nil, []entry.Value{entry.Binary(entry.KindString, text)})
+		if got := string(CSV{Separator: ',', LineEnd: "\n"}.Records(nil, 1, []rows.Column{column})); got != want+"\n" {
 			t.Errorf("got %q, want %q", got, want+"\n")
 		}
 	}
