@@ -42,7 +42,7 @@ func (l Loop[C]) Run(ctx context.Context) error {
 	if l.Workers <= 0 {
 		l.Workers = runtime.GOMAXPROCS(0)
 	}
-	r := &loopRun[C]{Loop: l, window: l.Workers + 2, permits: make(chan struct{}, l.Workers), cutting: make(chan struct{}, 1)}
+	r := &loopRun[C]{Loop: l, window: l.Workers + 2, permits: newTokens(l.Workers, l.Workers), cutting: newTokens(1, 1)}
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	defer r.cancel()
 	r.turns = make([]turns, len(l.Stages)+1)
@@ -63,14 +63,14 @@ func (l Loop[C]) Run(ctx context.Context) error {
 }
 
 // turns passes one token from chunk to chunk in source order.
-type turns []chan struct{}
+type turns []tokens
 
 func newTurns(window int) turns {
 	t := make(turns, window)
 	for i := range t {
-		t[i] = make(chan struct{}, 1)
+		t[i] = newTokens(0, 1)
 	}
-	t[0] <- struct{}{}
+	t[0].give()
 	return t
 }
 
@@ -79,13 +79,13 @@ type loopRun[C any] struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	window  int
-	permits chan struct{}
+	permits tokens
 	turns   []turns // one for each ordered stage; the last is Commit's
 	lanes   sync.WaitGroup
 	closed  atomic.Bool // no more chunks are to be cut
 	outcome error       // set by the lane that holds Commit's turn
 
-	cutting chan struct{} // a lock that testing/synctest can wait on
+	cutting tokens
 	next    int
 	started int
 }
@@ -133,8 +133,8 @@ func (l *lane[C]) work() {
 }
 
 func (l *lane[C]) cut() error {
-	l.cutting <- struct{}{}
-	defer func() { <-l.cutting }()
+	l.cutting.take(nil)
+	defer l.cutting.give()
 	if l.closed.Load() || l.ctx.Err() != nil {
 		return errNotCut
 	}
@@ -179,7 +179,7 @@ func (l *lane[C]) advance(from int, last bool) error {
 		}
 		if last && l.holds[i] {
 			l.holds[i] = false
-			l.turns[i][(l.seq+1)%l.window] <- struct{}{}
+			l.turns[i][(l.seq+1)%l.window].give()
 		}
 	}
 	return nil
@@ -199,21 +199,11 @@ func (l *lane[C]) flush(stage int) error {
 // enter waits for the chunk's turn at an ordered stage, or for a free worker at a parallel one.
 // A chunk keeps its worker from one parallel stage to the next, and so stays in that core's cache.
 func (l *lane[C]) enter(stage int) error {
-	if l.turns[stage] != nil {
+	if l.turns[stage] == nil {
+		l.working = l.working || l.permits.take(l.ctx.Done())
+	} else {
 		l.rest()
-	}
-	if l.turns[stage] == nil && !l.working {
-		select {
-		case l.permits <- struct{}{}:
-			l.working = true
-		case <-l.ctx.Done():
-		}
-	} else if l.turns[stage] != nil && !l.holds[stage] {
-		select {
-		case <-l.turns[stage][l.seq%l.window]:
-			l.holds[stage] = true
-		case <-l.ctx.Done():
-		}
+		l.holds[stage] = l.holds[stage] || l.turns[stage][l.seq%l.window].take(l.ctx.Done())
 	}
 	return context.Cause(l.ctx)
 }
@@ -221,7 +211,7 @@ func (l *lane[C]) enter(stage int) error {
 func (l *lane[C]) rest() {
 	if l.working {
 		l.working = false
-		<-l.permits
+		l.permits.give()
 	}
 }
 

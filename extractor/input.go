@@ -27,7 +27,7 @@ type input struct {
 }
 
 const (
-	defaultBlockSize = 256 << 10
+	defaultBlockSize = 512 << 10
 	defaultMaxRecord = 256 << 20
 	readerName       = "<reader>"
 )
