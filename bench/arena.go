@@ -87,7 +87,7 @@ func (a *arena) hold(ctx context.Context, c contest, repeats int) ([]result, err
 					return nil, err
 				}
 			}
-			r, err := a.time(ctx, e, j)
+			r, err := a.time(ctx, e, j, results[i].peakMemory+results[i].outputSize)
 			if after := c.workload.after; err == nil && round == 0 && after != nil {
 				err = after(ctx, a, j)
 			}
@@ -138,14 +138,17 @@ func (a *arena) prepare(ctx context.Context, c contest) (j job.Job, err error) {
 	return j, warm(j.Input)
 }
 
-// time runs the entrant once, with an empty folder for its output.
-func (a *arena) time(ctx context.Context, e entrant, j job.Job) (result, error) {
+// time runs the entrant once, with an empty folder for its output and the memory that it needs at hand.
+func (a *arena) time(ctx context.Context, e entrant, j job.Job, needs int64) (result, error) {
 	dir := filepath.Dir(j.Output)
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
 		return result{}, err
 	}
 	cmd, err := e.command(ctx, a, j)
 	if err != nil {
+		return result{}, err
+	}
+	if err := touchMemory(dir, needs); err != nil {
 		return result{}, err
 	}
 	printed, err := output(cmd)
@@ -158,6 +161,20 @@ func (a *arena) time(ctx context.Context, e entrant, j job.Job) (result, error) 
 		r.outputSize = written.Size()
 	}
 	return r, err
+}
+
+// touchMemory uses and frees some memory, as page cache. A virtual machine may have handed its free
+// pages back to its host, and the next program to touch them would pay for getting them again.
+func touchMemory(dir string, size int64) error {
+	file, err := os.CreateTemp(dir, "touch")
+	if err != nil {
+		return err
+	}
+	block := make([]byte, 1<<20)
+	for size *= 2; size > 0 && err == nil; size -= int64(len(block)) {
+		_, err = file.Write(block)
+	}
+	return errors.Join(err, file.Close(), os.Remove(file.Name()))
 }
 
 // output returns what cmd prints, or an error that holds its complaint.
