@@ -90,3 +90,11 @@ func TestDamagedSpillFileIsAnError(t *testing.T) {
 	_, err := f.Map(failOn(0)).Run(t.Context(), options...)
 	wantError(t, err, "is damaged")
 }
+
+func TestNoKeyIsTakenForTheSortsOwn(t *testing.T) {
+	const document = `{"id":1,"\u0000rowmill\u0000key":2,"rowmill key":3}`
+	job := flow.Job(batch.InMemory(), "job", nil) // which sends the rows through a file
+	if got := ndjson(t, documents(document).SortBy(expr.Col("id").Asc()), job); got != document+"\n" {
+		t.Errorf("got %s", got)
+	}
+}

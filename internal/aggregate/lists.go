@@ -22,6 +22,7 @@ type lists struct {
 	log     []logged
 	size    int
 	seen    hashtable.Table
+	members []uint64     // of integers: seen holds runs of 64, and this which of each were seen
 	grouped *rows.Column // or nil, if it is out of date
 }
 
@@ -39,7 +40,9 @@ func (l *lists) Grow(groups int) {
 func (l *lists) Size() int { return 2*grow.Size(l.counts) + l.valuesSize() }
 
 // valuesSize allows for two more copies of the log while it is put in order.
-func (l *lists) valuesSize() int { return 3*l.size + grow.Size(l.log) + l.seen.Size() }
+func (l *lists) valuesSize() int {
+	return 3*l.size + grow.Size(l.log) + l.seen.Size() + grow.Size(l.members)
+}
 
 func (l *lists) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 	if ids, values = present(a, ids, values); l.distinct && len(ids) > 0 {
@@ -58,15 +61,38 @@ func (l *lists) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 
 // unseen returns the positions of the values that are new to their groups.
 func (l *lists) unseen(a *rows.Arena, ids []int32, values *rows.Column) []int32 {
+	if l.item.Kind != entry.KindInt64 {
+		before := l.seen.Len()
+		numbers := l.number(a, ids, values)
+		return hashtable.Firsts(a, numbers, before, l.seen.Len())
+	}
+	integers, runs := rows.Values[int64](values), rows.Alloc[int64](a, len(ids))
+	for i, n := range integers {
+		runs[i] = n >> 6
+	}
+	numbers := l.number(a, ids, new(rows.FixedColumn(l.item, runs, nil)))
+	l.members = grow.To(l.members, l.seen.Len())
+	fresh, count := rows.Alloc[int32](a, len(ids)), 0
+	for i, n := range integers {
+		members := &l.members[numbers[i]]
+		fresh[count] = int32(i)
+		count += int(^*members >> (n & 63) & 1)
+		*members |= 1 << (n & 63)
+	}
+	return fresh[:count]
+}
+
+// number returns the place in seen of each pair of a group and a value.
+func (l *lists) number(a *rows.Arena, ids []int32, values *rows.Column) []int32 {
 	encoded := keys.Encode(a, len(ids), []keys.Field{{Type: l.item}}, []rows.Column{*values})
 	pairs := kernel.NewText(a, len(ids), len(encoded.Data)+binary.MaxVarintLen32*len(ids))
 	for i, id := range ids {
 		pairs.Data = append(binary.AppendUvarint(pairs.Data, uint64(id)), encoded.Bytes(i)...)
 		pairs.End()
 	}
-	column, numbers, before := pairs.Column(entry.BytesType), rows.Alloc[int32](a, len(ids)), l.seen.Len()
+	column, numbers := pairs.Column(entry.BytesType), rows.Alloc[int32](a, len(ids))
 	l.seen.Insert(&column, hashtable.Digests(a, &column), numbers)
-	return hashtable.Firsts(a, numbers, before, l.seen.Len())
+	return numbers
 }
 
 func (l *lists) Merge(a *rows.Arena, ids []int32, states *rows.Column) {

@@ -10,7 +10,8 @@ import (
 )
 
 // Hidden starts the name of each column that a barrier adds for its own use.
-const Hidden = "\x00rowmill\x00"
+// It is not UTF-8, so no column of a user can have it.
+const Hidden = "\xffrowmill "
 
 // A Batch is some of a barrier's results, with the costly part of making them still to do.
 type Batch struct {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -28,7 +29,11 @@ func withFrame(chunk rows.Rows, use func(frame []byte) error) error {
 	defer buffers.Put(buffer)
 	buffer.Reset()
 	buffer.Write(make([]byte, headerSize))
-	record := chunk.RecordBatch()
+	names := chunk.Schema().Names()
+	for k, name := range names { // a barrier's own names are not UTF-8, as Arrow's must be
+		names[k] = strconv.Quote(name)
+	}
+	record := chunk.WithNames(names).RecordBatch()
 	w := ipc.NewWriter(buffer, ipc.WithSchema(record.Schema()))
 	if err := errors.Join(w.Write(record), w.Close()); err != nil {
 		return err
@@ -68,5 +73,9 @@ func readFrame(r io.Reader, path string, most int64) (rows.Rows, int64, error) {
 		return rows.Rows{}, 0, err
 	}
 	chunk, err := rows.FromRecord(record)
-	return chunk, headerSize + size, err
+	names := chunk.Schema().Names()
+	for k := 0; k < len(names) && err == nil; k++ {
+		names[k], err = strconv.Unquote(names[k])
+	}
+	return chunk.WithNames(names), headerSize + size, err
 }
