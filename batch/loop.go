@@ -53,10 +53,10 @@ func (l Loop[C]) Run(ctx context.Context) error {
 	}
 	r.startLane()
 	r.lanes.Wait()
-	switch r.outcome { //nolint:errorlint // a wrapped ErrDone is the failure of something inside
+	switch r.outcome {
 	case nil:
 		return context.Cause(ctx)
-	case ErrDone:
+	case ErrDone: //nolint:errorlint // a wrapped one is the failure of something inside
 		return nil
 	}
 	return r.outcome

@@ -34,7 +34,7 @@ func TestCSVDigitsFitStringFields(t *testing.T) {
 func TestCSVFractionsDoNotFitStringFields(t *testing.T) {
 	source := flow.Extract(extractor.CSVFrom(strings.NewReader("version\n1.10\n")))
 	var failure error
-	for _, failure = range flow.Structs[struct{ Version string }](t.Context(), source) { //nolint:revive // keeps the last
+	for _, failure = range flow.Structs[struct{ Version string }](t.Context(), source) { // keeps the last
 	}
 	if located, ok := errors.AsType[*rows.ValueError](failure); !ok || located.Column != "version" {
 		t.Errorf("got %v, want a failure of the column version", failure)

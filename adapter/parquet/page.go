@@ -117,7 +117,7 @@ func (p *page) decode() (err error) {
 		return err
 	}
 	n := p.valuesIn(0, p.entries)
-	if n > 0 && (encoding == format.RLEDictionary || encoding == format.PlainDictionary) {
+	if n > 0 && (encoding == format.RLEDictionary || encoding == format.PlainDictionary) { //nolint:staticcheck // older files use it
 		return p.decodeIndexes(data, n)
 	}
 	if p.values, err = p.leaf.decodeValues(p.arena, encoding, data, n); err != nil {

@@ -52,7 +52,7 @@ func numberBounds[T uint8 | int32 | uint32 | int64 | uint64 | float32 | float64]
 	}
 	low, high := values[0], values[0]
 	for _, v := range values {
-		if !(v >= low) || v > high {
+		if !(v >= low) || v > high { //nolint:staticcheck // unlike v < low, it holds for NaN
 			if math.IsNaN(float64(v)) {
 				return nil, nil
 			}

@@ -102,8 +102,8 @@ func (r *run) readOnce(segment *plan.Segment) bool {
 // guessedWrong reports whether the run failed on a wrong guess, which is now put right.
 func (r *run) guessedWrong(ctx context.Context, failure error) (bool, error) {
 	_, aboutData := errors.AsType[*rows.ValueError](failure)
-	if cancelled := ctx.Err() != nil; cancelled || !aboutData && !errors.Is(failure, extractor.ErrMisfit) || r.reached > r.unseen() {
-		return false, nil
+	if !aboutData && !errors.Is(failure, extractor.ErrMisfit) || r.reached > r.unseen() || ctx.Err() != nil {
+		return false, nil //nolint:nilerr // the caller reports the failure
 	}
 	segments := r.plan.Segments[:r.reached]
 	// After a misfit the type may stay the same while values are read another way.
