@@ -39,7 +39,9 @@ func (l Loader) Compression(codec Codec) Loader {
 func (l Loader) String() string { return "Parquet(" + l.path + ")" }
 
 // Traits implements [loader.Loader].
-func (l Loader) Traits() loader.Traits { return loader.Traits{Staged: true, Borrows: true} }
+func (l Loader) Traits() loader.Traits {
+	return loader.Traits{Staged: true, Borrows: true, Replaces: storage.Identify(l.store, l.path)}
+}
 
 // Prepare implements [loader.Loader].
 func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target, error) {
