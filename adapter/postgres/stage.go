@@ -30,11 +30,15 @@ func fieldOf(name string, t pgType) field {
 	as := func(sql string) string { return "CAST(%[1]s AS " + strings.ReplaceAll(sql, "%", "%%") + ")" }
 	switch f.AsText = true; {
 	case t.sql != t.bare:
-		f.Check = as(t.sql) + " = " + as(t.bare)
+		f.Check = "CAST(" + as(t.sql) + " AS " + strings.ReplaceAll(t.bare, "%", "%%") + ") = " + as(t.bare)
 	case t.oid == pgtype.NameOID || t.oid == pgtype.QCharOID:
 		f.Check = as(t.sql) + "::text = %[1]s"
+	case t.item == pgtype.NameOID || t.item == pgtype.QCharOID:
+		f.Check = as(t.sql) + "::text[] = %[1]s::text[]"
 	case t.oid == moneyOID:
-		f.Check = "CASE WHEN %[1]s ~ '^-?[0-9]*[.][0-9]+$' THEN %[1]s::money::numeric = %[1]s::numeric ELSE %[1]s::money = %[1]s::money END"
+		f.Check = "CASE WHEN %[1]s ~ '^-?[$]?[0-9,]*[.][0-9]+$' THEN %[1]s::money::numeric = translate(%[1]s, '$,', '')::numeric ELSE %[1]s::money = %[1]s::money END"
+	case t.item == moneyOID:
+		f.Check = `CASE WHEN %[1]s ~ '^([{},]|NULL|"-?[0-9]*[.]?[0-9]+")*$' THEN ` + as(t.sql) + "::numeric[] = %[1]s::numeric[] ELSE " + as(t.sql) + " IS NOT NULL OR %[1]s IS NULL END"
 	default:
 		f.Check = "length(" + as(t.sql) + "::text) >= 0"
 	}

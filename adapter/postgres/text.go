@@ -3,6 +3,7 @@ package postgres
 import (
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -18,16 +19,21 @@ import (
 func appendText(dst []byte, v entry.Value, t pgType) ([]byte, error) {
 	switch kind := v.Kind(); {
 	case t.element != 0 && isSequence(v):
-		return appendArray(dst, v, t.element)
+		return appendArray(dst, v, t.item)
 	case kind == entry.KindBytes:
 		return hex.AppendEncode(append(dst, `\x`...), []byte(v.Text())), nil
 	case (kind == entry.KindDuration || kind == entry.KindTime) && v.Duration()%time.Microsecond != 0:
 		return dst, errRounded
 	case kind == entry.KindDuration:
 		return fmt.Appendf(dst, "%d microseconds", v.Duration().Microseconds()), nil
+	case (t.oid == pgtype.IntervalOID || t.oid == pgtype.TimetzOID) && belowMicros.MatchString(v.String()):
+		return dst, errRounded
 	}
 	return append(dst, v.String()...), nil
 }
+
+// belowMicros finds a fraction that goes past microseconds, which the server would round.
+var belowMicros = regexp.MustCompile(`(?i)\.(\d{6}0*[1-9]|\d{3}0*[1-9]\d*\s*(ms|millis)|0*[1-9]\d*\s*(us|micros))`)
 
 func isSequence(v entry.Value) bool {
 	return v.Kind() == entry.KindList || v.Kind() == entry.KindJSON && rawjson.IsArray(v.Text())
@@ -54,7 +60,7 @@ func appendArray(dst []byte, sequence entry.Value, element uint32) (_ []byte, er
 			}
 			var text []byte
 			if err == nil {
-				text, err = appendText(nil, item, pgType{oid: pgtype.TextOID})
+				text, err = appendText(nil, item, pgType{oid: element})
 			}
 			dst = append(append(append(dst, '"'), itemEscapes.Replace(string(text))...), '"')
 		}

@@ -22,8 +22,9 @@ type pgType struct {
 	oid     uint32
 	mod     int32  // the encoded length, precision or scale, or -1
 	element uint32 // of an array
+	item    uint32 // the element, or its base type if it is a domain
 	sql     string // such as "numeric(5,2)"
-	bare    string // the same without the modifier
+	bare    string // the same without any modifier, even one in the domain of its elements
 }
 
 // A scalar is a type that travels in its binary form.
@@ -80,7 +81,7 @@ var naturalOIDs = map[entry.Kind]uint32{
 
 // naturalType returns the type of a new column for values of type t.
 func naturalType(t entry.Type) pgType {
-	named := func(oid, element uint32, name string) pgType { return pgType{oid, -1, element, name, name} }
+	named := func(oid, element uint32, name string) pgType { return pgType{oid, -1, element, element, name, name} }
 	if oid, ok := naturalOIDs[t.Kind]; ok {
 		natural := named(oid, 0, scalars[oid].sql)
 		if t.Kind == entry.KindDecimal {
@@ -106,14 +107,21 @@ func (s session) describe(ctx context.Context, query string) ([]column, error) {
 		return nil, err
 	}
 	fields := description.Fields
-	result, _ := s.Query(ctx, `SELECT format_type(t.oid, f.mod), format_type(t.oid, -1), CASE t.typcategory WHEN 'A' THEN t.typelem ELSE 0 END
-		FROM unnest($1::oid[], $2::int[]) WITH ORDINALITY f(type, mod, n) JOIN pg_type t ON t.oid = f.type ORDER BY f.n`,
+	result, _ := s.Query(ctx, `SELECT format_type(t.oid, f.mod), format_type(coalesce(item.bare, t.oid), -1),
+			CASE t.typcategory WHEN 'A' THEN t.typelem ELSE 0 END, coalesce(item.oid, 0)
+		FROM unnest($1::oid[], $2::int[]) WITH ORDINALITY f(type, mod, n) JOIN pg_type t ON t.oid = f.type
+		LEFT JOIN LATERAL (
+			WITH RECURSIVE chain(type, limited) AS (
+				SELECT t.typelem, false WHERE t.typcategory = 'A'
+				UNION ALL SELECT typbasetype, limited OR typtypmod >= 0 FROM chain JOIN pg_type ON oid = type AND typtype = 'd')
+			SELECT oid, CASE WHEN limited THEN nullif(typarray, 0) END AS bare FROM chain JOIN pg_type ON oid = type AND typtype <> 'd'
+		) AS item ON true ORDER BY f.n`,
 		each(fields, func(f pgconn.FieldDescription) uint32 { return f.DataTypeOID }),
 		each(fields, func(f pgconn.FieldDescription) int32 { return f.TypeModifier }))
 	return pgx.CollectRows(result, func(row pgx.CollectableRow) (column, error) {
 		c := column{fields[0].Name, pgType{oid: fields[0].DataTypeOID, mod: fields[0].TypeModifier}}
 		fields = fields[1:]
-		err := row.Scan(&c.sql, &c.bare, &c.element)
+		err := row.Scan(&c.sql, &c.bare, &c.element, &c.item)
 		return c, err
 	})
 }

@@ -1,6 +1,8 @@
 package postgres
 
 import (
+	"fmt"
+
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/rowmill/rowmill/loader"
@@ -78,7 +80,15 @@ func (l Loader) AddColumns() Loader {
 }
 
 // Traits implements [loader.Loader].
-func (Loader) Traits() loader.Traits { return loader.Traits{Staged: true, Borrows: true} }
+func (l Loader) Traits() loader.Traits {
+	traits := loader.Traits{Staged: true, Borrows: true}
+	if l.pool != nil && (l.mode == replacing || l.deleteMissing) {
+		c := l.pool.Config().ConnConfig
+		traits.Replaces = fmt.Sprintf("PostgreSQL %d %q", c.Port,
+			[]string{c.Host, c.Database, c.User, c.RuntimeParams["search_path"], c.RuntimeParams["options"], l.table})
+	}
+	return traits
+}
 
 func (l Loader) String() string {
 	how := string(l.mode)
