@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func TestBreaker(t *testing.T) {
@@ -14,18 +15,18 @@ func TestBreaker(t *testing.T) {
 		breaker, down := batch.NewBreaker(2, time.Minute), batch.Transient(errBoom)
 		call := func(err error) error { return breaker.Do(func() error { return err }) }
 		for _, err := range []error{errBoom, errBoom, down, nil, down, down} {
-			is(t, call(err), err)
+			expect.Is(t, call(err), err)
 		}
-		is(t, call(nil), batch.ErrCircuitOpen)
+		expect.Is(t, call(nil), batch.ErrCircuitOpen)
 		time.Sleep(time.Minute)
-		is(t, call(down), down)
-		says(t, call(nil), "the circuit is open after: boom")
+		expect.Is(t, call(down), down)
+		expect.Says(t, call(nil), "the circuit is open after: boom")
 		time.Sleep(time.Minute)
-		is(t, breaker.Do(func() error {
-			is(t, call(nil), batch.ErrCircuitOpen)
+		expect.Is(t, breaker.Do(func() error {
+			expect.Is(t, call(nil), batch.ErrCircuitOpen)
 			return nil
 		}), nil)
-		is(t, call(nil), nil)
+		expect.Is(t, call(nil), nil)
 	})
 }
 
@@ -37,9 +38,9 @@ func TestOpenCircuitIsRetriedAndNeverSkipped(t *testing.T) {
 		})
 		step := batch.ChunkStep("copy", 3, batch.FromSlice(numbers(3)), nil, writer).Skip(batch.Skip(9).If(func(error) bool { return true }))
 		_, err := runStep(t, step)
-		is(t, err, batch.ErrCircuitOpen)
+		expect.Is(t, err, batch.ErrCircuitOpen)
 		_, err = runStep(t, step.Retry(batch.Retry(30)))
-		is(t, err, nil)
-		equal(t, out.items, numbers(3))
+		expect.Is(t, err, nil)
+		expect.Equal(t, out.items, numbers(3))
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/batch/batchtest"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func TestItemListener(t *testing.T) {
@@ -27,8 +28,8 @@ func TestItemListener(t *testing.T) {
 			},
 			OnSkip: func(_ context.Context, r batch.Reject[int]) { skips.note(fmt.Sprint(r.Phase, r.Item)) },
 		}))
-	is(t, err, nil)
-	equal(t, []string{reads.take(), processes.take(), writes.take(), retries.take(), skips.take()}, []string{
+	expect.Is(t, err, nil)
+	expect.Equal(t, []string{reads.take(), processes.take(), writes.take(), retries.take(), skips.take()}, []string{
 		"> 1 <nil> > 2 boom > 3 <nil> > 4 <nil> >",
 		"1> 1 <nil> 3> 3 boom 3> 3 <nil> 4> 4 <nil>",
 		"[1 3 4] boom [1] <nil> [3 4] boom [3] <nil> [4] boom",
@@ -48,7 +49,7 @@ func TestSkipListenerNeverHearsTwice(t *testing.T) {
 		faulty := batchtest.WithFault(repo, batchtest.Fault{Call: call})
 		_, _ = job.Run(t.Context(), faulty, nil)
 		got, _ := job.Run(t.Context(), repo, nil)
-		equal(t, []any{got.Status, skips.take()}, []any{batch.Completed, "2 3"})
+		expect.Equal(t, []any{got.Status, skips.take()}, []any{batch.Completed, "2 3"})
 		fired = faulty.Fired()
 	}
 }

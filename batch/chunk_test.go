@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 // A list is a writer with no position. It refuses any write that holds an item that refuse fails.
@@ -101,9 +102,9 @@ func TestNoEmptyLastChunk(t *testing.T) {
 	for items, commits := range map[int]int64{0: 0, 1: 1, 20: 2, 21: 3} {
 		var out list[int]
 		report, err := runStep(t, batch.ChunkStep("copy", 10, batch.FromSlice(numbers(items)), nil, &out))
-		is(t, err, nil)
-		equal(t, out.items, numbers(items))
-		equal(t, report.Counts, batch.Counts{Read: int64(items), Written: int64(items), Commits: commits})
+		expect.Is(t, err, nil)
+		expect.Equal(t, out.items, numbers(items))
+		expect.Equal(t, report.Counts, batch.Counts{Read: int64(items), Written: int64(items), Commits: commits})
 	}
 }
 
@@ -111,20 +112,20 @@ func TestRestartFollowsCommittedItems(t *testing.T) {
 	out := list[int]{refuse: failOnce(errBoom, 3)}
 	repo, job := batch.InMemory(), batch.NewJob("job", batch.ChunkStep("copy", 2, batch.FromSlice(numbers(6)), nil, &out))
 	got, err := job.Run(t.Context(), repo, nil)
-	equal(t, err.Error(), `step "copy": write items 3 to 4: boom`)
-	equal(t, got.Counts, batch.Counts{Read: 2, Written: 2, Commits: 1, Rollbacks: 1})
-	equal(t, run(t, repo, job, nil).Counts, batch.Counts{Read: 4, Written: 4, Commits: 2})
-	equal(t, out.items, numbers(6))
+	expect.Equal(t, err.Error(), `step "copy": write items 3 to 4: boom`)
+	expect.Equal(t, got.Counts, batch.Counts{Read: 2, Written: 2, Commits: 1, Rollbacks: 1})
+	expect.Equal(t, run(t, repo, job, nil).Counts, batch.Counts{Read: 4, Written: 4, Commits: 2})
+	expect.Equal(t, out.items, numbers(6))
 }
 
 func TestOneBadItemCostsOnlyItself(t *testing.T) {
 	out, rejects := list[int]{refuse: failOn(errBoom, 7)}, list[batch.Reject[int]]{}
 	report, err := runStep(t, batch.ChunkStep("copy", 10, batch.FromSlice(numbers(10)), checking(failOn(batch.ErrFiltered, 3, 6, 9)), &out).
 		Skip(batch.Skip(1)).Rejects(&rejects))
-	is(t, err, nil)
-	equal(t, out.items, []int{1, 2, 4, 5, 8, 10})
-	equal(t, report.Counts, batch.Counts{Read: 10, Filtered: 3, Written: 6, Skipped: 1, WriteSkipped: 1, Commits: 4, Rollbacks: 4})
-	equal(t, fmt.Sprint(rejects.items, report.Skips()), "[{[copy] 7 write 7 boom boom}] [{[] 7 write {} boom boom}]")
+	expect.Is(t, err, nil)
+	expect.Equal(t, out.items, []int{1, 2, 4, 5, 8, 10})
+	expect.Equal(t, report.Counts, batch.Counts{Read: 10, Filtered: 3, Written: 6, Skipped: 1, WriteSkipped: 1, Commits: 4, Rollbacks: 4})
+	expect.Equal(t, fmt.Sprint(rejects.items, report.Skips()), "[{[copy] 7 write 7 boom boom}] [{[] 7 write {} boom boom}]")
 }
 
 func TestOneLimitCoversAllPhases(t *testing.T) {
@@ -133,32 +134,32 @@ func TestOneLimitCoversAllPhases(t *testing.T) {
 	job := batch.NewJob("job", batch.ChunkStep("copy", 20, upTo(12, failOn(errBoom, 2)), checking(failOn(errBoom, 4)), &out).
 		Skip(batch.Skip(3)).Rejects(&rejects))
 	_, err := job.Run(t.Context(), repo, nil)
-	is(t, err, batch.ErrSkipLimit)
-	says(t, err, "write item 9: the skip limit is reached (3): boom")
+	expect.Is(t, err, batch.ErrSkipLimit)
+	expect.Says(t, err, "write item 9: the skip limit is reached (3): boom")
 
 	total := run(t, repo, job, nil).Total
 	total.Commits, total.Rollbacks = 0, 0
-	equal(t, total, batch.Counts{Read: 11, Written: 8, Skipped: 4, ReadSkipped: 1, ProcessSkipped: 1, WriteSkipped: 2})
-	equal(t, out.items, []int{1, 3, 5, 7, 8, 10, 11, 12})
-	equal(t, fmt.Sprint(rejects.items), "[{[copy] 2 read 2 boom boom} {[copy] 4 process 4 boom boom} {[copy] 6 write 6 boom boom} {[copy] 9 write 9 boom boom}]")
+	expect.Equal(t, total, batch.Counts{Read: 11, Written: 8, Skipped: 4, ReadSkipped: 1, ProcessSkipped: 1, WriteSkipped: 2})
+	expect.Equal(t, out.items, []int{1, 3, 5, 7, 8, 10, 11, 12})
+	expect.Equal(t, fmt.Sprint(rejects.items), "[{[copy] 2 read 2 boom boom} {[copy] 4 process 4 boom boom} {[copy] 6 write 6 boom boom} {[copy] 9 write 9 boom boom}]")
 }
 
 func TestNothingIsSkippedUnasked(t *testing.T) {
 	_, err := runStep(t, batch.ChunkStep("copy", 2, upTo(5, failOn(errBoom, 3)), nil, &list[int]{}))
-	says(t, err, "read item 3: boom")
+	expect.Says(t, err, "read item 3: boom")
 	_, err = runStep(t, batch.ChunkStep("copy", 2, upTo(5, failOn(nil)), checking(failOn(errBoom, 4)), &list[int]{}))
-	says(t, err, "process item 4: boom")
+	expect.Says(t, err, "process item 4: boom")
 	_, err = runStep(t, batch.ChunkStep("copy", 2, upTo(5, failOn(nil)), checking(failOn(batch.ErrDone, 5)), &list[int]{}))
-	says(t, err, "process item 5: batch: no more chunks are needed")
+	expect.Says(t, err, "process item 5: batch: no more chunks are needed")
 	_, err = runStep(t, batch.ChunkStep("copy", 2, upTo(5, failOn(batch.Transient(errBoom), 3)), nil, &list[int]{}).Retry(batch.Retry(3)))
-	says(t, err, "read item 3: boom")
+	expect.Says(t, err, "read item 3: boom")
 }
 
 func TestReaderThatAlwaysFailsHitsTheLimit(t *testing.T) {
 	broken := batch.ReaderFunc[int](func(context.Context) (int, error) { return 0, errBoom })
 	report, err := runStep(t, batch.ChunkStep("copy", 50, broken, nil, &list[int]{}).Skip(batch.Skip(150)))
-	is(t, err, batch.ErrSkipLimit)
-	equal(t, []int{int(report.Counts.ReadSkipped), len(report.Skips())}, []int{150, 100})
+	expect.Is(t, err, batch.ErrSkipLimit)
+	expect.Equal(t, []int{int(report.Counts.ReadSkipped), len(report.Skips())}, []int{150, 100})
 }
 
 func TestRetryInEveryPhase(t *testing.T) {
@@ -173,8 +174,8 @@ func TestRetryInEveryPhase(t *testing.T) {
 	out := list[int]{refuse: failOnce(passing, 5)}
 	report, err := runStep(t, batch.ChunkStep("copy", 2, reader, checking(failOnce(passing, 3)), &out).
 		Retry(batch.Retry(2).Backoff(0, 0).OnRetry(func(int, error) { retries.note("again") })).Skip(batch.Skip(9)))
-	is(t, err, nil)
-	equal(t, []any{out.items, report.Counts, retries.take()}, []any{numbers(6), batch.Counts{Read: 6, Written: 6, Commits: 3, Rollbacks: 1}, "again again again"})
+	expect.Is(t, err, nil)
+	expect.Equal(t, []any{out.items, report.Counts, retries.take()}, []any{numbers(6), batch.Counts{Read: 6, Written: 6, Commits: 3, Rollbacks: 1}, "again again again"})
 }
 
 func TestItemErrorsNeedNoBisection(t *testing.T) {
@@ -194,8 +195,8 @@ func TestItemErrorsNeedNoBisection(t *testing.T) {
 		return failed
 	})
 	report, err := runStep(t, batch.ChunkStep("copy", 5, batch.FromSlice(numbers(5)), nil, writer).Retry(batch.Retry(2).Backoff(0, 0)).Skip(batch.Skip(1)))
-	is(t, err, nil)
-	equal(t, []any{written, report.Counts}, []any{[]int{1, 3, 5, 2}, batch.Counts{Read: 5, Written: 4, Skipped: 1, WriteSkipped: 1, Commits: 1}})
+	expect.Is(t, err, nil)
+	expect.Equal(t, []any{written, report.Counts}, []any{[]int{1, 3, 5, 2}, batch.Counts{Read: 5, Written: 4, Skipped: 1, WriteSkipped: 1, Commits: 1}})
 }
 
 func TestReaderWithoutPosition(t *testing.T) {
@@ -204,11 +205,11 @@ func TestReaderWithoutPosition(t *testing.T) {
 	run(t, repo, batch.NewJob("job", step), errBoom)
 	next = 0
 	_, err := batch.NewJob("job", step).Run(t.Context(), repo, nil)
-	says(t, err, "4 items were committed, but the reader saves no position")
+	expect.Says(t, err, "4 items were committed, but the reader saves no position")
 	_, err = batch.NewJob("job", batch.ChunkStep("copy", 2, positionless(new(int), 3), nil, &out).Replay()).Run(t.Context(), repo, nil)
-	says(t, err, "the source has changed: 4 items were committed, and it now ends after 3")
+	expect.Says(t, err, "the source has changed: 4 items were committed, and it now ends after 3")
 	run(t, repo, batch.NewJob("job", step.Replay()), nil)
-	equal(t, out.items, numbers(8))
+	expect.Equal(t, out.items, numbers(8))
 }
 
 func TestSelfResumingReaderIsNeverAhead(t *testing.T) {
@@ -222,7 +223,7 @@ func TestSelfResumingReaderIsNeverAhead(t *testing.T) {
 	repo, job := batch.InMemory(), batch.NewJob("job", batch.ChunkStep("copy", 1, unwritten, nil, &out).SelfResuming())
 	run(t, repo, job, errBoom)
 	run(t, repo, job, nil)
-	equal(t, out.items, numbers(6))
+	expect.Equal(t, out.items, numbers(6))
 }
 
 func TestShrunkSource(t *testing.T) {
@@ -233,7 +234,7 @@ func TestShrunkSource(t *testing.T) {
 		repo, out := batch.InMemory(), list[int]{refuse: failOnce(errBoom, 5)}
 		run(t, repo, batch.NewJob("job", batch.ChunkStep("copy", 2, source(8), nil, &out)), errBoom)
 		_, err := batch.NewJob("job", batch.ChunkStep("copy", 2, source(3), nil, &out)).Run(t.Context(), repo, nil)
-		says(t, err, "the source has changed")
+		expect.Says(t, err, "the source has changed")
 	}
 }
 
@@ -256,8 +257,8 @@ func TestCheckpointThatDoesNotFit(t *testing.T) {
 		repo := batch.InMemory()
 		run(t, repo, batch.NewJob("job", steps[0]), errBoom)
 		_, err := batch.NewJob("job", steps[1]).Run(t.Context(), repo, nil)
-		says(t, err, want)
-		equal(t, out.items, numbers(4))
+		expect.Says(t, err, want)
+		expect.Equal(t, out.items, numbers(4))
 	}
 }
 
@@ -265,8 +266,8 @@ func TestWorkersKeepOrder(t *testing.T) {
 	var out list[string]
 	format := batch.ProcessorFunc[int, string](func(_ context.Context, n int) (string, error) { return fmt.Sprint(n), nil })
 	_, err := runStep(t, batch.ChunkStep("format", 7, batch.FromSlice(numbers(1000)), format, &out).Workers(4))
-	is(t, err, nil)
-	equal(t, fmt.Sprint(out.items), fmt.Sprint(numbers(1000)))
+	expect.Is(t, err, nil)
+	expect.Equal(t, fmt.Sprint(out.items), fmt.Sprint(numbers(1000)))
 }
 
 func TestShortChunkDoesNotEndTheStep(t *testing.T) {
@@ -274,22 +275,22 @@ func TestShortChunkDoesNotEndTheStep(t *testing.T) {
 		var out list[int]
 		slow := upTo(9, func(int) error { time.Sleep(time.Second); return nil })
 		report, err := runStep(t, batch.ChunkStep("copy", 100, slow, nil, &out).MaxWait(3*time.Second))
-		is(t, err, nil)
-		equal(t, []any{out.items, report.Counts.Commits}, []any{numbers(9), int64(3)})
+		expect.Is(t, err, nil)
+		expect.Equal(t, []any{out.items, report.Counts.Commits}, []any{numbers(9), int64(3)})
 	})
 }
 
 func TestMisbuiltChunkStep(t *testing.T) {
 	_, err := runStep(t, batch.ChunkStep("copy", 0, batch.FromSlice([]int{1}), nil, &list[int]{}))
-	says(t, err, "the chunk size is 0")
+	expect.Says(t, err, "the chunk size is 0")
 	_, err = runStep(t, batch.ChunkStep("copy", 1, batch.FromSlice([]int{1}), nil, &list[string]{}))
-	says(t, err, "a processor must turn int into string")
+	expect.Says(t, err, "a processor must turn int into string")
 }
 
 func BenchmarkChunkStep(b *testing.B) {
 	same := batch.ProcessorFunc[int, int](func(_ context.Context, n int) (int, error) { return n, nil })
 	discard := batch.WriterFunc[int](func(context.Context, []int) error { return nil })
 	report, err := runStep(b, batch.ChunkStep("noop", 500, positionless(new(int), b.N), same, discard))
-	is(b, err, nil)
-	equal(b, report.Counts.Written, int64(b.N))
+	expect.Is(b, err, nil)
+	expect.Equal(b, report.Counts.Written, int64(b.N))
 }

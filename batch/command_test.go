@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func shell(script string) batch.CommandTasklet { return batch.Command("sh", "-c", script) }
@@ -30,31 +31,31 @@ func TestCommandSettings(t *testing.T) {
 	var both bytes.Buffer
 	report, err := runCommand(t, batch.Command("sh", "-c", `cat; echo "${PWD##*/} $GREETING $0"; echo note >&2`, "$(a); *").
 		Dir(dir).Env("GREETING=hello").Output(&both, &both).Capture("out", 100))
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	want := filepath.Base(dir) + " hello $(a); *\n"
-	equal(t, []any{report.Context.String("out"), both.Len()}, []any{want, len(want + "note\n")})
+	expect.Equal(t, []any{report.Context.String("out"), both.Len()}, []any{want, len(want + "note\n")})
 }
 
 func TestCommandFailures(t *testing.T) {
 	_, err := runCommand(t, shell(`yes | head -c 1000000; yes | head -c 1000000 >&2; echo the end >&2; exit 3 # secret`))
-	says(t, err, `command "sh": exit status 3: y`)
+	expect.Says(t, err, `command "sh": exit status 3: y`)
 	if text := err.Error(); len(text) > 600 || !strings.HasSuffix(text, "the end") || strings.Contains(text, "secret") {
 		t.Errorf("got %q", text)
 	}
 	_, err = runCommand(t, batch.Command("no such program"))
-	is(t, err, exec.ErrNotFound)
+	expect.Is(t, err, exec.ErrNotFound)
 	_, err = runCommand(t, shell("yes | head -c 1000000").Capture("out", 10))
-	says(t, err, "longer than 10 bytes")
+	expect.Says(t, err, "longer than 10 bytes")
 	_, err = runCommand(t, batch.Command("sleep", "60").Timeout(time.Millisecond))
-	is(t, err, context.DeadlineExceeded)
+	expect.Is(t, err, context.DeadlineExceeded)
 	_, err = runCommand(t, shell("kill -9 $$").MapExit(func(int) (string, error) { return "", nil }))
-	says(t, err, "signal: killed")
+	expect.Says(t, err, "signal: killed")
 }
 
 func TestCommandExitMapping(t *testing.T) {
 	report, err := runCommand(t, shell("exit 1").MapExit(func(status int) (string, error) { return fmt.Sprint("EXIT", status), nil }))
-	is(t, err, nil)
-	equal(t, []any{report.Status, report.ExitCode}, []any{batch.Completed, "EXIT1"})
+	expect.Is(t, err, nil)
+	expect.Equal(t, []any{report.Status, report.ExitCode}, []any{batch.Completed, "EXIT1"})
 }
 
 func TestCommandGroupEnds(t *testing.T) {
@@ -72,7 +73,7 @@ func TestCommandGroupEnds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			// The pipe ends only when the grandchild, which ignores SIGTERM, is gone too.
 			pipe := filepath.Join(t.TempDir(), "pipe")
-			is(t, syscall.Mkfifo(pipe, 0o600), nil)
+			expect.Is(t, syscall.Mkfifo(pipe, 0o600), nil)
 			command := shell(`exec >"$PIPE" 2>/dev/null; trap 'echo TERM; exit 0' TERM; (trap '' TERM; echo ready; exec sleep 600) & wait`).Env("PIPE=" + pipe).Grace(time.Minute)
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
@@ -82,22 +83,22 @@ func TestCommandGroupEnds(t *testing.T) {
 				ended <- err
 			}()
 			file, err := os.Open(pipe)
-			is(t, err, nil)
-			defer func() { is(t, file.Close(), nil) }()
+			expect.Is(t, err, nil)
+			defer func() { expect.Is(t, file.Close(), nil) }()
 			lines := bufio.NewReader(file)
 			_, err = lines.ReadString('\n')
-			is(t, err, nil)
-			is(t, c.end(repo, cancel), nil)
-			is(t, <-ended, c.want)
+			expect.Is(t, err, nil)
+			expect.Is(t, c.end(repo, cancel), nil)
+			expect.Is(t, <-ended, c.want)
 			rest, _ := io.ReadAll(lines)
-			equal(t, string(rest), c.got)
+			expect.Equal(t, string(rest), c.got)
 		})
 	}
 }
 
 func TestCommandThatIgnoresTermIsKilled(t *testing.T) {
 	_, err := runCommand(t, shell(`trap '' TERM; sleep 600`).Timeout(100*time.Millisecond).Grace(time.Millisecond))
-	says(t, err, "timed out after 100ms")
+	expect.Says(t, err, "timed out after 100ms")
 }
 
 func TestCommandGroupDiesWithTheJob(t *testing.T) {
@@ -107,22 +108,22 @@ func TestCommandGroupDiesWithTheJob(t *testing.T) {
 		t.Fatal(err)
 	}
 	pipe := filepath.Join(t.TempDir(), "pipe")
-	is(t, syscall.Mkfifo(pipe, 0o600), nil)
+	expect.Is(t, syscall.Mkfifo(pipe, 0o600), nil)
 	job := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	job.Env = append(os.Environ(), pipeVariable+"="+pipe)
-	is(t, job.Start(), nil)
+	expect.Is(t, job.Start(), nil)
 	file, err := os.Open(pipe)
-	is(t, err, nil)
-	defer func() { is(t, file.Close(), nil) }()
+	expect.Is(t, err, nil)
+	defer func() { expect.Is(t, file.Close(), nil) }()
 	lines := bufio.NewReader(file)
 	_, err = lines.ReadString('\n')
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	// A signal that is passed on shows that the job has finished starting the program.
-	is(t, job.Process.Signal(syscall.SIGTERM), nil)
+	expect.Is(t, job.Process.Signal(syscall.SIGTERM), nil)
 	_, err = lines.ReadString('\n')
-	is(t, err, nil)
-	is(t, job.Process.Kill(), nil)
-	says(t, job.Wait(), "killed")
+	expect.Is(t, err, nil)
+	expect.Is(t, job.Process.Kill(), nil)
+	expect.Says(t, job.Wait(), "killed")
 	rest, _ := io.ReadAll(lines)
-	equal(t, string(rest), "")
+	expect.Equal(t, string(rest), "")
 }

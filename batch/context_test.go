@@ -6,6 +6,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func TestContextEncoding(t *testing.T) {
@@ -37,9 +38,9 @@ func TestContextEncoding(t *testing.T) {
 
 func TestContextFormat(t *testing.T) {
 	var c batch.ExecutionContext
-	is(t, c.UnmarshalBinary([]byte("\x01\x01i\x01n\x02-7")), nil)
-	equal(t, c.Int("n"), -7)
-	is(t, c.UnmarshalBinary([]byte{2, 0}), batch.ErrNewerFormat)
+	expect.Is(t, c.UnmarshalBinary([]byte("\x01\x01i\x01n\x02-7")), nil)
+	expect.Equal(t, c.Int("n"), -7)
+	expect.Is(t, c.UnmarshalBinary([]byte{2, 0}), batch.ErrNewerFormat)
 }
 
 func TestContextCopiesAreIndependent(t *testing.T) {
@@ -49,5 +50,5 @@ func TestContextCopiesAreIndependent(t *testing.T) {
 	changed := c
 	changed.SetInt("b", 3)
 	changed.Delete("a")
-	equal(t, []any{c.Keys(), c.Int("b"), changed.Keys()}, []any{[]string{"a", "b"}, int64(2), []string{"b"}})
+	expect.Equal(t, []any{c.Keys(), c.Int("b"), changed.Keys()}, []any{[]string{"a", "b"}, int64(2), []string{"b"}})
 }

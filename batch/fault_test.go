@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/batch/batchtest"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 // A runningSum is a processor with a position.
@@ -61,13 +62,13 @@ func (r *rig) finish(t *testing.T, repo batch.Repository) {
 		t.Fatal(err)
 	}
 	got.Total.Commits, got.Total.Rollbacks = 0, 0
-	equal(t, got.Total, batch.Counts{Read: 22, Written: 14 + 3*2 + 3 + 2, Filtered: 2, Skipped: 8, ReadSkipped: 2, ProcessSkipped: 2, WriteSkipped: 4})
+	expect.Equal(t, got.Total, batch.Counts{Read: 22, Written: 14 + 3*2 + 3 + 2, Filtered: 2, Skipped: 8, ReadSkipped: 2, ProcessSkipped: 2, WriteSkipped: 4})
 	for i := range r.out {
 		var positions []int64
 		for _, reject := range r.rejects[i].items {
 			positions = append(positions, reject.Position)
 		}
-		equal(t, []any{r.out[i].items, positions}, []any{[]int{1, 3, 10, 15, 28, 46, 69}, []int64{6, 8, 9, 11}})
+		expect.Equal(t, []any{r.out[i].items, positions}, []any{[]int{1, 3, 10, 15, 28, 46, 69}, []int64{6, 8, 9, 11}})
 	}
 }
 
@@ -80,7 +81,7 @@ func TestEachRepositoryCallFails(t *testing.T) {
 				faulty := batchtest.WithFault(repo, fault)
 				_, err := r.Run(t.Context(), faulty, nil)
 				if fired = faulty.Fired(); fired {
-					is(t, err, batchtest.ErrInjected)
+					expect.Is(t, err, batchtest.ErrInjected)
 				}
 				r.finish(t, repo)
 			})
@@ -100,8 +101,8 @@ func TestEachStreamCallFails(t *testing.T) {
 			})
 			got, err := r.Run(t.Context(), repo, nil)
 			if fired = calls.Load() >= n; fired {
-				is(t, err, batchtest.ErrInjected)
-				equal(t, got.Step("load").Status, batch.Failed)
+				expect.Is(t, err, batchtest.ErrInjected)
+				expect.Equal(t, got.Step("load").Status, batch.Failed)
 			}
 			r.finish(t, repo)
 		})
@@ -111,14 +112,14 @@ func TestEachStreamCallFails(t *testing.T) {
 func TestStopAtEveryCommit(t *testing.T) {
 	r, repo := newRig(nil), batch.InMemory()
 	stopping := r.Listen(batch.Listener{AfterCommit: func(ctx context.Context, _ *batch.StepExecution, _ batch.Counts) {
-		is(t, batch.Stop(ctx, repo, "rig", nil), nil)
+		expect.Is(t, batch.Stop(ctx, repo, "rig", nil), nil)
 	}})
 	for {
 		got, err := stopping.Run(t.Context(), repo, nil)
 		if err == nil && got.Number > 1 {
 			break
 		}
-		equal(t, []any{got.Status, got.Step("load").Counts.Commits <= 1}, []any{batch.Stopped, true})
+		expect.Equal(t, []any{got.Status, got.Step("load").Counts.Commits <= 1}, []any{batch.Stopped, true})
 	}
 	r.finish(t, repo)
 }
@@ -127,6 +128,6 @@ func TestCrashShowsAsFailed(t *testing.T) {
 	repo := batch.InMemory()
 	run(t, batchtest.WithFault(repo, batchtest.Fault{Call: 6, Onwards: true}), batch.NewJob("job", batch.TaskletStep("a", countTo(3, nil))), batchtest.ErrInjected)
 	history, err := batch.History(t.Context(), repo, "job")
-	is(t, err, nil)
-	equal(t, []any{history[0].Status, history[0].Step("a").Status, history[0].Counts.Written}, []any{batch.Failed, batch.Failed, int64(1)})
+	expect.Is(t, err, nil)
+	expect.Equal(t, []any{history[0].Status, history[0].Step("a").Status, history[0].Counts.Written}, []any{batch.Failed, batch.Failed, int64(1)})
 }

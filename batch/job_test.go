@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func TestIdentity(t *testing.T) {
@@ -28,9 +29,9 @@ func TestIdentity(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			repo, job := batch.InMemory(), batch.NewJob("job")
 			_, err := job.Run(t.Context(), repo, c.first)
-			is(t, err, nil)
+			expect.Is(t, err, nil)
 			_, err = job.Run(t.Context(), repo, c.second)
-			is(t, err, c.want)
+			expect.Is(t, err, c.want)
 		})
 	}
 }
@@ -40,11 +41,11 @@ func TestParamsSurviveStorage(t *testing.T) {
 	_, err := batch.NewJob("job").Run(t.Context(), repo, batch.Params{
 		"s": "~a:b", "i": int64(math.MinInt64), "f": 0.1, "b": batch.NonIdentifying(true), "t": now,
 	})
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	history, err := batch.History(t.Context(), repo, "job")
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	p := history[0].Params
-	equal(t, []any{p.String("s"), p.Int("i"), p.Float("f"), p.Bool("b"), p.Time("t")}, []any{"~a:b", int64(math.MinInt64), 0.1, true, now})
+	expect.Equal(t, []any{p.String("s"), p.Int("i"), p.Float("f"), p.Bool("b"), p.Time("t")}, []any{"~a:b", int64(math.MinInt64), 0.1, true, now})
 }
 
 func TestBadLaunchStoresNothing(t *testing.T) {
@@ -64,9 +65,9 @@ func TestBadLaunchStoresNothing(t *testing.T) {
 	} {
 		repo := batch.InMemory()
 		_, err := c.job.Run(t.Context(), repo, c.params)
-		says(t, err, want)
+		expect.Says(t, err, want)
 		instances, _ := repo.Instances(t.Context(), "")
-		equal(t, len(instances), 0)
+		expect.Equal(t, len(instances), 0)
 	}
 }
 
@@ -75,14 +76,14 @@ func TestRestart(t *testing.T) {
 	repo := batch.InMemory()
 	job := batch.NewJob("job", tr.step("a"), batch.Configure(tr.step("always")).AllowStartIfComplete(), tr.step("b", errBoom, batch.ErrStopped), tr.step("c"))
 	first, err := job.Run(t.Context(), repo, nil)
-	equal(t, err.Error(), `step "b": boom`)
-	equal(t, []any{tr.take(), first.Status, first.Step("b").Failure, first.Step("c").Status}, []any{"a always b", batch.Failed, "boom", batch.Status("")})
+	expect.Equal(t, err.Error(), `step "b": boom`)
+	expect.Equal(t, []any{tr.take(), first.Status, first.Step("b").Failure, first.Step("c").Status}, []any{"a always b", batch.Failed, "boom", batch.Status("")})
 	run(t, repo, job.NoRestart(), batch.ErrNotRestartable)
-	equal(t, []any{run(t, repo, job, batch.ErrStopped).Status, tr.take()}, []any{batch.Stopped, "always b"})
+	expect.Equal(t, []any{run(t, repo, job, batch.ErrStopped).Status, tr.take()}, []any{batch.Stopped, "always b"})
 	last := run(t, repo, job, nil)
-	equal(t, []any{tr.take(), last.Number, last.InstanceID, last.Step("a").Ran, last.Step("a").Status}, []any{"always b c", 3, first.InstanceID, false, batch.Completed})
-	equal(t, run(t, repo, job, batch.ErrAlreadyComplete).Status, batch.Completed)
-	equal(t, tr.take(), "")
+	expect.Equal(t, []any{tr.take(), last.Number, last.InstanceID, last.Step("a").Ran, last.Step("a").Status}, []any{"always b c", 3, first.InstanceID, false, batch.Completed})
+	expect.Equal(t, run(t, repo, job, batch.ErrAlreadyComplete).Status, batch.Completed)
+	expect.Equal(t, tr.take(), "")
 }
 
 func TestContextOnRestart(t *testing.T) {
@@ -90,7 +91,7 @@ func TestContextOnRestart(t *testing.T) {
 	counter := batch.NewStep("counter", func(ctx context.Context, e *batch.StepExecution) error {
 		seen = append(seen, e.Context.IntOr("n", 0), e.Total().Read)
 		e.Context.SetInt("n", 7)
-		is(t, e.Commit(ctx, batch.Counts{Read: 5}), nil)
+		expect.Is(t, e.Commit(ctx, batch.Counts{Read: 5}), nil)
 		e.Context.SetInt("n", 8)
 		if e.Attempt() == 1 {
 			return errBoom
@@ -101,8 +102,8 @@ func TestContextOnRestart(t *testing.T) {
 	run(t, repo, job, errBoom)
 	second := run(t, repo, job, errBoom).Step("counter")
 	run(t, repo, job, nil)
-	equal(t, seen, []int64{0, 0, 7, 5, 0, 9})
-	equal(t, []batch.Counts{second.Counts, second.Total}, []batch.Counts{{Read: 4, Commits: 2}, {Read: 9, Commits: 3}})
+	expect.Equal(t, seen, []int64{0, 0, 7, 5, 0, 9})
+	expect.Equal(t, []batch.Counts{second.Counts, second.Total}, []batch.Counts{{Read: 4, Commits: 2}, {Read: 9, Commits: 3}})
 }
 
 func TestStartLimit(t *testing.T) {
@@ -111,14 +112,14 @@ func TestStartLimit(t *testing.T) {
 	job := batch.NewJob("job", batch.Configure(tr.step("a", errBoom, errBoom)).StartLimit(2)).On("a", "FAILED", batch.Fail())
 	run(t, repo, job, errBoom)
 	run(t, repo, job, errBoom)
-	equal(t, []any{run(t, repo, job, batch.ErrStartLimit).Status, tr.take()}, []any{batch.Failed, "a a"})
+	expect.Equal(t, []any{run(t, repo, job, batch.ErrStartLimit).Status, tr.take()}, []any{batch.Failed, "a a"})
 }
 
 func TestJobThatRunsNoStepIsNoop(t *testing.T) {
 	var tr trace
 	repo := batch.InMemory()
 	run(t, repo, batch.NewJob("job", tr.step("a"), tr.step("b", errBoom)), errBoom)
-	equal(t, run(t, repo, batch.NewJob("job", tr.step("a")), nil).ExitCode, batch.Noop)
+	expect.Equal(t, run(t, repo, batch.NewJob("job", tr.step("a")), nil).ExitCode, batch.Noop)
 }
 
 func TestAbruptEnds(t *testing.T) {
@@ -128,8 +129,8 @@ func TestAbruptEnds(t *testing.T) {
 		`no string "n"`: func(e *batch.StepExecution) { e.Context.SetInt("n", 1); _ = e.Context.String("n") },
 	} {
 		report, err := runStep(t, batch.NewStep("s", func(_ context.Context, e *batch.StepExecution) error { fn(e); return nil }))
-		says(t, err, want)
-		equal(t, report.Status, batch.Failed)
+		expect.Says(t, err, want)
+		expect.Equal(t, report.Status, batch.Failed)
 	}
 }
 
@@ -147,12 +148,12 @@ func TestGoexitReleasesTheInstance(t *testing.T) {
 		t.Errorf("Run returned %v", err)
 	}()
 	<-done
-	equal(t, run(t, repo, job, nil).Number, 2)
+	expect.Equal(t, run(t, repo, job, nil).Number, 2)
 }
 
 func TestStopJoinedWithFailureFails(t *testing.T) {
 	report, _ := runStep(t, new(trace).step("s", errors.Join(batch.ErrStopped, errBoom)))
-	equal(t, report.Status, batch.Failed)
+	expect.Equal(t, report.Status, batch.Failed)
 }
 
 func TestCancelKeepsTheCheckpointAndIsNotRouted(t *testing.T) {
@@ -162,8 +163,8 @@ func TestCancelKeepsTheCheckpointAndIsNotRouted(t *testing.T) {
 		cancel()
 		return e.Commit(ctx, batch.Counts{Written: 1})
 	}), tr.step("b")).On("a", "*", batch.End()).Run(ctx, batch.InMemory(), nil)
-	is(t, err, context.Canceled)
-	equal(t, []any{got.Status, got.Counts.Written, tr.take()}, []any{batch.Failed, int64(1), ""})
+	expect.Is(t, err, context.Canceled)
+	expect.Equal(t, []any{got.Status, got.Counts.Written, tr.take()}, []any{batch.Failed, int64(1), ""})
 }
 
 func TestListeners(t *testing.T) {
@@ -178,12 +179,12 @@ func TestListeners(t *testing.T) {
 	}
 	job := batch.NewJob("job", batch.NewJob("inner", batch.TaskletStep("a", countTo(3, map[int64]error{2: errBoom})))).Listen(listener)
 	run(t, batch.InMemory(), job, errBoom)
-	equal(t, tr.take(), "job <inner <a commit boom a> inner> FAILED")
+	expect.Equal(t, tr.take(), "job <inner <a commit boom a> inner> FAILED")
 
 	refuse := batch.Listener{AfterStep: func(context.Context, *batch.StepExecution, error) error { return errBoom }}
 	report, err := runStep(t, batch.Configure(tr.step("a")).Listen(refuse))
-	is(t, err, errBoom)
-	equal(t, report.Status, batch.Failed)
+	expect.Is(t, err, errBoom)
+	expect.Equal(t, report.Status, batch.Failed)
 }
 
 func TestPromotedKeysSurviveRestart(t *testing.T) {
@@ -191,7 +192,7 @@ func TestPromotedKeysSurviveRestart(t *testing.T) {
 	repo, job := batch.InMemory(), batch.NewJob("job",
 		batch.NewStep("a", func(ctx context.Context, e *batch.StepExecution) error {
 			e.Context.SetInt("total", 42)
-			says(t, e.Promote(ctx, "absent"), `"absent"`)
+			expect.Says(t, e.Promote(ctx, "absent"), `"absent"`)
 			return e.Promote(ctx, "total")
 		}),
 		new(trace).step("b", errBoom),
@@ -201,7 +202,7 @@ func TestPromotedKeysSurviveRestart(t *testing.T) {
 		}))
 	run(t, repo, job, errBoom)
 	run(t, repo, job, nil)
-	equal(t, got, []int64{42, 42})
+	expect.Equal(t, got, []int64{42, 42})
 }
 
 func TestPlainJobStartsNoGoroutine(t *testing.T) {
@@ -212,7 +213,7 @@ func TestPlainJobStartsNoGoroutine(t *testing.T) {
 		}
 		return nil
 	}))
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 }
 
 func BenchmarkOneStepJob(b *testing.B) {

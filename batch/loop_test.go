@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 type piece struct{ seq, part int }
@@ -90,8 +91,8 @@ func TestLoopKeepsOrderThroughFlushes(t *testing.T) {
 			}},
 			stage(after, func(p *piece) error { work(after, p, 2); return nil }),
 			stage(true, func(p *piece) error { entered = append(entered, *p); return nil }))
-		is(t, loop.Run(t.Context()), nil)
-		equal(t, fmt.Sprint(*committed, entered), fmt.Sprint(pieces(20, 3), pieces(20, 3)))
+		expect.Is(t, loop.Run(t.Context()), nil)
+		expect.Equal(t, fmt.Sprint(*committed, entered), fmt.Sprint(pieces(20, 3), pieces(20, 3)))
 		held := 0
 		buffers.Range(func(_, _ any) bool { held++; return true })
 		if held > workers+2 {
@@ -133,8 +134,8 @@ func TestLoopEndsInSourceOrder(t *testing.T) {
 					}
 					return commit(ctx, p)
 				}
-				says(t, loop.Run(t.Context()), want)
-				equal(t, fmt.Sprint(*committed), fmt.Sprint(pieces(7, 1)))
+				expect.Says(t, loop.Run(t.Context()), want)
+				expect.Equal(t, fmt.Sprint(*committed), fmt.Sprint(pieces(7, 1)))
 			})
 		})
 	}
@@ -156,8 +157,8 @@ func TestLoopEndsEarly(t *testing.T) {
 				}
 				return commit(ctx, p)
 			}
-			is(t, loop.Run(t.Context()), outcome.run)
-			equal(t, fmt.Sprint(*committed), fmt.Sprint(pieces(3, 2)))
+			expect.Is(t, loop.Run(t.Context()), outcome.run)
+			expect.Equal(t, fmt.Sprint(*committed), fmt.Sprint(pieces(3, 2)))
 		})
 	}
 }
@@ -174,7 +175,7 @@ func TestLoopWakesABlockedCut(t *testing.T) {
 		return ctx.Err()
 	}
 	loop.Commit = func(context.Context, *piece) error { <-blocked; return errBoom }
-	is(t, loop.Run(t.Context()), errBoom)
+	expect.Is(t, loop.Run(t.Context()), errBoom)
 }
 
 func TestLoopCancel(t *testing.T) {
@@ -186,21 +187,21 @@ func TestLoopCancel(t *testing.T) {
 			}
 			return nil
 		}))
-		is(t, loop.Run(ctx), errBoom)
-		equal(t, fmt.Sprint(*committed), fmt.Sprint(pieces(min(len(*committed), int(seed)), 1)))
-		is(t, loop.Run(ctx), errBoom)
+		expect.Is(t, loop.Run(ctx), errBoom)
+		expect.Equal(t, fmt.Sprint(*committed), fmt.Sprint(pieces(min(len(*committed), int(seed)), 1)))
+		expect.Is(t, loop.Run(ctx), errBoom)
 	})
 }
 
 func TestLoopOverNothing(t *testing.T) {
 	loop, committed := counting(0, 0)
-	is(t, loop.Run(t.Context()), nil)
-	equal(t, len(*committed), 0)
+	expect.Is(t, loop.Run(t.Context()), nil)
+	expect.Equal(t, len(*committed), 0)
 }
 
 func TestPanicErrorKeepsItsCause(t *testing.T) {
 	loop, _ := counting(1, 1, stage(false, func(*piece) error { panic(errBoom) }))
 	err := loop.Run(t.Context())
-	is(t, err, errBoom)
-	says(t, err, "loop_test.go")
+	expect.Is(t, err, errBoom)
+	expect.Says(t, err, "loop_test.go")
 }

@@ -7,11 +7,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/batch/batchtest"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -22,32 +22,11 @@ func TestInMemory(t *testing.T) {
 
 var errBoom = errors.New("boom")
 
-func equal[T any](t testing.TB, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
-func is(t testing.TB, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Fatalf("got the error %v, want %v", err, want)
-	}
-}
-
-func says(t testing.TB, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Fatalf("got the error %v, want one with %q", err, want)
-	}
-}
-
 // run runs the job without parameters, and checks its error.
 func run(t testing.TB, repo batch.Repository, job batch.Job, want error) batch.Execution {
 	t.Helper()
 	execution, err := job.Run(t.Context(), repo, nil)
-	is(t, err, want)
+	expect.Is(t, err, want)
 	return execution
 }
 

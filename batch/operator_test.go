@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func statuses(t *testing.T, repo batch.Repository) (all []batch.Status) {
 	t.Helper()
 	history, err := batch.History(t.Context(), repo, "")
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	for _, run := range history {
 		all = append(all, run.Status)
 	}
@@ -23,24 +24,24 @@ func TestWhileRunning(t *testing.T) {
 	repo := batch.InMemory()
 	job := batch.NewJob("job", batch.NewStep("a", func(ctx context.Context, e *batch.StepExecution) error {
 		run(t, repo, batch.NewJob("job"), batch.ErrAlreadyRunning)
-		is(t, batch.Abandon(ctx, repo, "job", nil), batch.ErrAlreadyRunning)
-		equal(t, []any{statuses(t, repo), e.Stopping()}, []any{[]batch.Status{batch.Started}, false})
-		is(t, batch.Stop(ctx, repo, "job", nil), nil)
-		equal(t, []any{statuses(t, repo), e.Stopping()}, []any{[]batch.Status{batch.Stopping}, true})
+		expect.Is(t, batch.Abandon(ctx, repo, "job", nil), batch.ErrAlreadyRunning)
+		expect.Equal(t, []any{statuses(t, repo), e.Stopping()}, []any{[]batch.Status{batch.Started}, false})
+		expect.Is(t, batch.Stop(ctx, repo, "job", nil), nil)
+		expect.Equal(t, []any{statuses(t, repo), e.Stopping()}, []any{[]batch.Status{batch.Stopping}, true})
 		return e.Commit(ctx, batch.Counts{Written: 1})
 	}), tr.step("b"))
 	got := run(t, repo, job, batch.ErrStopped)
-	equal(t, []any{got.Step("a").Status, got.Counts.Written, tr.take()}, []any{batch.Stopped, int64(1), ""})
-	is(t, batch.Stop(t.Context(), repo, "job", nil), batch.ErrNotRunning)
-	is(t, batch.Stop(t.Context(), repo, "other", nil), batch.ErrNoInstance)
+	expect.Equal(t, []any{got.Step("a").Status, got.Counts.Written, tr.take()}, []any{batch.Stopped, int64(1), ""})
+	expect.Is(t, batch.Stop(t.Context(), repo, "job", nil), batch.ErrNotRunning)
+	expect.Is(t, batch.Stop(t.Context(), repo, "other", nil), batch.ErrNoInstance)
 }
 
 func TestAbandonIsFinal(t *testing.T) {
 	repo, job := batch.InMemory(), batch.NewJob("job", new(trace).step("a", errBoom))
 	run(t, repo, job, errBoom)
-	is(t, batch.Abandon(t.Context(), repo, "job", nil), nil)
-	equal(t, run(t, repo, job, batch.ErrAlreadyComplete).Status, batch.Abandoned)
-	is(t, batch.Abandon(t.Context(), repo, "job", nil), batch.ErrAlreadyComplete)
+	expect.Is(t, batch.Abandon(t.Context(), repo, "job", nil), nil)
+	expect.Equal(t, run(t, repo, job, batch.ErrAlreadyComplete).Status, batch.Abandoned)
+	expect.Is(t, batch.Abandon(t.Context(), repo, "job", nil), batch.ErrAlreadyComplete)
 }
 
 func TestPruneKeepsUnfinishedAndRecent(t *testing.T) {
@@ -49,10 +50,10 @@ func TestPruneKeepsUnfinishedAndRecent(t *testing.T) {
 	run(t, repo, batch.NewJob("failed", new(trace).step("a", errBoom)), errBoom)
 	for want, age := range []time.Duration{time.Hour, -time.Hour} {
 		pruned, err := batch.Prune(t.Context(), repo, "", time.Now().Add(-age))
-		is(t, err, nil)
-		equal(t, pruned, want)
+		expect.Is(t, err, nil)
+		expect.Equal(t, pruned, want)
 	}
-	equal(t, statuses(t, repo), []batch.Status{batch.Failed})
+	expect.Equal(t, statuses(t, repo), []batch.Status{batch.Failed})
 }
 
 func TestRunNext(t *testing.T) {
@@ -60,8 +61,8 @@ func TestRunNext(t *testing.T) {
 	var ids []int64
 	for _, want := range []error{errBoom, nil, errBoom} {
 		got, err := job.RunNext(t.Context(), repo, batch.Sequence("run"))
-		is(t, err, want)
+		expect.Is(t, err, want)
 		ids = append(ids, got.Params.Int("run"))
 	}
-	equal(t, ids, []int64{1, 1, 2})
+	expect.Equal(t, ids, []int64{1, 1, 2})
 }

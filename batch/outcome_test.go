@@ -9,14 +9,15 @@ import (
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/batch/batchtest"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func TestErrorBesideItemErrorsIsNotDropped(t *testing.T) {
 	for _, named := range []batch.ItemErrors{{}, {0: errors.New("bad item")}} {
 		unflushed := batch.WriterFunc[int](func(context.Context, []int) error { return errors.Join(named, errBoom) })
 		report, err := runStep(t, batch.ChunkStep("copy", 3, batch.FromSlice(numbers(3)), nil, unflushed).Skip(batch.Skip(9)))
-		is(t, err, errBoom)
-		equal(t, report.Counts, batch.Counts{Rollbacks: 1})
+		expect.Is(t, err, errBoom)
+		expect.Equal(t, report.Counts, batch.Counts{Rollbacks: 1})
 	}
 }
 
@@ -28,7 +29,7 @@ func TestErrorBesideItemErrorsOfARetry(t *testing.T) {
 		return errors.Join(batch.ItemErrors{}, errBoom)
 	})
 	_, err := runStep(t, batch.ChunkStep("copy", 3, batch.FromSlice(numbers(3)), nil, writer).Retry(batch.Retry(2).Backoff(0, 0)))
-	is(t, err, errBoom)
+	expect.Is(t, err, errBoom)
 }
 
 func TestSequenceThatGivesUpIsNotSkipped(t *testing.T) {
@@ -49,14 +50,14 @@ func TestSequenceThatGivesUpIsNotSkipped(t *testing.T) {
 	run(t, repo, job, errBoom)
 	last = 6
 	run(t, repo, job, nil)
-	equal(t, out.items, numbers(6))
+	expect.Equal(t, out.items, numbers(6))
 }
 
 func TestSequenceThatMarksItsEndMaySkipItsLastItem(t *testing.T) {
 	source := batch.FromSeq(func(yield func(int, error) bool) { _ = yield(1, nil) && yield(2, errBoom) && yield(0, io.EOF) })
 	report, err := runStep(t, batch.ChunkStep("copy", 2, source, nil, &list[int]{}).Skip(batch.Skip(9)))
-	is(t, err, nil)
-	equal(t, report.Counts, batch.Counts{Read: 1, Written: 1, Skipped: 1, ReadSkipped: 1, Commits: 1})
+	expect.Is(t, err, nil)
+	expect.Equal(t, report.Counts, batch.Counts{Read: 1, Written: 1, Skipped: 1, ReadSkipped: 1, Commits: 1})
 }
 
 func TestLateFailureIsNotRoutedAsSuccess(t *testing.T) {
@@ -74,7 +75,7 @@ func TestLateFailureIsNotRoutedAsSuccess(t *testing.T) {
 		batch.NewStep("load", func(_ context.Context, e *batch.StepExecution) error { e.SetExitCode("COMPLETED"); return errBoom }),
 	} {
 		job := batch.NewJob("job", step).Listen(audit).On("load", "FAILED", batch.Fail()).On("load", "*", batch.End())
-		equal(t, run(t, batch.InMemory(), job, errBoom).Step("load").ExitCode, "FAILED")
+		expect.Equal(t, run(t, batch.InMemory(), job, errBoom).Step("load").ExitCode, "FAILED")
 	}
 }
 
@@ -82,10 +83,10 @@ func TestFailedJobIsNeverAlreadyComplete(t *testing.T) {
 	var tr trace
 	repo, inner := batch.InMemory(), batch.NewJob("inner", tr.step("a", errBoom))
 	run(t, repo, inner, errBoom)
-	is(t, batch.Abandon(t.Context(), repo, "inner", nil), nil)
+	expect.Is(t, batch.Abandon(t.Context(), repo, "inner", nil), nil)
 	got, err := batch.NewJob("outer", batch.JobStep(inner, nil)).Run(t.Context(), repo, nil)
-	says(t, err, "abandoned")
-	equal(t, []any{got.Status, errors.Is(err, batch.ErrAlreadyComplete)}, []any{batch.Failed, false})
+	expect.Says(t, err, "abandoned")
+	expect.Equal(t, []any{got.Status, errors.Is(err, batch.ErrAlreadyComplete)}, []any{batch.Failed, false})
 }
 
 func TestNestedJobsRepositoryErrorIsNotRouted(t *testing.T) {
@@ -97,7 +98,7 @@ func TestNestedJobsRepositoryErrorIsNotRouted(t *testing.T) {
 		if !faulty.Fired() {
 			return
 		}
-		is(t, err, batchtest.ErrInjected)
+		expect.Is(t, err, batchtest.ErrInjected)
 	}
 }
 
@@ -107,10 +108,10 @@ func TestUnsavedOutcomeIsUnknown(t *testing.T) {
 		var tr trace
 		repo, job := batch.InMemory(), batch.NewJob("job", tr.step("a"))
 		got, err := job.Run(t.Context(), batchtest.WithFault(repo, batchtest.Fault{Call: lastSave, Landed: landed}), nil)
-		says(t, err, "the outcome is unknown")
-		equal(t, []batch.Status{got.Status, got.Step("a").Status}, []batch.Status{"UNKNOWN", batch.Completed})
+		expect.Says(t, err, "the outcome is unknown")
+		expect.Equal(t, []batch.Status{got.Status, got.Step("a").Status}, []batch.Status{"UNKNOWN", batch.Completed})
 		run(t, repo, job, next)
-		equal(t, tr.take(), "a")
+		expect.Equal(t, tr.take(), "a")
 	}
 }
 
@@ -121,7 +122,7 @@ func (s sqlState) SQLState() string { return string(s) }
 
 func TestDatabaseOutageIsNotSkipped(t *testing.T) {
 	for state, want := range map[sqlState]bool{"23505": true, "22P02": true, "P0001": true, "53100": false, "42P01": false, "40P01": false, "57P01": false} {
-		equal(t, []any{state, batch.Skip(1).Skippable(fmt.Errorf("insert: %w", state))}, []any{state, want})
+		expect.Equal(t, []any{state, batch.Skip(1).Skippable(fmt.Errorf("insert: %w", state))}, []any{state, want})
 	}
 }
 
@@ -132,12 +133,12 @@ func TestRepeatedRejectKeepsItsKey(t *testing.T) {
 	job := batch.NewJob("job", batch.ChunkStep("copy", 3, batch.FromSlice(numbers(3)), checking(failOn(errBoom, 2)), &tape[int]{}).
 		Skip(batch.Skip(1)).Rejects(&rejects))
 	run(t, batchtest.WithFault(repo, batchtest.Fault{Call: firstChunk, Onwards: true}), job, batchtest.ErrInjected)
-	equal(t, len(run(t, repo, job, nil).Step("copy").Skips()), 1)
-	equal(t, fmt.Sprint(rejects.items), "[{[copy] 2 process 2 boom boom} {[copy] 2 process 2 boom boom}]")
+	expect.Equal(t, len(run(t, repo, job, nil).Step("copy").Skips()), 1)
+	expect.Equal(t, fmt.Sprint(rejects.items), "[{[copy] 2 process 2 boom boom} {[copy] 2 process 2 boom boom}]")
 }
 
 func TestPartlyWrittenChunkIsSaidToRepeat(t *testing.T) {
 	writer := batch.WriterFunc[int](func(context.Context, []int) error { return batch.ItemErrors{1: errBoom} })
 	_, err := runStep(t, batch.ChunkStep("copy", 3, batch.FromSlice(numbers(3)), nil, writer))
-	says(t, err, "write item 2: boom (a restart writes this chunk's written items again)")
+	expect.Says(t, err, "write item 2: boom (a restart writes this chunk's written items again)")
 }

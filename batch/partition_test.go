@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func bounds(partitions []batch.Partition) (all [][2]int64) {
@@ -42,7 +43,7 @@ func TestSimplePartitioner(t *testing.T) {
 		{1, 2, 0, nil},
 	} {
 		got, err := batch.SimplePartitioner(c.low, c.high).Partition(t.Context(), c.grid)
-		equal(t, []any{bounds(got), err != nil}, []any{c.want, c.want == nil})
+		expect.Equal(t, []any{bounds(got), err != nil}, []any{c.want, c.want == nil})
 	}
 }
 
@@ -65,12 +66,12 @@ func TestRangesHoldEachValueOnce(t *testing.T) {
 
 func TestFilePartitioner(t *testing.T) {
 	t.Chdir(t.TempDir())
-	is(t, errors.Join(os.WriteFile("b.csv", nil, 0o600), os.WriteFile("a.csv", nil, 0o600), os.Mkdir("dir.csv", 0o700)), nil)
+	expect.Is(t, errors.Join(os.WriteFile("b.csv", nil, 0o600), os.WriteFile("a.csv", nil, 0o600), os.Mkdir("dir.csv", 0o700)), nil)
 	got, err := batch.FilePartitioner("."+string(filepath.Separator)+"b.csv", "*.csv").Partition(t.Context(), 1)
-	is(t, err, nil)
-	equal(t, []any{len(got), got[0].Context.String("file"), got[1].Context.String("file")}, []any{2, "a.csv", "b.csv"})
+	expect.Is(t, err, nil)
+	expect.Equal(t, []any{len(got), got[0].Context.String("file"), got[1].Context.String("file")}, []any{2, "a.csv", "b.csv"})
 	_, err = batch.FilePartitioner("*.json").Partition(t.Context(), 1)
-	is(t, err, os.ErrNotExist)
+	expect.Is(t, err, os.ErrNotExist)
 }
 
 // outer is a custom step with a partition step as its child, as a flow is.
@@ -134,13 +135,13 @@ func TestRestartFollowsTheSavedPlan(t *testing.T) {
 		}
 		build(6, 3)
 		_, err := job.Run(t.Context(), repo, nil)
-		equal(t, err.Error(), `step "split": step "outer/step": step "parts": step "partition1": boom`)
-		equal(t, []any{tr.take(), report.Status, report.Counts.Written}, []any{"0:2 1:4 2:6", batch.Failed, int64(9)})
+		expect.Equal(t, err.Error(), `step "split": step "outer/step": step "parts": step "partition1": boom`)
+		expect.Equal(t, []any{tr.take(), report.Status, report.Counts.Written}, []any{"0:2 1:4 2:6", batch.Failed, int64(9)})
 		build(100, 7)
 		got := run(t, repo, job, nil)
-		equal(t, []any{tr.take(), got.Counts.Written, got.Total.Written, len(report.Steps)}, []any{"1:4", int64(3), int64(12), 3})
+		expect.Equal(t, []any{tr.take(), got.Counts.Written, got.Total.Written, len(report.Steps)}, []any{"1:4", int64(3), int64(12), 3})
 		for i, p := range report.Steps {
-			equal(t, []any{p.Name, p.Context.Int("n"), p.Ran}, []any{fmt.Sprint("partition", i), int64(2*i + 2), i == 1})
+			expect.Equal(t, []any{p.Name, p.Context.Int("n"), p.Ran}, []any{fmt.Sprint("partition", i), int64(2*i + 2), i == 1})
 		}
 	}
 }
@@ -161,7 +162,7 @@ func TestPartitionOutcomesMerge(t *testing.T) {
 		report, _ := runStep(t, batch.PartitionStep("parts", blank(len(c.outcomes)), func(p batch.Partition) batch.Step {
 			return tr.step(p.Name, c.outcomes[p.Index])
 		}))
-		equal(t, []any{report.Status, report.ExitCode, len(tr.names)}, []any{c.status, c.exitCode, len(c.outcomes)})
+		expect.Equal(t, []any{report.Status, report.ExitCode, len(tr.names)}, []any{c.status, c.exitCode, len(c.outcomes)})
 	}
 }
 
@@ -183,9 +184,9 @@ func TestBrokenPartitionFailsAlone(t *testing.T) {
 			}
 			return counter(p)
 		}))
-		says(t, err, `step "partition1": `)
-		says(t, err, want)
-		equal(t, report.Counts.Written, 2)
+		expect.Says(t, err, `step "partition1": `)
+		expect.Says(t, err, want)
+		expect.Equal(t, report.Counts.Written, 2)
 	}
 }
 
@@ -204,8 +205,8 @@ func TestMisbuiltPartitionStep(t *testing.T) {
 		"boom":                                  step.Aggregate(func(context.Context, *batch.StepExecution, []batch.Report) error { return errBoom }),
 	} {
 		report, err := runStep(t, step)
-		says(t, err, want)
-		equal(t, report.ExitCode, "FAILED")
+		expect.Says(t, err, want)
+		expect.Equal(t, report.ExitCode, "FAILED")
 	}
 }
 
@@ -217,8 +218,8 @@ func TestExecutorLimits(t *testing.T) {
 				time.Sleep(time.Second)
 				return counter(p)
 			}).Executor(executor))
-			is(t, err, nil)
-			equal(t, time.Since(began).Seconds(), seconds)
+			expect.Is(t, err, nil)
+			expect.Equal(t, time.Since(began).Seconds(), seconds)
 		})
 	}
 }
@@ -231,7 +232,7 @@ func TestSupersededWorkerCommitsNothing(t *testing.T) {
 	job = batch.NewJob("job", batch.PartitionStep("parts", blank(1), func(p batch.Partition) batch.Step {
 		return batch.NewStep(p.Name, func(ctx context.Context, e *batch.StepExecution) error {
 			if contested.Store(e.Contested()); e.Attempt() == 1 {
-				is(t, batch.RunPartition(ctx, repo, job, address), nil)
+				expect.Is(t, batch.RunPartition(ctx, repo, job, address), nil)
 			}
 			return e.Commit(ctx, batch.Counts{Written: 1})
 		})
@@ -239,15 +240,15 @@ func TestSupersededWorkerCommitsNothing(t *testing.T) {
 		address = tasks[0].Address
 		address.Token = 0
 		err := batch.RunPartition(ctx, repo, job, address)
-		is(t, err, batch.ErrFenced)
-		equal(t, strings.Count(err.Error(), "taken over"), 1)
+		expect.Is(t, err, batch.ErrFenced)
+		expect.Equal(t, strings.Count(err.Error(), "taken over"), 1)
 		return batch.RunPartition(ctx, repo, job, address)
 	})))
-	equal(t, []any{run(t, repo, job, nil).Total.Written, contested.Load()}, []any{int64(1), true})
+	expect.Equal(t, []any{run(t, repo, job, nil).Total.Written, contested.Load()}, []any{int64(1), true})
 }
 
 func TestTenThousandPartitions(t *testing.T) {
 	report, err := runStep(t, batch.PartitionStep("parts", blank(10_000), counter))
-	is(t, err, nil)
-	equal(t, []any{report.Counts.Written, report.Steps[9999].Name}, []any{int64(10_000), "partition9999"})
+	expect.Is(t, err, nil)
+	expect.Equal(t, []any{report.Counts.Written, report.Steps[9999].Name}, []any{int64(10_000), "partition9999"})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 // countTo returns a tasklet that counts one a call, and fails once at each of the given numbers.
@@ -31,30 +32,30 @@ func countTo(last int64, failures map[int64]error) batch.Tasklet {
 func TestTaskletRollsBackOneCall(t *testing.T) {
 	repo, job := batch.InMemory(), batch.NewJob("job", batch.TaskletStep("count", countTo(5, map[int64]error{3: errBoom})))
 	first := run(t, repo, job, errBoom).Step("count")
-	equal(t, []any{first.Counts, first.Context.Int("n")}, []any{batch.Counts{Written: 2, Commits: 2, Rollbacks: 1}, int64(2)})
-	equal(t, run(t, repo, job, nil).Counts, batch.Counts{Written: 3, Commits: 3})
+	expect.Equal(t, []any{first.Counts, first.Context.Int("n")}, []any{batch.Counts{Written: 2, Commits: 2, Rollbacks: 1}, int64(2)})
+	expect.Equal(t, run(t, repo, job, nil).Counts, batch.Counts{Written: 3, Commits: 3})
 }
 
 func TestTaskletRetriesFromTheSameContext(t *testing.T) {
 	report, err := runStep(t, batch.TaskletStep("count", countTo(3, map[int64]error{2: batch.Transient(errBoom)})).Retry(batch.Retry(2).Backoff(0, 0)))
-	is(t, err, nil)
-	equal(t, report.Counts, batch.Counts{Written: 3, Commits: 3, Rollbacks: 1})
+	expect.Is(t, err, nil)
+	expect.Equal(t, report.Counts, batch.Counts{Written: 3, Commits: 3, Rollbacks: 1})
 }
 
 func TestTaskletStopsBetweenCalls(t *testing.T) {
 	repo := batch.InMemory()
 	job := batch.NewJob("job", batch.TaskletStep("count", countTo(2, nil))).Listen(batch.Listener{
 		AfterCommit: func(ctx context.Context, _ *batch.StepExecution, _ batch.Counts) {
-			is(t, batch.Stop(ctx, repo, "job", nil), nil)
+			expect.Is(t, batch.Stop(ctx, repo, "job", nil), nil)
 		},
 	})
-	equal(t, run(t, repo, job, batch.ErrStopped).Counts.Written, 1)
-	equal(t, run(t, repo, job, nil).Total.Written, 2)
+	expect.Equal(t, run(t, repo, job, batch.ErrStopped).Counts.Written, 1)
+	expect.Equal(t, run(t, repo, job, nil).Total.Written, 2)
 }
 
 func TestTransactionNeedsATransactor(t *testing.T) {
 	_, err := runStep(t, batch.TaskletStep("count", countTo(1, nil)).InTransaction())
-	says(t, err, "no transaction to share")
+	expect.Says(t, err, "no transaction to share")
 }
 
 func TestRetryPolicy(t *testing.T) {
@@ -73,8 +74,8 @@ func TestRetryPolicy(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			calls := 0
-			is(t, c.policy.Backoff(0, 0).Do(t.Context(), func() error { calls++; return c.err }), c.err)
-			equal(t, calls, c.calls)
+			expect.Is(t, c.policy.Backoff(0, 0).Do(t.Context(), func() error { calls++; return c.err }), c.err)
+			expect.Equal(t, calls, c.calls)
 		})
 	}
 }
@@ -83,7 +84,7 @@ func TestBackoff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var times []time.Time
 		fail := func() error { times = append(times, time.Now()); return batch.Transient(errBoom) }
-		says(t, batch.Retry(6).Backoff(time.Second, 5*time.Second).Do(t.Context(), fail), "after 6 attempts: boom")
+		expect.Says(t, batch.Retry(6).Backoff(time.Second, 5*time.Second).Do(t.Context(), fail), "after 6 attempts: boom")
 		for i, most := range []float64{1, 2, 4, 5, 5} {
 			if wait := times[i+1].Sub(times[i]).Seconds(); wait > most || wait < most/2 {
 				t.Errorf("wait %d took %v", i+1, wait)
@@ -91,13 +92,13 @@ func TestBackoff(t *testing.T) {
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		err := batch.Retry(6).OnRetry(func(int, error) { cancel() }).Do(ctx, fail)
-		equal(t, []bool{errors.Is(err, context.Canceled), errors.Is(err, errBoom), len(times) == 7}, []bool{true, true, true})
+		expect.Equal(t, []bool{errors.Is(err, context.Canceled), errors.Is(err, errBoom), len(times) == 7}, []bool{true, true, true})
 	})
 }
 
 func TestSkipPolicy(t *testing.T) {
 	all := batch.Skip(2).If(func(error) bool { return true })
-	equal(t, []bool{
+	expect.Equal(t, []bool{
 		batch.SkipPolicy{}.ShouldSkip(errBoom, 0), batch.Skip(2).ShouldSkip(errBoom, 1), batch.Skip(2).ShouldSkip(errBoom, 2),
 		batch.Skip(2).ShouldSkip(batch.Transient(errBoom), 0), all.ShouldSkip(batch.Transient(errBoom), 0),
 		all.ShouldSkip(context.Canceled, 0), all.ShouldSkip(&batch.PanicError{}, 0), batch.Skip(2).ShouldSkip(syscall.ENOSPC, 0),

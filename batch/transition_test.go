@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func TestMostSpecificTransitionWins(t *testing.T) {
@@ -23,7 +24,7 @@ func TestMostSpecificTransitionWins(t *testing.T) {
 				job = job.On("a", p, batch.GoTo(p)).On(p, "*", batch.End())
 			}
 			run(t, batch.InMemory(), job, nil)
-			equal(t, tr.take(), "a "+want)
+			expect.Equal(t, tr.take(), "a "+want)
 		}
 	}
 }
@@ -43,17 +44,17 @@ func TestEndings(t *testing.T) {
 		{job.On("a", "COMPLETED", batch.Next()), batch.Failed, "a", `step "a" ended with "EMPTY", which no transition matches`},
 	} {
 		got, _ := c.job.Run(t.Context(), batch.InMemory(), nil)
-		equal(t, []any{got.Status, tr.take(), got.Failure}, []any{c.status, c.ran, c.reason})
+		expect.Equal(t, []any{got.Status, tr.take(), got.Failure}, []any{c.status, c.ran, c.reason})
 	}
 }
 
 func TestStopAndRestart(t *testing.T) {
 	var tr trace
 	repo, job := batch.InMemory(), batch.NewJob("job", tr.step("a"), tr.step("b"), tr.step("c", errBoom)).On("a", "*", batch.StopAndRestart("c"))
-	equal(t, run(t, repo, job, batch.ErrStopped).Status, batch.Stopped)
+	expect.Equal(t, run(t, repo, job, batch.ErrStopped).Status, batch.Stopped)
 	run(t, repo, job, errBoom)
 	run(t, repo, job, nil)
-	equal(t, tr.take(), "a c c")
+	expect.Equal(t, tr.take(), "a c c")
 }
 
 func TestRoutedFailureIsAbandoned(t *testing.T) {
@@ -61,8 +62,8 @@ func TestRoutedFailureIsAbandoned(t *testing.T) {
 	repo := batch.InMemory()
 	job := batch.NewJob("job", tr.step("a", errBoom), tr.step("b"), tr.step("mend", errBoom)).On("a", "FAILED", batch.GoTo("mend"))
 	run(t, repo, job, errBoom)
-	equal(t, run(t, repo, job, nil).Step("a").Status, batch.Abandoned)
-	equal(t, tr.take(), "a mend mend")
+	expect.Equal(t, run(t, repo, job, nil).Step("a").Status, batch.Abandoned)
+	expect.Equal(t, tr.take(), "a mend mend")
 }
 
 func TestStopIsNotRouted(t *testing.T) {
@@ -74,7 +75,7 @@ func TestOldExitCodeDrivesTheRestart(t *testing.T) {
 	repo, job := batch.InMemory(), batch.NewJob("job", tr.step("a", "X"), tr.step("b"), tr.step("c", errBoom)).On("a", "X", batch.GoTo("c"))
 	run(t, repo, job, errBoom)
 	run(t, repo, job, nil)
-	equal(t, tr.take(), "a c c")
+	expect.Equal(t, tr.take(), "a c c")
 }
 
 // loopingJob runs a and b three times, and then c.
@@ -94,10 +95,10 @@ func TestLoopResumesInItsRound(t *testing.T) {
 	job := loopingJob(tr.step("a", nil, errBoom), batch.NewJob("b", tr.step("b1", nil, nil, errBoom), batch.TaskletStep("b2", countTo(1, nil))), tr.step("c"))
 	for _, want := range []string{"a b1 a", "a b1 a b1"} {
 		run(t, repo, job, errBoom)
-		equal(t, tr.take(), want)
+		expect.Equal(t, tr.take(), want)
 	}
-	equal(t, run(t, repo, job, nil).Total.Written, 3)
-	equal(t, tr.take(), "b1 c")
+	expect.Equal(t, run(t, repo, job, nil).Total.Written, 3)
+	expect.Equal(t, tr.take(), "b1 c")
 }
 
 func TestSplit(t *testing.T) {
@@ -113,10 +114,10 @@ func TestSplit(t *testing.T) {
 		batch.NewJob("left", meet, tr.step("a", errBoom)),
 		batch.NewJob("right", meet, tr.step("b", batch.ErrStopped, batch.ErrStopped)),
 		tr.step("c", "CUSTOM")))
-	equal(t, run(t, repo, job, errBoom).Status, batch.Failed)
-	equal(t, run(t, repo, job, batch.ErrStopped).Status, batch.Stopped)
+	expect.Equal(t, run(t, repo, job, errBoom).Status, batch.Failed)
+	expect.Equal(t, run(t, repo, job, batch.ErrStopped).Status, batch.Stopped)
 	tr.take()
-	equal(t, []string{run(t, repo, job, nil).Step("split").ExitCode, tr.take()}, []string{"CUSTOM", "b"})
+	expect.Equal(t, []string{run(t, repo, job, nil).Step("split").ExitCode, tr.take()}, []string{"CUSTOM", "b"})
 }
 
 func TestJobStepResumesTheSameChild(t *testing.T) {
@@ -125,18 +126,18 @@ func TestJobStepResumesTheSameChild(t *testing.T) {
 		return batch.Params{"attempt": e.Attempt()}
 	}))
 	run(t, repo, job, errBoom)
-	equal(t, run(t, repo, job, nil).Total.Written, 4)
+	expect.Equal(t, run(t, repo, job, nil).Total.Written, 4)
 	history, err := batch.History(t.Context(), repo, "child")
-	is(t, err, nil)
-	equal(t, []any{len(history), history[1].Number, history[1].Params.Int("attempt")}, []any{2, 2, int64(1)})
+	expect.Is(t, err, nil)
+	expect.Equal(t, []any{len(history), history[1].Number, history[1].Params.Int("attempt")}, []any{2, 2, int64(1)})
 }
 
 func TestStopReachesJobStep(t *testing.T) {
 	repo := batch.InMemory()
 	child := batch.NewJob("child", batch.NewStep("wait", func(ctx context.Context, e *batch.StepExecution) error {
-		is(t, batch.Stop(ctx, repo, "job", nil), nil)
+		expect.Is(t, batch.Stop(ctx, repo, "job", nil), nil)
 		<-e.StopAsked()
 		return batch.ErrStopped
 	}))
-	equal(t, run(t, repo, batch.NewJob("job", batch.JobStep(child, nil)), batch.ErrStopped).Status, batch.Stopped)
+	expect.Equal(t, run(t, repo, batch.NewJob("job", batch.JobStep(child, nil)), batch.ErrStopped).Status, batch.Stopped)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -18,12 +19,12 @@ func TestTwoLoadsThatReplaceOneTableAreRefused(t *testing.T) {
 	w := postgres.Write(db.Pool, "t")
 	for _, other := range []postgres.Loader{w.Replace(), w.Upsert("id").DeleteMissing(), postgres.Write(db.otherPool(nil), "t").Replace()} {
 		_, err := csv(t, "id 1").Load(w.Replace()).Load(other).Run(t.Context())
-		says(t, err, "a target of its own")
+		expect.Says(t, err, "a target of its own")
 		db.gives("TABLE t", "(9)")
 	}
 	elsewhere := open(t, "")
 	_, err := csv(t, "id 1").Load(w.Replace()).Load(postgres.Write(elsewhere.Pool, "t").Replace()).Run(t.Context())
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	db.gives("TABLE t", "(1)")
 	elsewhere.gives("TABLE t", "(1)")
 }
@@ -41,10 +42,10 @@ func TestTimestampsOfTwoScalesMakeOneColumn(t *testing.T) {
 		return err
 	}
 	for _, size := range []int{1, 100} {
-		is(t, load(size, entry.Timestamp("", moment).Value, inNanos), nil)
+		expect.Is(t, load(size, entry.Timestamp("", moment).Value, inNanos), nil)
 		db.hasColumns("i bigint, v timestamp with time zone")
 		db.gives("SELECT extract(epoch FROM v) FROM t ORDER BY i", "(1577836800.000000) (1577836800.000001)")
-		says(t, load(size, inNanos, entry.Timestamp("", moment.Add(1)).Value), `"v"`)
+		expect.Says(t, load(size, inNanos, entry.Timestamp("", moment.Add(1)).Value), `"v"`)
 	}
 }
 

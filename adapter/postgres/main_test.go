@@ -3,42 +3,20 @@ package postgres_test
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.uber.org/goleak"
 
+	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/internal/testservice"
 )
 
 func TestMain(m *testing.M) {
 	victimMain()
 	goleak.VerifyTestMain(m)
-}
-
-func equal[T any](t testing.TB, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
-func is(t testing.TB, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Fatalf("got the error %v, want %v", err, want)
-	}
-}
-
-func says(t testing.TB, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Fatalf("got the error %v, want one with %q", err, want)
-	}
 }
 
 // A database is a test's own schema. Its pool has one connection, which must be enough for anything.
@@ -72,7 +50,7 @@ func open(t testing.TB, statements string) database {
 func (db database) otherPool(change func(*pgxpool.Config)) *pgxpool.Pool {
 	db.t.Helper()
 	pool, err := newPool(testservice.Postgres(db.t), db.schema, change)
-	is(db.t, err, nil)
+	expect.Is(db.t, err, nil)
 	db.t.Cleanup(pool.Close)
 	return pool
 }
@@ -80,7 +58,7 @@ func (db database) otherPool(change func(*pgxpool.Config)) *pgxpool.Pool {
 func (db database) do(statements string) {
 	db.t.Helper()
 	_, err := db.Exec(context.Background(), statements)
-	is(db.t, err, nil)
+	expect.Is(db.t, err, nil)
 }
 
 // gives checks a query's rows, as the server prints them.
@@ -88,6 +66,6 @@ func (db database) gives(query, want string) {
 	db.t.Helper()
 	result, _ := db.Query(db.t.Context(), "SELECT q::text FROM ("+query+") q", pgx.QueryExecModeExec)
 	got, err := pgx.CollectRows(result, pgx.RowTo[string])
-	is(db.t, err, nil)
-	equal(db.t, strings.Join(got, " "), want)
+	expect.Is(db.t, err, nil)
+	expect.Equal(db.t, strings.Join(got, " "), want)
 }

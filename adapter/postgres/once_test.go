@@ -22,6 +22,7 @@ import (
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/internal/testservice"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
@@ -126,7 +127,7 @@ func (v victim) killedAt(t *testing.T, message int64) bool {
 	cmd := exec.CommandContext(t.Context(), os.Args[0])
 	cmd.Env = append(os.Environ(), victimVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0")
 	out, err := cmd.CombinedOutput()
-	equal(t, string(out), "")
+	expect.Equal(t, string(out), "")
 	return err != nil
 }
 
@@ -139,7 +140,7 @@ func TestKilledJobLoadsEachRowOnce(t *testing.T) {
 			db.do("ALTER TABLE source ADD PRIMARY KEY (id); CREATE TABLE t (id int, word text)")
 			v.URL, v.Target, v.Repository, v.Name = testservice.Postgres(t), db.schema, open(t, "").schema, "undisturbed"
 			_, messages, err := v.run()
-			is(t, err, nil)
+			expect.Is(t, err, nil)
 			random, kills := rand.New(rand.NewPCG(1, uint64(i))), 0
 			for moment := range int64(moments) {
 				db.do("TRUNCATE t")
@@ -152,7 +153,7 @@ func TestKilledJobLoadsEachRowOnce(t *testing.T) {
 					v.killedAt(t, 1+random.Int64N(messages))
 				}
 				report, _, err := v.run()
-				is(t, err, nil)
+				expect.Is(t, err, nil)
 				db.gives(whatIsLoaded, loadedOnce)
 				if written := report.Counts.Written; written != records && written != 0 {
 					t.Errorf("moment %d: %d rows are counted as written", moment, written)
@@ -185,7 +186,7 @@ func TestConnectionDropsDuringCommit(t *testing.T) {
 		db.do("TRUNCATE t")
 		var dropped atomic.Bool
 		_, err := input.Load(postgres.Write(db.otherPool(dropAtCommit(1, delivered, &dropped).install), "t")).Run(t.Context())
-		equal(t, err == nil, delivered) // a plain run tells the truth
+		expect.Equal(t, err == nil, delivered) // a plain run tells the truth
 		db.gives("SELECT count(*) > 0 FROM t", map[bool]string{true: "(t)", false: "(f)"}[delivered])
 
 		for n := int64(1); dropped.Swap(false); n++ {
@@ -194,7 +195,7 @@ func TestConnectionDropsDuringCommit(t *testing.T) {
 			f := input.Load(postgres.Write(db.otherPool(dropAtCommit(n, delivered, &dropped).install), "t"))
 			if _, err := f.Run(t.Context(), job...); err != nil {
 				_, err = f.Run(t.Context(), job...)
-				is(t, err, nil)
+				expect.Is(t, err, nil)
 			}
 			db.gives(whatIsLoaded, loadedOnce)
 			db.hasNoStages()
@@ -211,33 +212,33 @@ func TestPausedOwnerSpoilsNothing(t *testing.T) {
 	db, ctx := open(t, "CREATE TABLE t (id int)"), t.Context()
 	start := func(from loader.Position) (loader.Target, loader.Writer) {
 		target, err := postgres.Write(db.Pool, "t").Prepare(ctx, loader.Setup{Schema: rows.OpenSchema(), Run: db.schema, Restartable: true, Partitions: 1})
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		w, err := target.Open(ctx, 0, from)
-		is(t, err, nil)
-		t.Cleanup(func() { is(t, errors.Join(w.Close(), target.Close(context.Background(), false)), nil) })
+		expect.Is(t, err, nil)
+		t.Cleanup(func() { expect.Is(t, errors.Join(w.Close(), target.Close(context.Background(), false)), nil) })
 		return target, w
 	}
 	write := func(w loader.Writer, id int) loader.Position {
 		chunk, err := rows.Of(rows.NewRow(entry.Int("id", id)))
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		commit, err := w.Encode(chunk, nil, nil)
-		is(t, err, nil)
-		is(t, commit(ctx, anyReceipt{}), nil)
+		expect.Is(t, err, nil)
+		expect.Is(t, commit(ctx, anyReceipt{}), nil)
 		position, err := w.(loader.Checkpointer).Checkpoint(ctx)
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		return position
 	}
 	pausedTarget, paused := start(nil)
 	target, successor := start(write(paused, 1))
 	write(paused, -2)
 	sealed, err := target.Seal(ctx, []loader.Position{write(successor, 2)})
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	write(paused, -3)
 
 	published := make(chan error)
 	for _, owner := range []loader.Target{pausedTarget, target} {
 		go func() { published <- owner.Publish(ctx, sealed) }()
 	}
-	is(t, errors.Join(<-published, <-published), nil)
+	expect.Is(t, errors.Join(<-published, <-published), nil)
 	db.gives("TABLE t ORDER BY id", "(1) (2)")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -18,26 +19,26 @@ func TestQuery(t *testing.T) {
 	query := func(text string, args ...any) flow.Flow { return flow.Extract(postgres.Query(db.Pool, text, args...)) }
 
 	got, err := query("SELECT n, $2::text AS s FROM generate_series(1, $1::int) n ORDER BY n DESC -- last first", 20000, "'; --").Fetch(t.Context())
-	is(t, err, nil)
-	equal(t, got.Len(), 20000)
-	equal(t, got.Column(0).Value(19999).String()+got.Column(1).Text(19999), "1'; --")
+	expect.Is(t, err, nil)
+	expect.Equal(t, got.Len(), 20000)
+	expect.Equal(t, got.Column(0).Value(19999).String()+got.Column(1).Text(19999), "1'; --")
 
 	const failing = "SELECT n, 7 / (40000 - n) AS q FROM generate_series(1, 50000) n;"
 	_, err = query(failing).Fetch(t.Context())
-	says(t, err, "division by zero")
+	expect.Says(t, err, "division by zero")
 	for want, f := range map[int]flow.Flow{50000: query(failing).Select("n"), 39999: query(failing).Limit(39999)} {
 		got, err = f.Fetch(t.Context()) // which passes only if the server is spared the rest
-		is(t, err, nil)
-		equal(t, got.Len(), want)
+		expect.Is(t, err, nil)
+		expect.Equal(t, got.Len(), want)
 	}
 	n, err := query(failing).Count(t.Context())
-	is(t, err, nil)
-	equal(t, n, 50000)
+	expect.Is(t, err, nil)
+	expect.Equal(t, n, 50000)
 
 	_, err = query("SELECT 1 AS a, 2 AS a").Fetch(t.Context())
-	says(t, err, `two columns are named "a"`)
+	expect.Says(t, err, `two columns are named "a"`)
 	_, err = flow.Extract(postgres.Read(db.Pool, "absent")).Fetch(t.Context())
-	says(t, err, `"absent" does not exist`)
+	expect.Says(t, err, `"absent" does not exist`)
 }
 
 func TestCancelledQueryFails(t *testing.T) {
@@ -47,7 +48,7 @@ func TestCancelledQueryFails(t *testing.T) {
 		cancel()
 		return r, nil
 	}).Run(ctx)
-	is(t, err, context.Canceled)
+	expect.Is(t, err, context.Canceled)
 }
 
 func TestPartitionsShareOneSnapshot(t *testing.T) {
@@ -58,18 +59,18 @@ func TestPartitionsShareOneSnapshot(t *testing.T) {
 	} {
 		db := open(t, definition+"; INSERT INTO t SELECT nullif(n, 7) FROM generate_series(1, 10000) n; CREATE TABLE before AS TABLE t")
 		source, err := postgres.Read(db.Pool, "t").Open(t.Context(), nil)
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		parts, err := source.(extractor.Splitter).Split(t.Context(), 8)
-		is(t, err, nil)
-		equal(t, len(parts), 8)
-		is(t, source.Close(t.Context()), nil)
+		expect.Is(t, err, nil)
+		expect.Equal(t, len(parts), 8)
+		expect.Is(t, source.Close(t.Context()), nil)
 
 		move := sync.OnceFunc(func() { db.do("UPDATE t SET id = id + 1") })
 		_, err = flow.Extract(postgres.Read(db.Pool, "t")).Map(func(r rows.Row) (rows.Row, error) {
 			move()
 			return r, nil
 		}).Load(postgres.Write(db.Pool, "after")).Run(t.Context(), flow.Partitions(8), flow.Workers(2))
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		db.same("before", "after")
 	}
 }
@@ -93,20 +94,20 @@ func TestResumeByKey(t *testing.T) {
 		}).Load(postgres.Write(db.Pool, "after"))
 		job := []flow.Option{flow.Job(batch.InMemory(), "copy", nil), flow.ChunkSize(50)}
 		first, err := f.Run(t.Context(), job...)
-		is(t, err, failure)
+		expect.Is(t, err, failure)
 
 		db.do(change)
 		seen, failAt = 0, 0
 		if _, err = f.Run(t.Context(), job...); want != "" {
-			says(t, err, want)
+			expect.Says(t, err, want)
 			continue
 		}
-		is(t, err, nil)
-		if equal(t, int64(seen), 2000-first.Counts.Read); seen > 500 {
+		expect.Is(t, err, nil)
+		if expect.Equal(t, int64(seen), 2000-first.Counts.Read); seen > 500 {
 			t.Errorf("the restart read %d rows", seen)
 		}
 		db.same("before", "after")
 	}
 	_, err := flow.Extract(postgres.Read(open(t, "CREATE TABLE t (id int)").Pool, "t").ByKey()).Fetch(t.Context())
-	says(t, err, "primary key")
+	expect.Says(t, err, "primary key")
 }

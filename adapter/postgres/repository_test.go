@@ -11,13 +11,14 @@ import (
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/batch/batchtest"
 	"github.com/rowmill/rowmill/batch/sqlrepo"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func repository(t testing.TB, pool *pgxpool.Pool) *sqlrepo.Repository {
 	t.Helper()
 	repo, err := postgres.OpenRepository(t.Context(), pool)
-	is(t, err, nil)
-	t.Cleanup(func() { is(t, repo.Close(), nil) })
+	expect.Is(t, err, nil)
+	t.Cleanup(func() { expect.Is(t, repo.Close(), nil) })
 	return repo
 }
 
@@ -31,15 +32,15 @@ func TestColumnRangePartitioner(t *testing.T) {
 	db := open(t, `CREATE TABLE "T" (id int); INSERT INTO "T" VALUES (1), (2), (3), (100), (NULL)`)
 	partitioner := postgres.ColumnRangePartitioner(db.Pool, db.schema+".T", "id")
 	_, err := partitioner.Partition(t.Context(), 2)
-	says(t, err, "NULL in 1 rows")
+	expect.Says(t, err, "NULL in 1 rows")
 	for want, p := range map[string]batch.ColumnRange{"1-50 51-100 0-0 ": partitioner, "1-2 3-100 0-0 ": partitioner.Balanced()} {
 		partitions, err := p.WithNulls().Partition(t.Context(), 2)
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		got := ""
 		for _, p := range partitions {
 			got += fmt.Sprintf("%d-%d ", p.Context.IntOr("min", 0), p.Context.IntOr("max", 0))
 		}
-		equal(t, got, want)
+		expect.Equal(t, got, want)
 	}
 }
 
@@ -49,21 +50,21 @@ func TestSQLTasklet(t *testing.T) {
 	purge := postgres.SQL(db.Pool, "DELETE FROM t WHERE id IN (SELECT id FROM t WHERE id > $1 LIMIT 10)", 2)
 
 	run, err := batch.NewJob("once", batch.TaskletStep("purge", purge)).Run(t.Context(), batch.InMemory(), nil)
-	is(t, err, nil)
-	equal(t, run.Step("purge").Counts.Written, 10)
+	expect.Is(t, err, nil)
+	expect.Equal(t, run.Step("purge").Counts.Written, 10)
 
 	job := batch.NewJob("repeated", batch.TaskletStep("purge", purge.Repeat()).InTransaction())
 	_, err = job.Run(t.Context(), repository(t, open(t, "").Pool), nil)
-	says(t, err, "not on its pool")
+	expect.Says(t, err, "not on its pool")
 
 	db.do("ALTER TABLE rowmill_records ADD CONSTRAINT full_disk CHECK (path NOT LIKE '%purge' OR revision < 2) NOT VALID")
 	_, err = job.Run(t.Context(), repo, nil)
-	says(t, err, "full_disk")
+	expect.Says(t, err, "full_disk")
 	db.gives("SELECT count(*) FROM t", "(15)")
 
 	db.do("ALTER TABLE rowmill_records DROP CONSTRAINT full_disk")
 	run, err = job.Run(t.Context(), repo, nil)
-	is(t, err, nil)
-	equal(t, run.Step("purge").Total.Written, 13)
+	expect.Is(t, err, nil)
+	expect.Equal(t, run.Step("purge").Total.Written, 13)
 	db.gives("TABLE t", "(1) (2)")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/flow/flowtest"
+	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -22,9 +23,9 @@ func TestRevenueFromCSVAndParquet(t *testing.T) {
 	ctx, pool, dir := t.Context(), open(t, "").Pool, t.TempDir()
 	in := func(name string) string { return filepath.Join(dir, name) }
 	const orders = "order_id,customer_id,country,status,price,quantity\n1,7,NO,paid,10.5,2\n2,8,JP,paid,20,2\n3,7,NO,paid,11,1\n4,9,PE,paid,99,1\n5,7,NO,open,50,1\n"
-	is(t, os.WriteFile(in("orders.csv"), []byte(orders), 0o600), nil)
+	expect.Is(t, os.WriteFile(in("orders.csv"), []byte(orders), 0o600), nil)
 	_, err := flow.Extract(flowtest.Extractor(t, "customer_id | name \n 7 | a \n 8 | b")).Load(parquet.Write(in("customers.parquet"))).Run(ctx)
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 
 	paid := flow.Extract(extractor.CSV(in("orders.csv"))).
 		Filter(expr.Col("status").Eq("paid").And(expr.Col("price").Gt(10))).
@@ -46,8 +47,8 @@ func TestRevenueFromCSVAndParquet(t *testing.T) {
 	}
 
 	repo, err := postgres.OpenRepository(ctx, pool)
-	is(t, err, nil)
-	defer func() { is(t, repo.Close(), nil) }()
+	expect.Is(t, err, nil)
+	defer func() { expect.Is(t, repo.Close(), nil) }()
 	for _, want := range []error{nil, batch.ErrAlreadyComplete} {
 		report, err := paid.Load(loader.CSV(in("paid.csv"))).
 			Run(ctx, flow.Job(repo, "paid", batch.Params{"day": "2027-01-02"}), flow.Partitions(8))

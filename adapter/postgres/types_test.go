@@ -9,6 +9,7 @@ import (
 	"github.com/rowmill/rowmill/adapter/postgres"
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -64,8 +65,8 @@ func TestEveryTypeGoesFromTableToTable(t *testing.T) {
 		for _, f := range []flow.Flow{source.Load(target), source.Load(target.Upsert("id")), untyped.Load(target)} {
 			db.do("TRUNCATE target")
 			report, err := f.Run(t.Context(), flow.Partitions(partitions), flow.ChunkSize(5))
-			is(t, err, nil)
-			equal(t, report.Counts.Written, 14)
+			expect.Is(t, err, nil)
+			expect.Equal(t, report.Counts.Written, 14)
 			db.same("source", "target")
 		}
 	}
@@ -89,10 +90,10 @@ func TestValuesAreReadAsTheyAre(t *testing.T) {
 	} {
 		f := flow.Extract(postgres.Query(db.Pool, "SELECT "+literal+" AS v"))
 		schema, err := f.Schema(t.Context())
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		got, err := f.Fetch(t.Context())
-		is(t, err, nil)
-		equal(t, fmt.Sprint(schema.Fields()[0].Type, " ", got.Column(0).Value(0)), want)
+		expect.Is(t, err, nil)
+		expect.Equal(t, fmt.Sprint(schema.Fields()[0].Type, " ", got.Column(0).Value(0)), want)
 	}
 }
 
@@ -113,8 +114,8 @@ func TestNumbersAgreeWithTheServer(t *testing.T) {
 	db.load(postgres.Write(db.Pool, "t"), list...)
 	db.gives("SELECT count(*) FROM t WHERE n::text = spelt::numeric::text", "(2000)")
 	got, err := flow.Extract(postgres.Query(db.Pool, "SELECT n, n::text AS spelt FROM t")).Fetch(t.Context())
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	for i := range got.Len() {
-		equal(t, got.Column(0).Value(i).String(), got.Column(1).Text(i))
+		expect.Equal(t, got.Column(0).Value(i).String(), got.Column(1).Text(i))
 	}
 }

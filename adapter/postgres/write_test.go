@@ -14,6 +14,7 @@ import (
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -21,7 +22,7 @@ import (
 func (db database) load(target postgres.Loader, list ...rows.Row) {
 	db.t.Helper()
 	_, err := flow.Extract(extractor.Rows(list...)).Load(target).Run(db.t.Context())
-	is(db.t, err, nil)
+	expect.Is(db.t, err, nil)
 }
 
 func (db database) hasNoStages() {
@@ -34,13 +35,13 @@ func (db database) hasColumns(want string) {
 	var got string
 	err := db.QueryRow(db.t.Context(), `SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)
 		FROM pg_attribute WHERE attrelid = 't'::text::regclass AND attnum > 0`).Scan(&got)
-	is(db.t, err, nil)
-	equal(db.t, got, want)
+	expect.Is(db.t, err, nil)
+	expect.Equal(db.t, got, want)
 }
 
 func file(t *testing.T, text string) string {
 	path := filepath.Join(t.TempDir(), "input")
-	is(t, os.WriteFile(path, []byte(text), 0o600), nil)
+	expect.Is(t, os.WriteFile(path, []byte(text), 0o600), nil)
 	return path
 }
 
@@ -76,7 +77,7 @@ func TestModes(t *testing.T) {
 		} {
 			db.do("TRUNCATE t; INSERT INTO t VALUES ('a', 1, 'k'), ('b', 2, 'k')")
 			_, err := csv(t, c.input).Load(c.target).Run(t.Context(), way, flow.ChunkSize(2))
-			is(t, err, nil)
+			expect.Is(t, err, nil)
 			db.gives("TABLE shown ORDER BY id", c.want)
 		}
 		db.hasNoStages()
@@ -87,7 +88,7 @@ func TestHistory(t *testing.T) {
 	db := open(t, "")
 	for _, input := range []string{"id,v 1,a 2,b 3,", "id,v 1,x 1,y 3, 4,d"} {
 		_, err := csv(t, input).Load(postgres.Write(db.Pool, "t").History("id").DeleteMissing()).Run(t.Context())
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 	}
 	db.gives("SELECT id, v, valid_to IS NULL FROM t ORDER BY id, valid_from", "(1,a,f) (1,y,t) (2,b,f) (3,,t) (4,d,t)")
 	db.gives("SELECT max(valid_to) = max(valid_from) FROM t", "(t)")
@@ -98,15 +99,15 @@ func TestNewTablesAndColumns(t *testing.T) {
 		db := open(t, "")
 		w := postgres.Write(db.Pool, "t").Upsert("id")
 		_, err := csv(t, `id,zip,day 1,007,2020-01-02 2,"", 3,, 4,NULL, 5,\N,`).Load(w).Run(t.Context(), way)
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		db.hasColumns("id bigint, zip text, day date")
 		db.gives("TABLE t ORDER BY id", `(1,007,2020-01-02) (2,"",) (3,,) (4,NULL,) (5,"\\N",)`)
 
 		more := csv(t, "id,ok 1,true")
 		_, err = more.Load(w).Run(t.Context(), way)
-		says(t, err, `no column "ok"`)
+		expect.Says(t, err, `no column "ok"`)
 		_, err = more.Load(w.AddColumns()).Run(t.Context(), way)
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		db.gives("TABLE t ORDER BY id LIMIT 2", `(1,007,2020-01-02,t) (2,"",,)`)
 	})
 }
@@ -119,7 +120,7 @@ func TestDocuments(t *testing.T) {
 	for _, size := range []int{1, 100} {
 		db.do("DROP TABLE IF EXISTS t; TRUNCATE typed")
 		_, err := documents.Load(postgres.Write(db.Pool, "t")).Load(postgres.Write(db.Pool, "typed")).Run(t.Context(), flow.ChunkSize(size))
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		db.hasColumns("id bigint, n numeric, mixed text, none text, nested jsonb, late jsonb")
 		for _, table := range []string{"t", "typed"} {
 			db.gives("SELECT n, mixed, jsonb_typeof(nested), to_jsonb(late) ->> 0 FROM "+table+" ORDER BY id",
@@ -153,7 +154,7 @@ func TestFailedRunLeavesTheTable(t *testing.T) {
 		db := open(t, "CREATE TABLE t (id int CHECK (id <> 4)); INSERT INTO t VALUES (9)")
 		_, err := csv(t, "id 1 2 3 4").Load(postgres.Write(db.Pool, "t").Replace()).Load(postgres.Write(db.Pool, "fresh")).
 			Run(t.Context(), way, flow.ChunkSize(2))
-		says(t, err, "Failing row contains (4)")
+		expect.Says(t, err, "Failing row contains (4)")
 		db.gives("SELECT id, to_regclass('fresh') FROM t", "(9,)")
 		db.hasNoStages()
 	})
@@ -163,7 +164,7 @@ func TestOneTableTwiceInAFlow(t *testing.T) {
 	db := open(t, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
 	w := postgres.Write(db.Pool, "t")
 	_, err := flow.Extract(postgres.Read(db.Pool, "t")).Load(w.Replace()).Load(w.Upsert("id")).Run(t.Context())
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	db.gives("TABLE t ORDER BY id", "(1) (2)")
 }
 
@@ -175,8 +176,8 @@ func TestRefusedRowsAreSkipped(t *testing.T) {
 		input := flow.Extract(postgres.Query(db.Pool, "VALUES (1, 1), (2, 1), (3, 1), (4, NULL), (5, 2), (6, 99999), (9, 1), (1, 1), (7, 1)")).
 			Rename("column1", "id").Rename("column2", "p")
 		report, err := input.Load(postgres.Write(db.Pool, "t")).Run(t.Context(), way, flow.ChunkSize(4), flow.Skip(6, postgres.Write(db.Pool, "rejects")))
-		is(t, err, nil)
-		equal(t, fmt.Sprint(report.Counts.Read, report.Counts.Written, report.Counts.Skipped), "9 3 6")
+		expect.Is(t, err, nil)
+		expect.Equal(t, fmt.Sprint(report.Counts.Read, report.Counts.Written, report.Counts.Skipped), "9 3 6")
 		db.gives("SELECT id FROM t ORDER BY id", "(1) (2) (7) (9)")
 		db.gives(`SELECT key, substring(cause, 'SQLSTATE (\d+)') FROM rejects ORDER BY key`, "(3,23514) (4,23502) (5,23503) (6,) (7,23505) (8,23505)")
 	})
@@ -192,7 +193,7 @@ func TestMistakesAreFoundBeforeTheRun(t *testing.T) {
 		"the key is null": w.Upsert("id"),
 	} {
 		_, err := csv(t, "id,v 1,a ,b").Load(target).Run(t.Context())
-		says(t, err, want)
+		expect.Says(t, err, want)
 	}
 }
 
@@ -202,7 +203,7 @@ func TestColumnThatChangesDuringTheLoad(t *testing.T) {
 		db.do("ALTER TABLE t ALTER v TYPE bigint")
 		return r, nil
 	}).Load(postgres.Write(db.Pool, "t")).Run(t.Context(), flow.Partitions(2))
-	says(t, err, "changed from double precision to bigint")
+	expect.Says(t, err, "changed from double precision to bigint")
 }
 
 func TestLongLoads(t *testing.T) {
@@ -215,19 +216,19 @@ func TestLongLoads(t *testing.T) {
 			"division by zero":            "SELECT 7 / (50000 - n) AS n FROM generate_series(1, 59000) n",
 		} {
 			_, err := numbers(query).Load(postgres.Write(db.Pool, "t")).Run(t.Context(), way)
-			says(t, err, want)
+			expect.Says(t, err, want)
 			db.gives("SELECT count(*) FROM t", "(0)")
 		}
 		late := numbers("SELECT generate_series(1, 59000) AS n")
 		_, err := late.Load(postgres.Write(db.Pool, "t")).Run(t.Context(), way)
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		_, err = late.Map(func(r rows.Row) (rows.Row, error) {
 			if n, _ := r.Get("n"); n.Int() == 50000 {
 				return r.With(entry.String("v", "late")), nil
 			}
 			return r, nil
 		}).Load(postgres.Write(db.Pool, "t")).Run(t.Context(), way, flow.Job(batch.InMemory(), "late", nil), flow.ChunkSize(9000))
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		db.gives("SELECT count(*), sum(n), min(n) FILTER (WHERE v = 'late') FROM t", "(118000,3481059000,50000)")
 		db.hasNoStages()
 	})

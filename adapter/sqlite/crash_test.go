@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 // A process is one run of the test program.
@@ -32,12 +33,12 @@ type process struct {
 func start(t *testing.T, dir, mode string, env ...string) *process {
 	t.Helper()
 	self, err := os.Executable()
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	p := &process{Cmd: exec.CommandContext(t.Context(), self)}
 	p.Dir, p.Stderr = dir, &p.stderr
 	p.Env = append(append(os.Environ(), "GORACE=atexit_sleep_ms=0", modeVariable+"="+mode, leaseVariable+"=1h"), env...)
 	stdout, err := p.StdoutPipe()
-	is(t, errors.Join(err, p.Start()), nil)
+	expect.Is(t, errors.Join(err, p.Start()), nil)
 	p.lines = bufio.NewScanner(stdout)
 	return p
 }
@@ -57,7 +58,7 @@ func (p *process) holding(t *testing.T) (pid int) {
 	for p.next() {
 		if text, ok := strings.CutPrefix(p.lines.Text(), "holding "); ok {
 			pid, err := strconv.Atoi(text)
-			is(t, err, nil)
+			expect.Is(t, err, nil)
 			return pid
 		}
 	}
@@ -78,7 +79,7 @@ func (p *process) end() error {
 func history(t *testing.T, dir string) []batch.Execution {
 	t.Helper()
 	runs, err := batch.History(t.Context(), openAt(t, filepath.Join(dir, "jobs.db")), "import")
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	return runs
 }
 
@@ -93,23 +94,23 @@ func checkResult(t *testing.T, dir string) {
 	}
 	all := func(pattern string) (text string) {
 		names, err := filepath.Glob(filepath.Join(dir, pattern))
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		for _, name := range names {
 			text += read(t, name)
 		}
 		return text
 	}
-	equal(t, all("*.out"), want.String())
+	expect.Equal(t, all("*.out"), want.String())
 	rejects := all("*.rejects")
 	for n := 37; n <= itemCount; n += 37 {
-		equal(t, strings.Count(rejects, fmt.Sprintf(" process %d unlucky unlucky}\n", n)), 1)
+		expect.Equal(t, strings.Count(rejects, fmt.Sprintf(" process %d unlucky unlucky}\n", n)), 1)
 	}
 	runs, sum := history(t, dir), batch.Counts{}
 	for _, run := range runs {
 		sum = sum.Add(run.Counts)
 	}
-	equal(t, sum, batch.Counts{Read: 200, Written: 195, Skipped: 5, ProcessSkipped: 5, Commits: 20})
-	equal(t, []any{runs[len(runs)-1].Status, runs[len(runs)-1].Total}, []any{batch.Completed, sum})
+	expect.Equal(t, sum, batch.Counts{Read: 200, Written: 195, Skipped: 5, ProcessSkipped: 5, Commits: 20})
+	expect.Equal(t, []any{runs[len(runs)-1].Status, runs[len(runs)-1].Total}, []any{batch.Completed, sum})
 }
 
 func TestKilledAtSeededMoments(t *testing.T) {
@@ -131,12 +132,12 @@ func TestKilledAtSeededMoments(t *testing.T) {
 					}
 				}
 				time.Sleep(pause)
-				is(t, killed.Process.Kill(), nil)
+				expect.Is(t, killed.Process.Kill(), nil)
 				if err := killed.end(); err != nil {
-					says(t, err, "killed")
+					expect.Says(t, err, "killed")
 				}
 				again := start(t, dir, mode)
-				is(t, again.end(), nil)
+				expect.Is(t, again.end(), nil)
 				checkResult(t, dir)
 				allowed := map[string]int{"plain": 1, "goroutines": 2, "processes": 2}[mode]
 				if repeated := len(killed.chunks) + len(again.chunks) - itemCount/chunkSize; repeated > allowed {
@@ -151,16 +152,16 @@ func TestLiveOwnerIsRespectedAndDeadOneReplaced(t *testing.T) {
 	dir := t.TempDir()
 	first := start(t, dir, "plain", holdVariable+"=31", leaseVariable+"=3s")
 	first.holding(t)
-	says(t, start(t, dir, "plain").end(), batch.ErrAlreadyRunning.Error())
-	equal(t, history(t, dir)[0].Status, batch.Started)
-	is(t, first.Process.Kill(), nil)
-	says(t, first.end(), "killed")
-	equal(t, history(t, dir)[0].Status, batch.Failed)
-	is(t, batch.Stop(t.Context(), openAt(t, filepath.Join(dir, "jobs.db")), "import", nil), batch.ErrNotRunning)
+	expect.Says(t, start(t, dir, "plain").end(), batch.ErrAlreadyRunning.Error())
+	expect.Equal(t, history(t, dir)[0].Status, batch.Started)
+	expect.Is(t, first.Process.Kill(), nil)
+	expect.Says(t, first.end(), "killed")
+	expect.Equal(t, history(t, dir)[0].Status, batch.Failed)
+	expect.Is(t, batch.Stop(t.Context(), openAt(t, filepath.Join(dir, "jobs.db")), "import", nil), batch.ErrNotRunning)
 
 	again := start(t, dir, "plain")
-	is(t, again.end(), nil)
-	equal(t, again.chunks[0], "31 false")
+	expect.Is(t, again.end(), nil)
+	expect.Equal(t, again.chunks[0], "31 false")
 	checkResult(t, dir)
 }
 
@@ -168,10 +169,10 @@ func TestLiveOwnerIsRespectedAndDeadOneReplaced(t *testing.T) {
 func pause(t *testing.T, dir string, pid int) {
 	t.Helper()
 	tx, err := openAt(t, filepath.Join(dir, "jobs.db")).DB().BeginTx(t.Context(), nil)
-	is(t, err, nil)
-	is(t, syscall.Kill(pid, syscall.SIGSTOP), nil)
+	expect.Is(t, err, nil)
+	expect.Is(t, syscall.Kill(pid, syscall.SIGSTOP), nil)
 	_, err = syscall.Wait4(pid, nil, syscall.WUNTRACED, nil)
-	is(t, errors.Join(err, tx.Rollback()), nil)
+	expect.Is(t, errors.Join(err, tx.Rollback()), nil)
 }
 
 func TestPausedOwnerCommitsNothing(t *testing.T) {
@@ -180,12 +181,12 @@ func TestPausedOwnerCommitsNothing(t *testing.T) {
 	pid := paused.holding(t)
 	pause(t, dir, pid)
 	heir := start(t, dir, "plain")
-	is(t, heir.end(), nil)
-	equal(t, heir.chunks[0], "31 true")
+	expect.Is(t, heir.end(), nil)
+	expect.Equal(t, heir.chunks[0], "31 true")
 
-	is(t, syscall.Kill(pid, syscall.SIGCONT), nil)
-	says(t, paused.end(), batch.ErrFenced.Error())
-	equal(t, paused.chunks[3:], []string{"31 false"})
+	expect.Is(t, syscall.Kill(pid, syscall.SIGCONT), nil)
+	expect.Says(t, paused.end(), batch.ErrFenced.Error())
+	expect.Equal(t, paused.chunks[3:], []string{"31 false"})
 	checkResult(t, dir)
 }
 
@@ -202,12 +203,12 @@ func TestStopFromOutside(t *testing.T) {
 				dir := t.TempDir()
 				stopped := start(t, dir, mode, holdVariable+"=31", leaseVariable+"=2s")
 				stopped.holding(t)
-				is(t, stop(t, dir, stopped), nil)
-				says(t, stopped.end(), batch.ErrStopped.Error())
-				equal(t, history(t, dir)[0].Status, batch.Stopped)
+				expect.Is(t, stop(t, dir, stopped), nil)
+				expect.Says(t, stopped.end(), batch.ErrStopped.Error())
+				expect.Equal(t, history(t, dir)[0].Status, batch.Stopped)
 				again := start(t, dir, mode)
-				is(t, again.end(), nil)
-				equal(t, len(stopped.chunks)+len(again.chunks), itemCount/chunkSize)
+				expect.Is(t, again.end(), nil)
+				expect.Equal(t, len(stopped.chunks)+len(again.chunks), itemCount/chunkSize)
 				checkResult(t, dir)
 			})
 		}
@@ -217,22 +218,22 @@ func TestStopFromOutside(t *testing.T) {
 func TestDeadChildFailsOnlyItsPartition(t *testing.T) {
 	dir := t.TempDir()
 	parent := start(t, dir, "processes", holdVariable+"=71")
-	is(t, syscall.Kill(parent.holding(t), syscall.SIGKILL), nil)
-	says(t, parent.end(), `step "import": step "partition1": child process: signal: killed`)
+	expect.Is(t, syscall.Kill(parent.holding(t), syscall.SIGKILL), nil)
+	expect.Says(t, parent.end(), `step "import": step "partition1": child process: signal: killed`)
 	var got []batch.Status
 	for _, p := range history(t, dir)[0].Step("import").Steps {
 		got = append(got, p.Status)
 	}
-	equal(t, got, []batch.Status{batch.Completed, batch.Failed, batch.Completed, batch.Completed})
+	expect.Equal(t, got, []batch.Status{batch.Completed, batch.Failed, batch.Completed, batch.Completed})
 	again := start(t, dir, "processes")
-	is(t, again.end(), nil)
-	equal(t, again.chunks, []string{"71 true", "81 true", "91 true"})
+	expect.Is(t, again.end(), nil)
+	expect.Equal(t, again.chunks, []string{"71 true", "81 true", "91 true"})
 	checkResult(t, dir)
 }
 
 func TestNoChildOutlivesItsParent(t *testing.T) {
 	parent := start(t, t.TempDir(), "processes", holdVariable+"=1")
 	parent.holding(t)
-	is(t, parent.Process.Kill(), nil)
-	says(t, parent.end(), "killed") // a child that lived on would keep the output open
+	expect.Is(t, parent.Process.Kill(), nil)
+	expect.Says(t, parent.end(), "killed") // a child that lived on would keep the output open
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func TestColumnRangePartitioner(t *testing.T) {
@@ -26,18 +27,18 @@ func TestColumnRangePartitioner(t *testing.T) {
 		repo := open(t, `CREATE TABLE "my ""t" ("the id"); INSERT INTO "my ""t" VALUES `+c.values+`; DELETE FROM "my ""t" WHERE "the id" = 0`)
 		partitions, err := c.option(batch.ColumnRangePartitioner(repo.DB(), `main.my "t`, "the id")).Partition(t.Context(), 4)
 		if c.fail != "" {
-			says(t, err, c.fail)
+			expect.Says(t, err, c.fail)
 			continue
 		}
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 		got := ""
 		for _, p := range partitions {
 			if got += p.Name; !p.Context.Has("null") {
 				got += fmt.Sprintf("%d-%d ", p.Context.Int("min"), p.Context.Int("max"))
 			}
 		}
-		equal(t, got, c.want)
+		expect.Equal(t, got, c.want)
 	}
 	_, err := batch.ColumnRangePartitioner(open(t, "CREATE TABLE t (id)").DB(), "t", "di").Partition(t.Context(), 4)
-	says(t, err, "no such column")
+	expect.Says(t, err, "no such column")
 }

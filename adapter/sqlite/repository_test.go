@@ -12,13 +12,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
 	"github.com/rowmill/rowmill/adapter/sqlite"
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/batch/batchtest"
 	"github.com/rowmill/rowmill/batch/sqlrepo"
+	"github.com/rowmill/rowmill/internal/expect"
 )
 
 func TestMain(m *testing.M) {
@@ -26,32 +26,11 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-func equal[T any](t testing.TB, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
-func is(t testing.TB, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Fatalf("got the error %v, want %v", err, want)
-	}
-}
-
-func says(t testing.TB, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Fatalf("got the error %v, want one with %q", err, want)
-	}
-}
-
 func openAt(t testing.TB, path string) *sqlrepo.Repository {
 	t.Helper()
 	repo, err := sqlite.OpenRepository(t.Context(), path)
-	is(t, err, nil)
-	t.Cleanup(func() { is(t, repo.Close(), nil) })
+	expect.Is(t, err, nil)
+	t.Cleanup(func() { expect.Is(t, repo.Close(), nil) })
 	return repo.LeasePeriod(2 * time.Second)
 }
 
@@ -59,7 +38,7 @@ func open(t testing.TB, statements string) *sqlrepo.Repository {
 	t.Helper()
 	repo := openAt(t, filepath.Join(t.TempDir(), "jobs 100%#.db"))
 	_, err := repo.DB().ExecContext(t.Context(), statements)
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	return repo
 }
 
@@ -84,15 +63,15 @@ func TestOpenTogether(t *testing.T) {
 	}
 	racing.Wait()
 	history, err := batch.History(t.Context(), openAt(t, path), "")
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	locks, _ := os.ReadDir(path + "-locks")
-	equal(t, []any{len(history), len(locks), locks[0].Name()}, []any{6, 1, "used"})
+	expect.Equal(t, []any{len(history), len(locks), locks[0].Name()}, []any{6, 1, "used"})
 }
 
 func TestBadPath(t *testing.T) {
 	for _, path := range []string{"", ":memory:", t.TempDir(), filepath.Join(t.TempDir(), "absent", "jobs.db")} {
 		_, err := sqlite.OpenRepository(t.Context(), path)
-		says(t, err, "job repository "+path)
+		expect.Says(t, err, "job repository "+path)
 	}
 }
 
@@ -123,16 +102,16 @@ func TestUnusableFileIsLeftAlone(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "jobs.db")
 			repo := openAt(t, path)
 			_, err := failingJob(new(int)).Run(t.Context(), repo, nil)
-			is(t, err, batchtest.ErrInjected)
+			expect.Is(t, err, batchtest.ErrInjected)
 			_, err = repo.DB().ExecContext(t.Context(), c.statement)
-			is(t, errors.Join(err, repo.Close()), nil)
+			expect.Is(t, errors.Join(err, repo.Close()), nil)
 			before := c.change([]byte(read(t, path)))
-			is(t, os.WriteFile(path, before, 0o600), nil)
+			expect.Is(t, os.WriteFile(path, before, 0o600), nil)
 
 			_, err = sqlite.OpenRepository(t.Context(), path)
-			is(t, err, c.want)
-			says(t, err, path)
-			equal(t, read(t, path) == string(before), true)
+			expect.Is(t, err, c.want)
+			expect.Says(t, err, path)
+			expect.Equal(t, read(t, path) == string(before), true)
 		})
 	}
 }
@@ -141,18 +120,18 @@ func TestAlteredCheckpointIsRefused(t *testing.T) {
 	path, starts := filepath.Join(t.TempDir(), "jobs.db"), 0
 	repo := openAt(t, path)
 	_, err := failingJob(&starts).Run(t.Context(), repo, nil)
-	is(t, err, batchtest.ErrInjected)
-	is(t, repo.Close(), nil)
-	is(t, os.WriteFile(path, []byte(strings.ReplaceAll(read(t, path), "marker", "market")), 0o600), nil)
+	expect.Is(t, err, batchtest.ErrInjected)
+	expect.Is(t, repo.Close(), nil)
+	expect.Is(t, os.WriteFile(path, []byte(strings.ReplaceAll(read(t, path), "marker", "market")), 0o600), nil)
 	_, err = failingJob(&starts).Run(t.Context(), openAt(t, path), nil)
-	is(t, err, sqlrepo.ErrDamaged)
-	equal(t, starts, 1)
+	expect.Is(t, err, sqlrepo.ErrDamaged)
+	expect.Equal(t, starts, 1)
 }
 
 func read(t testing.TB, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	is(t, err, nil)
+	expect.Is(t, err, nil)
 	return string(data)
 }
 
@@ -184,14 +163,14 @@ func TestSharedTransactionIsExactlyOnce(t *testing.T) {
 			_, err := job.Run(t.Context(), faulty, params)
 			// Losing the reply to a transaction that rolled back is no failure.
 			if fired = faulty.Fired(); fired && (err != nil || !fault.Landed) {
-				is(t, err, batchtest.ErrInjected)
+				expect.Is(t, err, batchtest.ErrInjected)
 			}
 			run, _ := job.Run(t.Context(), repo, params)
 			var target, rejects string
-			is(t, repo.DB().QueryRowContext(t.Context(), "SELECT (SELECT group_concat(n) FROM target), (SELECT group_concat(n) FROM rejects)").Scan(&target, &rejects), nil)
-			equal(t, []any{fault, run.Status, run.Total.Written, target, rejects}, []any{fault, batch.Completed, int64(6), "1,2,3,5,6,7,0", "4"})
+			expect.Is(t, repo.DB().QueryRowContext(t.Context(), "SELECT (SELECT group_concat(n) FROM target), (SELECT group_concat(n) FROM rejects)").Scan(&target, &rejects), nil)
+			expect.Equal(t, []any{fault, run.Status, run.Total.Written, target, rejects}, []any{fault, batch.Completed, int64(6), "1,2,3,5,6,7,0", "4"})
 			_, err = repo.DB().ExecContext(t.Context(), "DELETE FROM target; DELETE FROM rejects")
-			is(t, err, nil)
+			expect.Is(t, err, nil)
 		}
 	}
 }
@@ -201,7 +180,7 @@ func TestFullDatabaseFailsTheJob(t *testing.T) {
 	repo.DB().SetMaxOpenConns(1) // the page limit is a connection's
 	limit := func(pages int) {
 		_, err := repo.DB().ExecContext(t.Context(), fmt.Sprint("PRAGMA max_page_count = ", pages))
-		is(t, err, nil)
+		expect.Is(t, err, nil)
 	}
 	job := batch.NewJob("job", batch.NewStep("a", func(ctx context.Context, e *batch.StepExecution) error {
 		e.Context.SetBytes("large", make([]byte, 1<<20))
@@ -209,19 +188,19 @@ func TestFullDatabaseFailsTheJob(t *testing.T) {
 	}))
 	limit(50)
 	_, err := job.Run(t.Context(), repo, nil)
-	says(t, err, "disk is full")
+	expect.Says(t, err, "disk is full")
 	limit(5000)
 	run, err := job.Run(t.Context(), repo, nil)
-	is(t, err, nil)
-	equal(t, run.Total.Written, 1)
+	expect.Is(t, err, nil)
+	expect.Equal(t, run.Total.Written, 1)
 }
 
 func BenchmarkCommit(b *testing.B) {
 	_, err := batch.NewJob("job", batch.NewStep("a", func(ctx context.Context, e *batch.StepExecution) error {
 		for b.Loop() {
-			is(b, e.Commit(ctx, batch.Counts{Written: 1}), nil)
+			expect.Is(b, e.Commit(ctx, batch.Counts{Written: 1}), nil)
 		}
 		return nil
 	})).Run(b.Context(), open(b, "SELECT 1"), nil)
-	is(b, err, nil)
+	expect.Is(b, err, nil)
 }
