@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // A ChunkedStep reads, processes and writes items. See [ChunkStep].
@@ -126,7 +128,7 @@ func (s ChunkedStep[I, O]) Execute(ctx context.Context, e *StepExecution) (err e
 		return err
 	}
 	r := newChunkRun(s, e)
-	defer func() { err = also(err, r.close()) }()
+	defer func() { err = errs.Also(err, r.close()) }()
 	if err := r.open(ctx); err != nil {
 		return err
 	}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // A chunk is a run of the source's records. A record is an item, or an error in place of one.
@@ -99,7 +101,7 @@ func (r *chunkRun[I, O]) open(ctx context.Context) error {
 	}
 	if ahead > 0 {
 		r.setPassed(r.passed)
-		if err := also(r.source.saveIn(ctx, &r.e.Context), r.transform.saveIn(ctx, &r.e.Context)); err != nil {
+		if err := errs.Also(r.source.saveIn(ctx, &r.e.Context), r.transform.saveIn(ctx, &r.e.Context)); err != nil {
 			return err
 		}
 	}
@@ -142,7 +144,7 @@ func (r *chunkRun[I, O]) passOver(ctx context.Context, from, processed int64) er
 func (r *chunkRun[I, O]) readAgain(ctx context.Context, item I, err error) (I, error) {
 	ended := err == io.EOF //nolint:errorlint // a wrapped EOF is a failure
 	if !ended {
-		err = r.retryIn(ctx, Reading).again(ctx, err, func() (err error) {
+		err = r.retryIn(ctx, Reading).Again(ctx, err, func() (err error) {
 			item, err = r.reader.Read(ctx)
 			if ended = err == io.EOF; ended { //nolint:errorlint // as above
 				return nil
@@ -159,7 +161,7 @@ func (r *chunkRun[I, O]) readAgain(ctx context.Context, item I, err error) (I, e
 func (r *chunkRun[I, O]) processAgain(ctx context.Context, item I, err error) (out O, _ error) {
 	filtered := errors.Is(err, ErrFiltered)
 	if !filtered {
-		err = r.retryIn(ctx, Processing).again(ctx, err, func() (err error) {
+		err = r.retryIn(ctx, Processing).Again(ctx, err, func() (err error) {
 			out, err = r.processor.Process(ctx, item)
 			if filtered = errors.Is(err, ErrFiltered); filtered {
 				return nil
@@ -258,7 +260,7 @@ func (r *chunkRun[I, O]) finish(ctx context.Context) error {
 
 func (r *chunkRun[I, O]) close() (err error) {
 	for _, p := range slices.Backward(r.parts()) {
-		err = also(err, p.close())
+		err = errs.Also(err, p.close())
 	}
 	return err
 }

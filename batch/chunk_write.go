@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // A span is the records of a chunk from one index up to another.
@@ -117,10 +119,10 @@ func (r *chunkRun[I, O]) rewrite(ctx context.Context, c *chunk[I, O], from, to i
 		if i < from || i >= to {
 			return fmt.Errorf("the writer was given %d items, and reports an error in item %d: %w", to-from, index, refused[index])
 		}
-		err := r.retryIn(ctx, Writing).again(ctx, refused[index], func() error {
+		err := r.retryIn(ctx, Writing).Again(ctx, refused[index], func() error {
 			alone, _, err := asItemErrors(r.writer.Write(ctx, c.out[i:i+1:i+1]))
 			for _, cause := range alone {
-				err = also(err, cause)
+				err = errs.Also(err, cause)
 			}
 			return err
 		})

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // A Job is a named sequence of steps. It is immutable, and may run many instances at once.
@@ -77,7 +79,7 @@ func (j Job) run(ctx context.Context, repo Repository, params Params, outerStop 
 	if err != nil {
 		return run, fmt.Errorf("job %q: %w", j.name, err)
 	}
-	defer func() { err = also(err, s.release(ctx)) }()
+	defer func() { err = errs.Also(err, s.release(ctx)) }()
 	if j.stopOnSignal || outerStop != nil {
 		defer s.watchForStop(ctx, j.stopOnSignal, outerStop)()
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // Split returns a step that runs its branches at the same time, waits for all of them, and takes
@@ -74,7 +76,7 @@ func JobStep(job Job, params func(e *StepExecution) Params) Step {
 			return err
 		}
 		if failure := e.save(ctx, run.Total.Sub(e.Total())); failure != nil {
-			return also(err, fmt.Errorf("after the nested job: %w", failure))
+			return errs.Also(err, fmt.Errorf("after the nested job: %w", failure))
 		}
 		return err
 	})

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // FindInstance returns the job's instance that params identify, or [ErrNoInstance].
@@ -73,7 +75,7 @@ func owning(ctx context.Context, repo Repository, in Instance, fn func(*session)
 	if s.lease, err = repo.Acquire(ctx, in.Job, in.Key, s.notify); err != nil {
 		return err
 	}
-	defer func() { err = also(err, s.release(ctx)) }()
+	defer func() { err = errs.Also(err, s.release(ctx)) }()
 	if err := s.load(ctx, &s.root, false); err != nil {
 		return err
 	}

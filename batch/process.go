@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"sync/atomic"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 const partitionVariable = "ROWMILL_PARTITION"
@@ -52,7 +54,7 @@ func (processes) Execute(ctx context.Context, task *Task) error {
 	}
 	defer isolate(cmd)()
 	if err := cmd.Run(); err != nil {
-		return also(context.Cause(ctx), fmt.Errorf("child process: %w%s", err, stderr.quote()))
+		return errs.Also(context.Cause(ctx), fmt.Errorf("child process: %w%s", err, stderr.quote()))
 	}
 	return nil
 }
@@ -89,7 +91,7 @@ func serveChild(ctx context.Context, address string, open func(context.Context, 
 	}
 	err = runPartition(ctx, repo, job, at, true)
 	if closer, ok := repo.(io.Closer); ok {
-		err = also(err, closer.Close())
+		err = errs.Also(err, closer.Close())
 	}
 	return err
 }

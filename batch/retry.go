@@ -60,11 +60,11 @@ func (p RetryPolicy) OnRetry(fn func(attempt int, err error)) RetryPolicy {
 
 // Do calls fn until it succeeds, its error is not to be retried, the attempts run out or ctx ends.
 func (p RetryPolicy) Do(ctx context.Context, fn func() error) error {
-	return p.again(ctx, fn(), fn)
+	return p.Again(ctx, fn(), fn)
 }
 
-// again goes on from a first attempt that returned err.
-func (p RetryPolicy) again(ctx context.Context, err error, fn func() error) error {
+// Again is like [RetryPolicy.Do], and goes on from a first attempt that returned err.
+func (p RetryPolicy) Again(ctx context.Context, err error, fn func() error) error {
 	retryable := p.retryable
 	if retryable == nil {
 		retryable = IsTransient

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // A Step is a named piece of a job. Its name must be the same in every execution.
@@ -177,7 +179,7 @@ func (e *StepExecution) execute(ctx context.Context, step Step) error {
 				if err == nil {
 					e.exitCode = "" // it described a success
 				}
-				err = also(err, after)
+				err = errs.Also(err, after)
 			}
 		}
 	}
@@ -190,7 +192,7 @@ func (e *StepExecution) run(ctx context.Context, work func() error) (err error) 
 	defer func() {
 		failure := e.finish(ctx, err)
 		if !errors.Is(failure, ErrFenced) || !errors.Is(err, ErrFenced) {
-			err = also(err, failure)
+			err = errs.Also(err, failure)
 		}
 		if err != nil && (failure != nil || e.inDoubt) {
 			err = engineError{err}
@@ -227,15 +229,4 @@ func (r *Record) end(cause error) {
 	if r.Status == Failed {
 		r.Failure = cause.Error()
 	}
-}
-
-// also joins two errors, leaving one that stands alone as it is.
-func also(err, other error) error {
-	switch {
-	case other == nil:
-		return err
-	case err == nil:
-		return other
-	}
-	return errors.Join(err, other)
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // A Handler gets a partition step's unfinished partitions done, here or elsewhere.
@@ -117,7 +119,7 @@ func settle(ctx context.Context, e *StepExecution, tasks []*Task, handlerErr err
 		if !t.ranHere {
 			// The empty save fetches the news of a stop that only the workers have seen.
 			if err := cmp.Or(e.session.load(context.WithoutCancel(ctx), e.node, true), e.session.store(ctx)); err != nil {
-				return also(handlerErr, engineError{err})
+				return errs.Also(handlerErr, engineError{err})
 			}
 			break
 		}

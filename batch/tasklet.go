@@ -3,6 +3,8 @@ package batch
 import (
 	"context"
 	"errors"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // RepeatStatus says whether to call a tasklet again.
@@ -98,7 +100,7 @@ func (s RepeatedStep) Execute(ctx context.Context, e *StepExecution) error {
 			return failure
 		})
 		finished := e.session.last(e.node).Context.Has(finishedKey)
-		if err := also(failure, afterwards); err != nil && !finished {
+		if err := errs.Also(failure, afterwards); err != nil && !finished {
 			return err
 		}
 	}

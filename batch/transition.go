@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // A Transition says where a job goes after a step. See [Job.On].
@@ -142,7 +144,7 @@ func (j Job) follow(ctx context.Context, e *StepExecution, from int, failure err
 	code := e.session.last(n).ExitCode
 	i := slices.IndexFunc(j.routes, func(r route) bool { return r.from == name && r.matcher.MatchString(code) })
 	if i < 0 {
-		return 0, also(failure, fmt.Errorf("step %q ended with %q, which no transition matches", name, code))
+		return 0, errs.Also(failure, fmt.Errorf("step %q ended with %q, which no transition matches", name, code))
 	}
 	to, next := j.routes[i].Transition, from+1
 	switch to.action {
@@ -156,7 +158,7 @@ func (j Job) follow(ctx context.Context, e *StepExecution, from int, failure err
 	}
 	if failure != nil {
 		if err := e.session.amend(ctx, n, func(r *Record) { r.Status = Abandoned }); err != nil {
-			return 0, engineError{also(failure, err)}
+			return 0, engineError{errs.Also(failure, err)}
 		}
 	}
 	if next == len(j.steps) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow/internal/plan"
+	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -48,7 +49,7 @@ func (r *run) bindOrSurvey(ctx context.Context) error {
 		return err
 	}
 	if changed, surveyErr := r.survey(ctx, r.plan.Segments); !changed {
-		return also(err, surveyErr)
+		return errs.Also(err, surveyErr)
 	}
 	return r.bind()
 }

@@ -96,7 +96,7 @@ func (o *output) Fail(row int, err error) bool {
 }
 
 func (o *output) Retry(err error, again func() error) error {
-	return retryAfter(o.ctx, o.run.Retry, err, again)
+	return o.run.Retry.Again(o.ctx, err, again)
 }
 
 func (o *output) Seen() (in, out int64) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -41,7 +42,7 @@ func (r *run) runPartition(ctx context.Context, e *batch.StepExecution, s *strea
 		return err
 	}
 	defer func() {
-		if err = also(err, p.close()); err != nil && !r.Restartable {
+		if err = errs.Also(err, p.close()); err != nil && !r.Restartable {
 			_ = p.save(context.WithoutCancel(ctx)) // for the report alone
 		}
 	}()
@@ -125,7 +126,7 @@ func (p *pipeline) close() (err error) {
 	}
 	for i, writer := range p.writers {
 		if writer != nil {
-			err = also(err, p.stationAt(i).Blame(writer.Close()))
+			err = errs.Also(err, p.stationAt(i).Blame(writer.Close()))
 		}
 	}
 	p.cutter, p.writers = nil, nil
@@ -230,16 +231,5 @@ func (r *run) retryTransient(ctx context.Context, call func() error) error {
 	if err == nil || !batch.IsTransient(err) {
 		return err
 	}
-	return retryAfter(ctx, r.Retry.If(batch.IsTransient), err, call)
-}
-
-// retryAfter applies a policy to a call whose first attempt has failed.
-func retryAfter(ctx context.Context, policy batch.RetryPolicy, failure error, again func() error) error {
-	return policy.Do(ctx, func() error {
-		if err := failure; err != nil {
-			failure = nil
-			return err
-		}
-		return again()
-	})
+	return r.Retry.If(batch.IsTransient).Again(ctx, err, call)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -71,7 +72,7 @@ func (p *pipeline) load(ctx context.Context, list []rows.Row, places rejectPlace
 		failure = err
 		return false
 	})
-	if err := also(err, failure); err != nil {
+	if err := errs.Also(err, failure); err != nil {
 		return err
 	}
 	return p.retryTransient(ctx, func() error { return commit(ctx, strictReceipt{}) })

@@ -16,6 +16,7 @@ import (
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 	"github.com/rowmill/rowmill/internal/barrier"
+	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/internal/spill"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
@@ -183,24 +184,13 @@ func (r *run) closeSources(ctx context.Context) (err error) {
 	return err
 }
 
-// also returns err with a later failure added. Unlike errors.Join, it leaves a lone error as it is.
-func also(err, later error) error {
-	switch {
-	case later == nil:
-		return err
-	case err == nil:
-		return later
-	}
-	return errors.Join(err, later)
-}
-
 // inspect opens a flow's sources for a look at its plan.
 func inspect(ctx context.Context, last *plan.Node, settings Settings, look func(*run) error) (err error) {
 	r, err := newRun(last, settings)
 	if err != nil {
 		return err
 	}
-	defer func() { err = also(err, r.closeSources(ctx)) }()
+	defer func() { err = errs.Also(err, r.closeSources(ctx)) }()
 	if err := r.openSources(ctx); err != nil {
 		return err
 	}

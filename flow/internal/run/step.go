@@ -10,6 +10,7 @@ import (
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow/internal/plan"
+	"github.com/rowmill/rowmill/internal/errs"
 )
 
 // ErrDifferentFlow refuses to resume from what another flow saved.
@@ -35,8 +36,8 @@ func (s Step) Execute(ctx context.Context, e *batch.StepExecution) (err error) {
 	}
 	defer func() {
 		published := r.state.Sealed != nil && r.state.Published == len(r.state.Sealed)
-		err = also(err, r.closeTargets(ctx, r.Restartable && (!published || errors.Is(err, errUnrecorded))))
-		if err = r.notePublished(also(err, r.closeSources(ctx))); s.Report != nil {
+		err = errs.Also(err, r.closeTargets(ctx, r.Restartable && (!published || errors.Is(err, errUnrecorded))))
+		if err = r.notePublished(errs.Also(err, r.closeSources(ctx))); s.Report != nil {
 			s.Report(r.plan.Stages, r.state.Tallies, r.notes)
 		}
 	}()
@@ -96,7 +97,7 @@ func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
 			return r.seal(ctx, e)
 		}
 		if again, surveyErr := r.guessedWrong(ctx, err); !again {
-			return also(err, surveyErr)
+			return errs.Also(err, surveyErr)
 		}
 		if err := r.closeTargets(ctx, r.Restartable); err != nil {
 			return err
@@ -163,7 +164,7 @@ func (r *run) startOver(ctx context.Context, e *batch.StepExecution) error {
 
 func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
 	// A restart that only has to publish opens no barrier, and so could remove no spill file.
-	if err := also(r.closeSources(ctx), r.closeBarriers(ctx, false)); err != nil {
+	if err := errs.Also(r.closeSources(ctx), r.closeBarriers(ctx, false)); err != nil {
 		return err
 	}
 	sealed := map[int]sealedTarget{}
@@ -241,7 +242,7 @@ func (s Step) join(ctx context.Context, e *batch.StepExecution, child string, wo
 	if source := r.unsavedSource(); source != nil {
 		return source.Blame(errors.New("another process cannot read the same rows from this source; use a file, or run the partitions in goroutines"))
 	}
-	defer func() { err = also(also(err, r.closeTargets(ctx, true)), r.closeSources(ctx)) }()
+	defer func() { err = errs.Also(errs.Also(err, r.closeTargets(ctx, true)), r.closeSources(ctx)) }()
 	if err := r.openSources(ctx); err != nil {
 		return err
 	}

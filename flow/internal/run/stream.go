@@ -10,6 +10,7 @@ import (
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 	"github.com/rowmill/rowmill/internal/barrier"
+	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/transformer"
 )
@@ -63,7 +64,7 @@ func (r *run) withStream(ctx context.Context, use func(*stream) error) (err erro
 		if s.source, err = r.barriers[head.ID].Results(ctx, r.state.Inputs[head.ID]); err != nil {
 			return head.Blame(err)
 		}
-		defer func() { err = also(err, head.Blame(s.source.Close(context.WithoutCancel(ctx)))) }()
+		defer func() { err = errs.Also(err, head.Blame(s.source.Close(context.WithoutCancel(ctx)))) }()
 	}
 	return use(s)
 }
@@ -91,7 +92,7 @@ func (r *run) runNext(ctx context.Context, e *batch.StepExecution) error {
 		for i, partition := range partitions {
 			var err error
 			if checkpoints[i], err = savedCheckpoint(partition.Context); err != nil {
-				return also(failure, err)
+				return errs.Also(failure, err)
 			}
 			for id, tally := range checkpoints[i].Tallies {
 				r.state.Tallies[id].add(tally)
