@@ -31,13 +31,17 @@ type Source interface {
 	Close(ctx context.Context) error
 }
 
-// A Scan says what to read. Columns, Limit and Sieve are hints: they may make a source faster, and the
-// flow enforces them anyway.
+// A Scan says what to read. Columns, Limit, Where and Sieve are hints: they may make a source faster,
+// and the flow enforces them anyway.
 type Scan struct {
 	// Columns are those that the flow needs.
 	Columns rows.ColumnSet
 	// Limit, if positive, is how many records the flow needs.
 	Limit int64
+	// Where lists conditions that every needed row meets. The source may leave out any row that
+	// fails one, and such a row is not counted as read. It is the same for every scan of a source
+	// in a job instance, restarts included, and is never set together with Limit.
+	Where []rows.Condition
 	// Sieve, if not nil, tells which rows the flow will drop unseen.
 	Sieve *rows.Sieve
 	// Part is one of a [Splitter]'s parts, or nil for the whole source.

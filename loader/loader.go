@@ -48,6 +48,10 @@ type Setup struct {
 	Skipping bool
 	// Partitions is the most writers that the run will open, at least 1.
 	Partitions int
+	// Workers is how many cores the run uses, at least 1.
+	Workers int
+	// Memory is about how many bytes the target's writers should hold together, or 0 for no limit.
+	Memory int64
 }
 
 // A Position says how far a writer or a target has come, in a versioned form that only its loader reads.

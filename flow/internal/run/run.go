@@ -105,6 +105,7 @@ func (r *run) setup(stage *plan.Stage) loader.Setup {
 	setup := loader.Setup{
 		Schema: stage.Schema, Run: fmt.Sprintf("%s-%d", r.state.ID, stage.ID),
 		Restartable: r.Restartable, Durable: r.durable, Partitions: r.Partitions,
+		Workers: r.Workers, Memory: r.Memory / 4,
 		Skipping: r.skipping() && stage.Node != r.Rejects,
 	}
 	if stage.Node == r.Rejects {
