@@ -12,12 +12,9 @@ import (
 	"github.com/rowmill/rowmill/bench/dataset"
 	"github.com/rowmill/rowmill/bench/job"
 	"github.com/rowmill/rowmill/internal/testservice"
-	"github.com/rowmill/rowmill/internal/testservice/conda"
 )
 
 const runnerPackage = "github.com/rowmill/rowmill/bench/runner"
-
-var peersEnv = conda.Env{Name: "peers", Packages: []string{"duckdb-cli", "polars"}, Files: []string{"bin/duckdb", "bin/python"}}
 
 // A contest is a workload on one input.
 type contest struct {
@@ -41,7 +38,7 @@ type arena struct {
 }
 
 func newArena(ctx context.Context, data string) (*arena, error) {
-	peers, err := peersEnv.Install(ctx, os.Stderr)
+	peers, err := testservice.InstallPeers(ctx, os.Stderr)
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +52,8 @@ func newArena(ctx context.Context, data string) (*arena, error) {
 	a := &arena{
 		data:    data,
 		scratch: scratch,
-		duckDB:  filepath.Join(peers, "bin", "duckdb"),
-		python:  filepath.Join(peers, "bin", "python"),
+		duckDB:  peers.DuckDB,
+		python:  peers.Python,
 		runner:  filepath.Join(scratch, "runner"),
 	}
 	if _, err := output(exec.CommandContext(ctx, "go", "build", "-o", a.runner, runnerPackage)); err != nil {

@@ -1,25 +1,15 @@
 package main
 
 import (
-	"errors"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rowmill/rowmill/bench/job"
 	"github.com/rowmill/rowmill/internal/testservice"
-	"github.com/rowmill/rowmill/internal/testservice/conda"
 )
 
 func TestContestFailsOnDifferentRows(t *testing.T) {
-	t.Setenv("PATH", "") // use DuckDB where the benchmark has installed it, and install nothing
-	peers, err := peersEnv.Install(t.Context(), t.Output())
-	if errors.Is(err, conda.ErrNoInstaller) {
-		testservice.Skip(t, `needs DuckDB: run "make bench" once`)
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	a := &arena{data: t.TempDir(), scratch: t.TempDir(), duckDB: filepath.Join(peers, "bin", "duckdb")}
+	a := &arena{data: t.TempDir(), scratch: t.TempDir(), duckDB: testservice.Peers(t).DuckDB}
 
 	for _, c := range []struct{ name, sql, want string }{
 		{"the same", "SELECT * FROM (%)", ""},

@@ -28,17 +28,25 @@ type Env struct {
 	Files    []string // slash-separated paths that exist once the packages are installed
 }
 
+func (e Env) prefix() (string, error) {
+	return filepath.Abs(filepath.Join(cmp.Or(os.Getenv("ROWMILL_ENVS"), filepath.Join(os.TempDir(), "rowmill-envs")), e.Name))
+}
+
+// Installed reports whether Install would have nothing to do.
+func (e Env) Installed() bool {
+	prefix, err := e.prefix()
+	return err == nil && e.installedIn(prefix)
+}
+
 // Install returns the environment's folder, after installing its packages if
 // any of its files is missing. The installer's output goes to log.
 func (e Env) Install(ctx context.Context, log io.Writer) (prefix string, err error) {
-	root, err := filepath.Abs(cmp.Or(os.Getenv("ROWMILL_ENVS"), filepath.Join(os.TempDir(), "rowmill-envs")))
-	if err != nil {
+	if prefix, err = e.prefix(); err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(root, 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(prefix), 0o755); err != nil {
 		return "", err
 	}
-	prefix = filepath.Join(root, e.Name)
 
 	// The lock keeps a second run from using a half-installed environment.
 	lock := flock.New(prefix+".lock", flock.SetPermissions(0o644))
