@@ -11,11 +11,15 @@ import (
 )
 
 // A Bound is an expression that has been checked against a schema. It is safe for concurrent use.
-type Bound struct{ root *node }
+type Bound struct {
+	root      *node
+	conjuncts []*node // that are all true where root is
+}
 
 // A node is a bound expression.
 type node struct {
 	source Expr
+	args   []*node // the source's operands
 	typ    entry.Type
 	// constant is the one value of every row, where that is known.
 	constant *rows.Column
@@ -33,7 +37,10 @@ func constant(c rows.Column) *node {
 // [*rows.ColumnError]. What depends on a column of type any is checked row by row, later.
 func (e Expr) Bind(in rows.Schema) (Bound, error) {
 	root, err := e.bind(in)
-	return Bound{root}, err
+	if err != nil {
+		return Bound{}, err
+	}
+	return Bound{root, root.joinedBy("and")}, nil
 }
 
 func (e Expr) bind(in rows.Schema) (*node, error) {
@@ -61,7 +68,7 @@ func (e Expr) bind(in rows.Schema) (*node, error) {
 		n = fold(n)
 	}
 	bound := *n
-	bound.source = e
+	bound.source, bound.args = e, args
 	return &bound, nil
 }
 
@@ -94,12 +101,17 @@ func (b Bound) Eval(chunk rows.Rows, fail rows.Fail) rows.Column {
 }
 
 // Match is like [Bound.Eval] for a condition. It returns the rows for which that is true, and so not null.
+// An operand of And is computed only for the rows for which those before it are true.
 func (b Bound) Match(chunk rows.Rows, fail rows.Fail) rows.Bitmap {
 	if chunk.Len() == 0 {
 		return rows.Bitmap{}
 	}
 	f := newFrame(chunk, fail)
-	yes, _ := f.truth(b.root, nil)
+	yes, _ := f.truth(b.conjuncts[0], nil)
+	for _, conjunct := range b.conjuncts[1:] {
+		also, _ := f.truth(conjunct, yes)
+		yes = f.and(yes, also)
+	}
 	return f.unfailed(yes)
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/decimal"
 	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/internal/order"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -138,9 +139,9 @@ func comparisonKernel(x, y entry.Type, want int) kernel.Test {
 	}
 	switch {
 	case x.Kind == entry.KindInt64 && y.Kind == entry.KindFloat64:
-		return kernel.Ordered(kernel.CompareIntFloat, want)
+		return kernel.Ordered(order.IntFloat, want)
 	case x.Kind == entry.KindFloat64 && y.Kind == entry.KindInt64:
-		return swapped(kernel.Ordered(kernel.CompareIntFloat, -want))
+		return swapped(kernel.Ordered(order.IntFloat, -want))
 	case x.Kind.IsBinary():
 		return pick(kernel.LessText, kernel.EqualText)
 	case x.Kind == entry.KindDecimal && y.Kind == x.Kind && x.Scale != y.Scale:

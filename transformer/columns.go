@@ -41,6 +41,10 @@ func reshape(out rows.Schema, f func(rows.Rows) rows.Rows) Operator {
 
 func unchanged(wanted rows.ColumnSet) rows.ColumnSet { return wanted }
 
+func carrying(columns rows.ColumnSet) func(string) (string, bool) {
+	return func(column string) (string, bool) { return column, columns.Has(column) }
+}
+
 func fieldsOf(in rows.Schema, names []string) ([]entry.Field, error) {
 	fields := make([]entry.Field, len(names))
 	for i, name := range names {
@@ -82,7 +86,7 @@ func Select(names ...string) Transformer {
 			return Operator{}, err
 		}
 		op := reshape(rows.NewSchema(fields...), func(chunk rows.Rows) rows.Rows { return chunk.Select(names...) })
-		op.Reads = unconfirmed(in, names)
+		op.Reads, op.Carries = unconfirmed(in, names), carrying(rows.Only(names...))
 		op.Passes = func(wanted rows.ColumnSet) rows.ColumnSet {
 			return rows.Only(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !wanted.Has(name) })...)
 		}
@@ -102,7 +106,7 @@ func Drop(names ...string) Transformer {
 		fields := slices.DeleteFunc(slices.Clone(in.Fields()), func(f entry.Field) bool { return !kept.Has(f.Name) })
 		op := reshape(in.WithFields(fields...), func(chunk rows.Rows) rows.Rows { return chunk.Keep(kept.Has) })
 		op.Passes = func(wanted rows.ColumnSet) rows.ColumnSet { return wanted.Without(names...) }
-		op.Reads = unconfirmed(in, names)
+		op.Reads, op.Carries = unconfirmed(in, names), carrying(kept)
 		return op, nil
 	}}
 }
@@ -129,7 +133,7 @@ func Reorder(names ...string) Transformer {
 		listed, err := listing(in, names)
 		fields := slices.SortedStableFunc(slices.Values(listed.Fields()), func(a, b entry.Field) int { return byRank(a.Name, b.Name) })
 		op := reshape(in.WithFields(fields...), reorder)
-		op.Reads, op.Passes = unconfirmed(in, names), unchanged
+		op.Reads, op.Passes, op.Carries = unconfirmed(in, names), unchanged, carrying(rows.ColumnSet{})
 		return op, cmp.Or(err, checkNames(names))
 	}}
 }

@@ -41,6 +41,9 @@ func (a assignments) bind(in rows.Schema) (op Operator, err error) {
 		op.Schema, op.Reads = op.Schema.With(a.names[k], bound[k].Type()), append(op.Reads, e.Columns()...)
 		op.Parallel, op.Pure = op.Parallel && e.Pure(), op.Pure && e.Pure()
 	}
+	if !slices.ContainsFunc(bound, expr.Bound.MayFail) {
+		op.Carries = func(column string) (string, bool) { return column, !slices.Contains(a.names, column) }
+	}
 	op.Passes = func(wanted rows.ColumnSet) rows.ColumnSet {
 		for _, name := range a.names {
 			if !in.IsOpen() && in.Index(name) < 0 { // else the old column holds the new one's place
@@ -63,6 +66,12 @@ func (a assignments) bind(in rows.Schema) (op Operator, err error) {
 func Filter(condition expr.Expr) Transformer {
 	return described{fmt.Sprintf("Filter(%s)", condition), func(in rows.Schema) (Operator, error) {
 		bound, op, err := bindCondition(condition, in)
+		if err != nil {
+			return op, err
+		}
+		if op.Where = bound.Conditions(); !bound.MayFail() {
+			op.Carries = carrying(rows.ColumnSet{})
+		}
 		op.Apply = func(_ context.Context, in rows.Rows, out Output) error {
 			return out.Emit(in.Filter(bound.Match(in, out.Fail)))
 		}
@@ -79,7 +88,7 @@ func Filter(condition expr.Expr) Transformer {
 				return matches
 			}}
 		}
-		return op, err
+		return op, nil
 	}}
 }
 

@@ -89,6 +89,9 @@ func (r renames) bind(in rows.Schema) (Operator, error) {
 		}
 		return op, err
 	}
+	op.Carries = func(column string) (string, bool) {
+		return in.Fields()[op.Schema.Index(column)].Name, true
+	}
 	op.Passes = func(wanted rows.ColumnSet) rows.ColumnSet {
 		needed := slices.DeleteFunc(slices.Clone(from), func(name string) bool { return !wanted.Has(r[name]) })
 		return wanted.Without(from...).Without(slices.Collect(maps.Values(r))...).With(needed...)

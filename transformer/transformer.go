@@ -40,6 +40,11 @@ type Operator struct {
 	Limit int64
 	// Sieve, if not nil, tells beforehand which rows give no output and do not fail.
 	Sieve *rows.Sieve
+	// Where lists conditions on the input. A row that fails one gives no output and has no effect.
+	Where []rows.Condition
+	// Carries, if not nil, means that the operator fails no row, has no effect but its output, and
+	// treats each row by itself. It names the input column that an output column is a copy of, if any.
+	Carries func(column string) (input string, ok bool)
 	// Reads lists the input columns that the operation names. Over an open schema,
 	// the run fails before it publishes if one of them never appears.
 	Reads []string

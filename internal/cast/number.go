@@ -9,6 +9,7 @@ import (
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/decimal"
 	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/internal/order"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -104,7 +105,7 @@ func toFloat(j *job, c *rows.Column) rows.Column {
 		return *c
 	case entry.KindInt64:
 		return each(j, c, entry.Float64Type, func(n int64) (float64, bool) {
-			return float64(n), kernel.CompareIntFloat(n, float64(n)) == 0
+			return float64(n), order.IntFloat(n, float64(n)) == 0
 		})
 	case entry.KindUint64:
 		return each(j, c, entry.Float64Type, func(n uint64) (float64, bool) {

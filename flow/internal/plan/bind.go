@@ -9,7 +9,7 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// Bind checks every stage, given the sources' schemas, and pushes down the columns that are needed.
+// Bind checks every stage, given the sources' schemas, and pushes down the columns and rows that are needed.
 // It may be called again when a schema has changed.
 func (p *Plan) Bind(schemaOf func(source *Stage) rows.Schema) error {
 	for _, stage := range p.Stages {
@@ -33,6 +33,11 @@ func (p *Plan) Bind(schemaOf func(source *Stage) rows.Schema) error {
 			if need := stage.Needs[i]; need.Passes != nil {
 				input.Wanted = need.Passes(stage.Wanted).With(need.Reads...)
 			}
+		}
+	}
+	for _, segment := range p.Segments {
+		if segment.Head.Extractor != nil {
+			segment.Head.Where = pushWhere(segment.Body)
 		}
 	}
 	return nil
@@ -107,4 +112,23 @@ func PushLimit(body []*Stage, skipping bool) ([]*Stage, int64) {
 		}
 	}
 	return body, 0
+}
+
+// pushWhere returns conditions on the input of body such that a row that fails one leaves no trace.
+func pushWhere(body []*Stage) []rows.Condition {
+	if len(body) == 0 {
+		return nil
+	}
+	op := body[0].Op
+	where := slices.Clone(op.Where)
+	if op.Carries == nil {
+		return where
+	}
+	for _, condition := range pushWhere(body[1:]) {
+		var ok bool
+		if condition.Column, ok = op.Carries(condition.Column); ok {
+			where = append(where, condition)
+		}
+	}
+	return where
 }

@@ -24,6 +24,7 @@ func (f Fork) Bind(in rows.Schema) (transformer.Operator, error) {
 	op, err := transformer.Filter(f.Condition).Bind(in)
 	// The rows have two readers, and the second needs every column of every row.
 	op.Passes, op.Sieve = func(rows.ColumnSet) rows.ColumnSet { return rows.ColumnSet{} }, nil
+	op.Where, op.Carries = nil, nil
 	return op, err
 }
 

@@ -17,6 +17,9 @@ func (p *Plan) Explain(skipping bool) string {
 			line("  results of %s", head)
 		}
 		line("    columns: %s", segment.Head.Wanted)
+		for _, condition := range segment.Head.Where {
+			line("    where: %s", condition)
+		}
 		body, limit := PushLimit(segment.Body, skipping)
 		if limit > 0 {
 			line("    limit: %d", limit)

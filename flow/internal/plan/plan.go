@@ -30,8 +30,9 @@ type Stage struct {
 	Schema  rows.Schema // of the output
 	Op      transformer.Operator
 	Bound   barrier.Bound
-	Needs   []barrier.Input // of each input
-	Wanted  rows.ColumnSet  // the output columns that later stages need
+	Needs   []barrier.Input  // of each input
+	Wanted  rows.ColumnSet   // the output columns that later stages need
+	Where   []rows.Condition // that a source's needed rows meet
 	Expects []Expectation
 }
 

@@ -34,7 +34,7 @@ func (r *run) survey(ctx context.Context, segments []*plan.Segment) (changed boo
 		}
 		_, limit := plan.PushLimit(segment.Body, r.skipping())
 		guess := source.Schema()
-		if err := guesser.Survey(ctx, extractor.Scan{Columns: segment.Head.Wanted, Limit: limit}, r.Workers); err != nil {
+		if err := guesser.Survey(ctx, extractor.Scan{Columns: segment.Head.Wanted, Where: segment.Head.Where, Limit: limit}, r.Workers); err != nil {
 			return false, segment.Head.Blame(err)
 		}
 		changed = changed || !guess.Equal(source.Schema())

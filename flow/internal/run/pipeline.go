@@ -85,7 +85,7 @@ func (p *pipeline) open(ctx context.Context, partition int) (err error) {
 		}
 	}
 	head := p.stations[0]
-	scan := extractor.Scan{Columns: head.Wanted, Part: c.Part, From: c.Position}
+	scan := extractor.Scan{Columns: head.Wanted, Where: head.Where, Part: c.Part, From: c.Position}
 	if len(p.stations) > 1 && p.stations[1].op != nil {
 		scan.Sieve = p.stations[1].op.Sieve
 	}
