@@ -21,6 +21,7 @@ type node struct {
 	source Expr
 	args   []*node // the source's operands
 	typ    entry.Type
+	column string // the input's name for it, if source is a column
 	// constant is the one value of every row, where that is known.
 	constant *rows.Column
 	// eval returns a value for each row of the frame, or a lone one for all. Only the active rows,

@@ -204,8 +204,8 @@ func TestBind(t *testing.T) {
 			t.Errorf("%v: got %v, want %s", e, err, want)
 		}
 	}
-	_, err := b.Add(expr.Col("A")).Bind(in)
-	if missing, ok := errors.AsType[*rows.ColumnError](err); !ok || missing.Name != "A" {
+	_, err := b.Add(expr.Col("aa")).Bind(in)
+	if missing, ok := errors.AsType[*rows.ColumnError](err); !ok || missing.Name != "aa" {
 		t.Errorf("got %v, want a missing column", err)
 	}
 	for _, e := range []expr.Expr{{}, a.Add(expr.Expr{}), expr.Lit(make(chan int))} {

@@ -49,8 +49,11 @@ const (
 // Col is the value of the named column. The name is taken whole: see [Expr.Get] for paths.
 func Col(name string) Expr {
 	return Expr{form: formColumn, text: name, binder: func(_ Expr, in rows.Schema, _ []*node) (*node, error) {
+		name := in.Resolve(name)
 		t, err := in.Type(name)
-		return fromChunk(t, func(chunk rows.Rows) rows.Column { return chunk.ColumnOrNull(name) }), err
+		n := fromChunk(t, func(chunk rows.Rows) rows.Column { return chunk.ColumnOrNull(name) })
+		n.column = name
+		return n, err
 	}}
 }
 

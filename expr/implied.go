@@ -154,7 +154,7 @@ func (n *node) testedAgainst(test rows.Test, others []*node) []rows.Condition {
 	if !n.isColumn() || !isPlain(n.typ.Kind) {
 		return nil
 	}
-	condition := rows.Condition{Column: n.source.text, Test: test}
+	condition := rows.Condition{Column: n.column, Test: test}
 	for _, other := range others {
 		if other.constant == nil {
 			return nil

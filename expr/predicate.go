@@ -125,7 +125,8 @@ func truthTest(name string, want bool, e Expr) Expr {
 
 // Exists is true if the row has the named key, even with a null. It is never null.
 func Exists(column string) Expr {
-	return newExpr(formCall, "exists", func(Expr, rows.Schema, []*node) (*node, error) {
+	return newExpr(formCall, "exists", func(_ Expr, in rows.Schema, _ []*node) (*node, error) {
+		column := in.Resolve(column)
 		return fromChunk(entry.BoolType, func(chunk rows.Rows) rows.Column {
 			shapes, k := chunk.Shapes(), int32(chunk.Schema().Index(column))
 			has, flags := make([]byte, len(shapes.Lists)), rows.Alloc[byte](chunk.Arena(), chunk.Len())

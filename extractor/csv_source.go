@@ -60,13 +60,13 @@ func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
 	for file := range s.list {
 		header, err := s.detect(ctx, file, o)
 		if err == nil {
-			err = s.Table.Add(header, o)
+			err = s.Table.Add(header)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := s.Table.CheckDeclared(o); err != nil {
+	if err := s.Table.Declare(o); err != nil {
 		return err
 	}
 	left := csvSampleSize

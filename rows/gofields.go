@@ -90,10 +90,12 @@ func (f *goField) reach(v reflect.Value) reflect.Value {
 	return v
 }
 
-func fold(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+func fold(name string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.TrimSpace(name), "_", ""))
+}
 
 // match returns the position in names of field f's column, or -1. Without an exact match it
-// takes the one name that differs only in case and underscores, and is not another field's.
+// takes the one name that differs only in case, padding and underscores, and is not another field's.
 func (g *goType) match(f *goField, names []string) (int, error) {
 	found := slices.Index(names, f.name)
 	if found >= 0 {

@@ -152,6 +152,9 @@ func (e *ColumnError) Error() string {
 	if len(e.Known) == 0 {
 		return fmt.Sprintf("no column %q: there are no columns", e.Name)
 	}
+	if fitting := slices.DeleteFunc(slices.Clone(e.Known), func(own string) bool { return !alike(own, e.Name) }); len(fitting) > 1 {
+		return fmt.Sprintf("no column %q; it could mean %q or %q", e.Name, fitting[0], fitting[1])
+	}
 	distance := func(name string) int {
 		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(e.Name))
 	}

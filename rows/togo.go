@@ -19,6 +19,7 @@ import (
 // as its digits, and a fraction does not, since its spelling is gone. Text is read into a
 // time.Time, a UUID, an [entry.Dec] or an [encoding.TextUnmarshaler], and raw JSON into slices, maps
 // and structs. Null fits only a T that can be nil, a sql.Null type or an [entry.Value].
+// A row without the exact key may have one that [Schema.Resolve] would find.
 // A missing key gives a [*ColumnError], and any other failure a [*ValueError].
 func Value[T any](r Row, name string) (T, error) {
 	var out T
@@ -50,6 +51,9 @@ func (r Row) untouched(name string) *Column {
 
 func boxedValue[T any](r Row, name string) (out T, _ error) {
 	v, ok := r.Get(name)
+	if !ok {
+		v, ok = r.Get(r.resolve(name))
+	}
 	if !ok {
 		return out, &ColumnError{Name: name, Known: r.names()}
 	}

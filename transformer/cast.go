@@ -16,7 +16,18 @@ import (
 // Cast converts columns to other types, as expr.Expr.Cast does: a value that its type cannot
 // hold exactly fails its row. A document that lacks a key still lacks it.
 func Cast(types map[string]entry.Type) Transformer {
-	types, names := maps.Clone(types), slices.Sorted(maps.Keys(types))
+	return described{"Cast(" + listOf(types, entry.Type.String) + ")", casts(maps.Clone(types)).bind}
+}
+
+// casts maps columns to their new types.
+type casts map[string]entry.Type
+
+func (c casts) bind(in rows.Schema) (Operator, error) {
+	types, err := resolveKeys(in, c)
+	if err != nil {
+		return Operator{}, err
+	}
+	names := slices.Sorted(maps.Keys(types))
 	apply := func(_ context.Context, in rows.Rows, out Output) error {
 		failed := rows.NewFailures(in, out.Fail)
 		for _, name := range names {
@@ -24,26 +35,23 @@ func Cast(types map[string]entry.Type) Transformer {
 		}
 		return out.Emit(failed.Without(in))
 	}
-	return described{"Cast(" + listOf(types, entry.Type.String) + ")", func(in rows.Schema) (Operator, error) {
-		fields, err := fieldsOf(in, names)
-		for _, f := range fields {
-			if err := cast.Check(f.Type, types[f.Name]); err != nil {
-				return Operator{}, fmt.Errorf("column %q: %w", f.Name, err)
-			}
-			in = in.With(f.Name, types[f.Name])
+	fields, err := fieldsOf(in, names)
+	for _, f := range fields {
+		if err := cast.Check(f.Type, types[f.Name]); err != nil {
+			return Operator{}, fmt.Errorf("column %q: %w", f.Name, err)
 		}
-		op := Operator{Schema: in, Parallel: true, Pure: true, OneToOne: true, Reads: names, Passes: unchanged, Apply: apply}
-		return op, cmp.Or(err, checkNames(names))
-	}}
+		in = in.With(f.Name, types[f.Name])
+	}
+	op := Operator{Schema: in, Parallel: true, Pure: true, OneToOne: true, Reads: names, Passes: unchanged, Apply: apply}
+	return op, cmp.Or(err, checkNames(names))
 }
 
 // AutoCast reads text as what it plainly spells: a number, true or false, or an ISO 8601 date or
 // time. It works on the named columns, or on all. Each value is judged alone, so a text column
 // gets the type any. What may be a code, such as 007, +47 or 1E5, stays text.
 func AutoCast(columns ...string) Transformer {
-	chosen := chosenOrAll(columns)
-	columns = slices.Clone(columns)
-	return described{call("AutoCast", columns...), func(in rows.Schema) (Operator, error) {
+	return naming("AutoCast", columns, func(in rows.Schema, columns []string) (Operator, error) {
+		chosen := chosenOrAll(columns)
 		_, err := fieldsOf(in, columns)
 		out := in
 		for _, f := range in.Fields() {
@@ -61,7 +69,7 @@ func AutoCast(columns ...string) Transformer {
 		})
 		op.Reads, op.Passes = unconfirmed(in, columns), unchanged
 		return op, err
-	}}
+	})
 }
 
 func chosenOrAll(names []string) rows.ColumnSet {

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/rows"
 )
 
 // NotNull fails each row in which one of the columns is null or missing.
-func NotNull(columns ...string) Transformer {
-	columns = slices.Clone(columns)
+func NotNull(columns ...string) Transformer { return naming("NotNull", columns, bindNotNull) }
+
+func bindNotNull(in rows.Schema, columns []string) (Operator, error) {
 	cause := broken("the value is null")
 	apply := func(_ context.Context, in rows.Rows, out Output) error {
 		failed := rows.NewFailures(in, out.Fail)
@@ -29,11 +29,9 @@ func NotNull(columns ...string) Transformer {
 		}
 		return out.Emit(failed.Without(in))
 	}
-	return described{call("NotNull", columns...), func(in rows.Schema) (Operator, error) {
-		_, err := fieldsOf(in, columns)
-		op := Operator{Schema: in, Parallel: true, Pure: true, OneToOne: true, Reads: columns, Passes: unchanged, Apply: apply}
-		return op, cmp.Or(err, checkNames(columns))
-	}}
+	_, err := fieldsOf(in, columns)
+	op := Operator{Schema: in, Parallel: true, Pure: true, OneToOne: true, Reads: columns, Passes: unchanged, Apply: apply}
+	return op, cmp.Or(err, checkNames(columns))
 }
 
 // Check fails each row for which the condition is false. As in SQL, null passes.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,24 @@ type described struct {
 func (d described) Bind(in rows.Schema) (Operator, error) { return d.bind(in) }
 
 func (d described) String() string { return d.text }
+
+// naming is a transformer whose binder gets the columns under the names that they have in its input.
+func naming(name string, columns []string, bind func(in rows.Schema, columns []string) (Operator, error)) Transformer {
+	columns = slices.Clone(columns)
+	return described{call(name, columns...), func(in rows.Schema) (Operator, error) { return bind(in, in.ResolveAll(columns)) }}
+}
+
+// resolveKeys is [rows.Schema.Resolve] for the keys of a map.
+func resolveKeys[M ~map[string]V, V any](in rows.Schema, asked M) (M, error) {
+	own := make(M, len(asked))
+	for name, v := range asked {
+		own[in.Resolve(name)] = v
+	}
+	if len(own) < len(asked) {
+		return nil, checkNames(in.ResolveAll(slices.Sorted(maps.Keys(asked))))
+	}
+	return own, nil
+}
 
 func call(name string, arguments ...string) string {
 	quoted := make([]string, len(arguments))
@@ -74,31 +93,34 @@ func unconfirmed(in rows.Schema, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return in.Index(name) >= 0 })
 }
 
-// Select keeps the named columns, in that order.
+// Select keeps the named columns, in that order and spelt as they are here.
 func Select(names ...string) Transformer {
 	names = slices.Clone(names)
-	return described{call("Select", names...), func(in rows.Schema) (Operator, error) {
-		fields, err := fieldsOf(in, names)
+	return naming("Select", names, func(in rows.Schema, own []string) (Operator, error) {
+		fields, err := fieldsOf(in, own)
 		if err != nil {
 			return Operator{}, err
 		}
-		if err := checkNames(names); err != nil {
+		if err := checkNames(own); err != nil {
 			return Operator{}, err
 		}
-		op := reshape(rows.NewSchema(fields...), func(chunk rows.Rows) rows.Rows { return chunk.Select(names...) })
-		op.Reads, op.Carries = unconfirmed(in, names), carrying(rows.Only(names...))
+		for k := range fields {
+			fields[k].Name = names[k]
+		}
+		op := reshape(rows.NewSchema(fields...), func(chunk rows.Rows) rows.Rows { return chunk.Select(own...).WithNames(names) })
+		op.Reads = unconfirmed(in, own)
+		op.Carries = func(column string) (string, bool) { return in.Resolve(column), slices.Contains(names, column) }
 		op.Passes = func(wanted rows.ColumnSet) rows.ColumnSet {
-			return rows.Only(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !wanted.Has(name) })...)
+			return rows.Only(in.ResolveAll(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !wanted.Has(name) }))...)
 		}
 		return op, nil
-	}}
+	})
 }
 
 // Drop removes the named columns. As anywhere, a name that no row has is an error:
 // a misspelling must not let a private column through.
 func Drop(names ...string) Transformer {
-	names = slices.Clone(names)
-	return described{call("Drop", names...), func(in rows.Schema) (Operator, error) {
+	return naming("Drop", names, func(in rows.Schema, names []string) (Operator, error) {
 		if _, err := fieldsOf(in, names); err != nil {
 			return Operator{}, err
 		}
@@ -108,12 +130,13 @@ func Drop(names ...string) Transformer {
 		op.Passes = func(wanted rows.ColumnSet) rows.ColumnSet { return wanted.Without(names...) }
 		op.Reads, op.Carries = unconfirmed(in, names), carrying(kept)
 		return op, nil
-	}}
+	})
 }
 
 // Reorder moves the named columns to the front, in that order. The others keep theirs.
-func Reorder(names ...string) Transformer {
-	names = slices.Clone(names)
+func Reorder(names ...string) Transformer { return naming("Reorder", names, bindReorder) }
+
+func bindReorder(in rows.Schema, names []string) (Operator, error) {
 	rank := func(name string) uint { return uint(slices.Index(names, name)) } // -1 ranks last
 	byRank := func(a, b string) int { return cmp.Compare(rank(a), rank(b)) }
 	reorder := func(chunk rows.Rows) rows.Rows {
@@ -129,11 +152,9 @@ func Reorder(names ...string) Transformer {
 		}
 		return chunk.WithShapes(rows.Shapes{Lists: lists, Of: shapes.Of})
 	}
-	return described{call("Reorder", names...), func(in rows.Schema) (Operator, error) {
-		listed, err := listing(in, names)
-		fields := slices.SortedStableFunc(slices.Values(listed.Fields()), func(a, b entry.Field) int { return byRank(a.Name, b.Name) })
-		op := reshape(in.WithFields(fields...), reorder)
-		op.Reads, op.Passes, op.Carries = unconfirmed(in, names), unchanged, carrying(rows.ColumnSet{})
-		return op, cmp.Or(err, checkNames(names))
-	}}
+	listed, err := listing(in, names)
+	fields := slices.SortedStableFunc(slices.Values(listed.Fields()), func(a, b entry.Field) int { return byRank(a.Name, b.Name) })
+	op := reshape(in.WithFields(fields...), reorder)
+	op.Reads, op.Passes, op.Carries = unconfirmed(in, names), unchanged, carrying(rows.ColumnSet{})
+	return op, cmp.Or(err, checkNames(names))
 }

@@ -34,7 +34,11 @@ type assignments struct {
 func (a assignments) bind(in rows.Schema) (op Operator, err error) {
 	op = Operator{Schema: in, Parallel: true, Pure: true, OneToOne: true}
 	bound := make([]expr.Bound, len(a.values))
+	a.names = slices.Clone(a.names)
 	for k, e := range a.values {
+		if slices.Contains(e.Columns(), a.names[k]) { // it is set by the name that it is read by
+			a.names[k] = in.Resolve(a.names[k])
+		}
 		if bound[k], err = e.Bind(in); err != nil {
 			return op, err
 		}
@@ -101,5 +105,5 @@ func bindCondition(condition expr.Expr, in rows.Schema) (expr.Bound, Operator, e
 		return bound, Operator{}, fmt.Errorf("the condition is of type %s, not bool", t)
 	}
 	pure := condition.Pure()
-	return bound, Operator{Schema: in, Parallel: pure, Pure: pure, Reads: condition.Columns(), Passes: unchanged}, nil
+	return bound, Operator{Schema: in, Parallel: pure, Pure: pure, Reads: in.ResolveAll(condition.Columns()), Passes: unchanged}, nil
 }

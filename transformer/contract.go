@@ -59,6 +59,7 @@ func (v Validator) String() string { return fmt.Sprintf("Validate(%s)%s", v.sche
 
 // Bind implements [Transformer].
 func (v Validator) Bind(in rows.Schema) (Operator, error) {
+	v.schema = renamed(v.schema, in.Resolve)
 	names := v.schema.Names()
 	fields, err := fieldsOf(in, names)
 	if err := cmp.Or(err, checkNames(names)); err != nil {

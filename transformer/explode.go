@@ -37,6 +37,7 @@ func (e Exploder) String() string {
 
 // Bind implements [Transformer].
 func (e Exploder) Bind(in rows.Schema) (Operator, error) {
+	e.column = in.Resolve(e.column)
 	t, err := in.Type(e.column)
 	if err != nil {
 		return Operator{}, err

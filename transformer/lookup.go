@@ -68,6 +68,8 @@ func (f Finder[K, V]) Bind(in rows.Schema) (Operator, error) {
 	if f.batchSize < 1 || f.cacheSize < 1 {
 		return Operator{}, errors.New("BatchSize and CacheSize must be at least 1")
 	}
+	asked := f.column
+	f.column = in.Resolve(asked)
 	if _, err := in.Type(f.column); err != nil {
 		return Operator{}, err
 	}
@@ -75,7 +77,7 @@ func (f Finder[K, V]) Bind(in rows.Schema) (Operator, error) {
 	if err != nil {
 		return Operator{}, err
 	}
-	fields := slices.DeleteFunc(slices.Clone(found.Fields()), func(field entry.Field) bool { return field.Name == f.column })
+	fields := slices.DeleteFunc(slices.Clone(found.Fields()), func(field entry.Field) bool { return field.Name == asked || field.Name == f.column })
 	cache, _ := lru.New[K, *V](f.cacheSize) // the size is positive
 	l := lookup[K, V]{f, rows.NewSchema(fields...).Names(), cache}
 	out, err := adding(in, fields...)

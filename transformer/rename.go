@@ -76,6 +76,10 @@ func (r renames) apply(name string) string {
 }
 
 func (r renames) bind(in rows.Schema) (Operator, error) {
+	r, err := resolveKeys(in, r)
+	if err != nil {
+		return Operator{}, err
+	}
 	from := slices.Sorted(maps.Keys(r))
 	listed, err := listing(in, from)
 	if err != nil {

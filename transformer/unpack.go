@@ -47,6 +47,7 @@ func mayHoldObjects(t entry.Type) bool {
 }
 
 func (u unpacking) bind(in rows.Schema) (Operator, error) {
+	u.columns = in.ResolveAll(u.columns)
 	named, err := fieldsOf(in, u.columns)
 	if err != nil {
 		return Operator{}, err

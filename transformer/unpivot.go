@@ -26,6 +26,7 @@ type unpivot struct {
 }
 
 func (u unpivot) bind(in rows.Schema) (Operator, error) {
+	u.columns = in.ResolveAll(u.columns)
 	fields, err := fieldsOf(in, u.columns)
 	if err := cmp.Or(err, checkNames(u.columns), checkNames([]string{u.name, u.value})); err != nil {
 		return Operator{}, err

@@ -75,6 +75,7 @@ func (b BulkLoader) Prepare(_ context.Context, setup loader.Setup) (loader.Targe
 	if min(b.chunkSize, b.chunkBytes, b.inFlight) < 1 {
 		return nil, fmt.Errorf("ChunkSize (%d), ChunkBytes (%d) and InFlight (%d) must each be at least 1", b.chunkSize, b.chunkBytes, b.inFlight)
 	}
+	b.id.entry = setup.Schema.Resolve(b.id.entry)
 	for _, err := range []error{b.api.check(), checkIndex(b.index, false), b.id.check(setup.Schema)} {
 		if err != nil {
 			return nil, err

@@ -32,6 +32,7 @@ func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target,
 	if err != nil {
 		return nil, err
 	}
+	l.keys = setup.Schema.ResolveAll(l.keys)
 	t := &target{Loader: l, setup: setup}
 	if err := t.checkOptions(); err != nil {
 		return nil, err

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -27,16 +26,6 @@ type Options struct {
 	Skip                                *int // lines
 	Schema                              rows.Schema
 	Spelling                            Spelling
-}
-
-func (o *Options) declared(name string) *entry.Type {
-	if t, err := o.Schema.Type(name); o.Schema.Index(name) >= 0 && err == nil && t.Kind != entry.KindAny {
-		return &t
-	}
-	if o.AllText {
-		return &entry.StringType
-	}
-	return nil
 }
 
 // A Layout is how one file holds its records.

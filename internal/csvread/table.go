@@ -33,7 +33,7 @@ func (c *Column) reading() reading {
 }
 
 // Add appends a file.
-func (t *Table) Add(h *Header, o *Options) error {
+func (t *Table) Add(h *Header) error {
 	index := make(map[string]int, len(t.Columns))
 	for k := range t.Columns {
 		index[t.Columns[k].Name] = k
@@ -43,7 +43,7 @@ func (t *Table) Add(h *Header, o *Options) error {
 		k, known := index[name]
 		if !known {
 			k = len(t.Columns)
-			t.Columns = append(t.Columns, Column{Name: name, Declared: o.declared(name)})
+			t.Columns = append(t.Columns, Column{Name: name})
 		}
 		layout.Columns = append(layout.Columns, k)
 	}
@@ -53,18 +53,32 @@ func (t *Table) Add(h *Header, o *Options) error {
 	return nil
 }
 
-// CheckDeclared makes sure, once every file is added, that the declared columns exist and can be read.
-// Where the files are all empty, those become the table's columns.
-func (t *Table) CheckDeclared(o *Options) error {
+// Declare sets the declared types, once every file is added.
+// Where the files are all empty, the declared columns become the table's.
+func (t *Table) Declare(o *Options) error {
+	if len(t.Columns) == 0 {
+		for _, name := range o.Schema.Names() {
+			t.Columns = append(t.Columns, Column{Name: name})
+		}
+	}
 	found := t.Schema()
 	for _, f := range o.Schema.Fields() {
 		if f.Type.Kind.IsNested() {
 			return fmt.Errorf("column %q: CSV cannot be read as %s; declare it as json", f.Name, f.Type)
 		}
-		if found.Len() == 0 {
-			t.Columns = append(t.Columns, Column{Name: f.Name, Declared: o.declared(f.Name)})
-		} else if _, err := found.Type(f.Name); err != nil {
+		name := found.Resolve(f.Name)
+		if _, err := found.Type(name); err != nil {
 			return fmt.Errorf("the declared schema does not match: %w", err)
+		}
+		if c := &t.Columns[found.Index(name)]; c.Declared != nil {
+			return fmt.Errorf("column %q is declared twice", name)
+		} else if f.Type.Kind != entry.KindAny {
+			c.Declared = &f.Type
+		}
+	}
+	for k := range t.Columns {
+		if c := &t.Columns[k]; o.AllText && c.Declared == nil {
+			c.Declared = &entry.StringType
 		}
 	}
 	return nil

@@ -39,6 +39,7 @@ type grouping struct {
 }
 
 func bindKey(in rows.Schema, names []string) (g grouping, err error) {
+	names = in.ResolveAll(names)
 	g.names = names
 	for k, name := range names {
 		t, err := in.Type(name)

@@ -51,7 +51,7 @@ func (o Pivot) Bind(inputs []rows.Schema) (barrier.Bound, error) {
 		return bound, err
 	}
 	types := g.aggregates[0].Type.Fields[0].Type.Fields
-	blank := headings{key: o.Key, field: keys.Field{Type: types[0].Type}, cell: types[1].Type}
+	blank := headings{key: g.names, field: keys.Field{Type: types[0].Type}, cell: types[1].Type}
 	blank.counts = slices.Contains([]expr.AggregateFunction{expr.AggregateCountRows, expr.AggregateCount, expr.AggregateCountDistinct}, o.Aggregate.Function)
 	listed := blank
 	if err := listed.list(o.Values); err != nil {

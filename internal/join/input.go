@@ -145,11 +145,11 @@ func (s *state) checkClashes(chunk rows.Rows, fail rows.Fail) {
 // uniteKeys gives the keys that may come from either side their common type.
 func (s *state) uniteKeys(input int, chunk rows.Rows, fail rows.Fail) rows.Rows {
 	for _, field := range s.shared {
-		k := chunk.Schema().Index(field.Name)
+		k := chunk.Schema().Index(field.names[input])
 		if k < 0 || field.Type.Kind == entry.KindAny || chunk.Column(k).Type.Equal(field.Type) || !s.env.Wanted.Has(field.Name) {
 			continue
 		}
-		chunk = chunk.With(field.Name, cast.Column(chunk.Arena(), chunk.Column(k), field.Type, func(row int, err error) bool {
+		chunk = chunk.With(field.names[input], cast.Column(chunk.Arena(), chunk.Column(k), field.Type, func(row int, err error) bool {
 			if !s.Kind.keeps(input) { // the row matches nothing, so it is not in the result
 				return true
 			}

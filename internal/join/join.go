@@ -73,7 +73,13 @@ type join struct {
 	Operation
 	inputs []rows.Schema
 	key    key
-	shared []entry.Field // the keys of one name, which the result has once
+	shared []sharedKey
+}
+
+// A sharedKey is asked for by one name on both sides, and the result has it once, under the left's.
+type sharedKey struct {
+	entry.Field
+	names [2]string // by input
 }
 
 // Bind implements [barrier.Operation].
@@ -84,14 +90,16 @@ func (o Operation) Bind(inputs []rows.Schema) (barrier.Bound, error) {
 	case len(o.LeftKeys) != len(o.RightKeys):
 		return barrier.Bound{}, fmt.Errorf("On names %d keys, and Equals %d", len(o.LeftKeys), len(o.RightKeys)) //nolint:staticcheck // a function's name
 	}
+	asked := o
+	o.LeftKeys, o.RightKeys = inputs[left].ResolveAll(o.LeftKeys), inputs[right].ResolveAll(o.RightKeys)
 	key, err := bindKey([][]string{o.LeftKeys, o.RightKeys}, inputs)
 	if err != nil {
 		return barrier.Bound{}, err
 	}
 	j := &join{Operation: o, inputs: inputs, key: key}
 	for k, name := range o.LeftKeys {
-		if name == o.RightKeys[k] {
-			j.shared = append(j.shared, entry.Field{Name: name, Type: key.common[k]})
+		if name == o.RightKeys[k] || asked.LeftKeys[k] == asked.RightKeys[k] {
+			j.shared = append(j.shared, sharedKey{entry.Field{Name: name, Type: key.common[k]}, [2]string{name, o.RightKeys[k]}})
 		}
 	}
 	schema, err := j.schema()
@@ -136,7 +144,11 @@ func (j *join) passes(wanted rows.ColumnSet) rows.ColumnSet {
 	if j.Kind.filters() {
 		return rows.Only()
 	}
-	return wanted.CutPrefix(j.Prefix).Without(rows.NewSchema(j.shared...).Names()...)
+	wanted = wanted.CutPrefix(j.Prefix)
+	for _, key := range j.shared {
+		wanted = wanted.Without(key.names[right])
+	}
+	return wanted
 }
 
 // among leaves out of a set the names that belong to the other side.

@@ -109,7 +109,7 @@ func (t *table) alone(a *rows.Arena, at []int32) rows.Rows {
 	own := t.all.In(a).Take(at)
 	out := t.leftNulls.In(a).Take(rows.Zeroed[int32](a, len(at)))
 	for _, field := range t.shared {
-		out = out.With(field.Name, own.ColumnOrNull(field.Name))
+		out = out.With(field.Name, own.ColumnOrNull(field.names[right]))
 	}
 	return beside(out.With(sorter.KeyColumn, own.ColumnOrNull(sorter.KeyColumn)), t.addedColumns(own))
 }

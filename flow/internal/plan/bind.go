@@ -66,6 +66,7 @@ func (s *Stage) bind() (err error) {
 		return err
 	}
 	for i, need := range s.Needs {
+		s.Needs[i].Reads = s.Inputs[i].Schema.ResolveAll(need.Reads)
 		for _, column := range need.Reads {
 			if err := s.Inputs[i].expect(column, s); err != nil {
 				return err
