@@ -33,7 +33,7 @@ var postgres = service{
 
 // startPostgres takes the programs' folder and a port. It is one script because
 // initdb must run as the server's user.
-const startPostgres = `"$1/initdb" -D data -U postgres -A trust -E UTF8 --locale=C --no-sync &&
+const startPostgres = `test -d data || "$1/initdb" -D data -U postgres -A trust -E UTF8 --locale=C --no-sync &&
 exec "$1/postgres" -D data -h 127.0.0.1 -p "$2" -c unix_socket_directories= -c fsync=off -c timezone=UTC`
 
 func preparePostgres(prefix, _ string) (launch, error) {
@@ -64,10 +64,12 @@ func probePostgres(_ context.Context, dir string) (string, error) {
 	return "postgres://postgres@127.0.0.1:" + lines[portLine] + "/postgres?sslmode=disable", nil
 }
 
-// A PostgresServer is a server of the caller's own.
+// A PostgresServer is a server of the caller's own. Its functions must not be called at once.
 type PostgresServer struct {
 	URL  string
 	PSQL string // the path of its client program
+	// Restart ends the server as a crash would, and returns once it has recovered, at the same URL.
+	Restart func() error
 	// Stop ends the server and removes its data.
 	Stop func() error
 }
@@ -78,16 +80,52 @@ func StartPostgres(ctx context.Context, log io.Writer) (PostgresServer, error) {
 	if err != nil {
 		return PostgresServer{}, err
 	}
+	how, err := preparePostgres(prefix, "")
+	if err != nil {
+		return PostgresServer{}, err
+	}
+	own := postgres
+	own.prepare = func(string, string) (launch, error) { return how, nil } // so that it keeps its port
 	dir, err := os.MkdirTemp("", "rowmill-postgres-")
 	if err != nil {
 		return PostgresServer{}, err
 	}
-	running, err := postgres.start(ctx, prefix, dir)
+	running, err := own.start(ctx, prefix, dir)
 	if err != nil {
 		return PostgresServer{}, errors.Join(err, os.RemoveAll(dir))
 	}
-	return PostgresServer{running.address, filepath.Join(prefix, "bin", "psql"), func() error {
-		running.stop()
-		return os.RemoveAll(dir)
-	}}, nil
+	return PostgresServer{
+		URL: running.address, PSQL: filepath.Join(prefix, "bin", "psql"),
+		Restart: func() error {
+			running.stop()
+			next, err := own.start(ctx, prefix, dir)
+			if err == nil {
+				running = next
+			}
+			return err
+		},
+		Stop: func() error {
+			running.stop()
+			return os.RemoveAll(dir)
+		},
+	}, nil
+}
+
+// OwnPostgres starts a server that ends with the test. It skips the test where [Postgres] does.
+func OwnPostgres(t testing.TB) PostgresServer {
+	t.Helper()
+	Postgres(t)
+	server, err := StartPostgres(context.WithoutCancel(t.Context()), t.Output())
+	if errors.Is(err, conda.ErrNoInstaller) {
+		Skip(t, "needs a PostgreSQL server of its own: "+err.Error())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := server.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return server
 }
