@@ -28,7 +28,13 @@ func CSVFrom(r io.Reader) CSVExtractor { return CSVExtractor{input: readerInput(
 
 // Store looks for the path in s, and not on the local disk.
 func (e CSVExtractor) Store(s storage.Store) CSVExtractor {
-	e.input.store = s
+	e.input.Store = s
+	return e
+}
+
+// FileColumn adds a column with this name, which holds the path of each row's file.
+func (e CSVExtractor) FileColumn(name string) CSVExtractor {
+	e.input.FileColumn = name
 	return e
 }
 

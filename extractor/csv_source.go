@@ -112,7 +112,7 @@ func (s *csvSource) tooLong(cause error) error {
 	return fmt.Errorf("%w; if the record is really over %d bytes long, raise MaxRecordSize", cause, s.maxRecord)
 }
 
-func (s *csvSource) Schema() rows.Schema { return s.Table.Schema() }
+func (s *csvSource) Schema() rows.Schema { return s.set.Schema(s.Table.Schema()) }
 
 func (s *csvSource) State() ([]byte, error) {
 	if !s.resumable() {
@@ -136,7 +136,7 @@ func (s *csvSource) Scan(_ context.Context, scan Scan) (Cutter, error) {
 		s.lastPass()
 	}
 	decoder := s.Table.Decoder(scan.Columns, ErrMisfit)
-	decoder.Sieve = scan.Sieve
+	decoder.Sieve = s.set.Sieve(scan.Sieve)
 	return s.scanBlocks(scan, func(b csvBlock) (Decoded, error) {
 		chunk, failures, err := decoder.Decode(b.Chunks, b.Scratch, b.file, b.Block)
 		var decoded Decoded
@@ -171,6 +171,8 @@ type csvFramer struct {
 	limit, records int64 // they are counted only under a limit
 	decode         func(csvBlock) (Decoded, error)
 }
+
+func (f *csvFramer) ownSchema() rows.Schema { return f.source.Table.Schema() }
 
 func (f *csvFramer) start(_ context.Context, file int) (mark, error) {
 	layout := &f.source.Table.Files[file]

@@ -1,18 +1,23 @@
 package extractor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/rowmill/rowmill/internal/fileset"
 	"github.com/rowmill/rowmill/internal/stored"
 	"github.com/rowmill/rowmill/rows"
 )
 
 // A framer finds the records of a text format. A format's [Source] embeds *[files], implements
-// framer, and answers Scan with [files.scan] and Split with [files.split].
+// framer, and answers Scan with [files.scan], Split with [files.split], and Schema with
+// [fileset.Set.Schema].
 type framer interface {
+	// ownSchema returns the columns that the files themselves hold.
+	ownSchema() rows.Schema
 	// start returns where a file's first record begins.
 	start(ctx context.Context, file int) (mark, error)
 	// frame takes whole records off the front of a block: at the end of the file, all of them.
@@ -70,13 +75,18 @@ func (f *files) scan(format framer, scan Scan) (Cutter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fileCutter{files: f, format: format, scan: scan, span: part, at: part.From}, nil
+	paths, err := f.set.Select(format.ownSchema(), scan.Columns, scan.Where)
+	if err != nil {
+		return nil, err
+	}
+	return &fileCutter{files: f, format: format, scan: scan, paths: paths, span: part, at: part.From}, nil
 }
 
 type fileCutter struct {
 	files   *files
 	format  framer
 	scan    Scan
+	paths   fileset.Selection
 	span    span
 	at      mark
 	text    io.ReadCloser // of the file that at is in, if it is open
@@ -87,9 +97,16 @@ type fileCutter struct {
 type filePiece struct {
 	at     mark
 	decode func() (Decoded, error)
+	paths  *fileset.Selection
 }
 
-func (p filePiece) Decode() (Decoded, error) { return p.decode() }
+func (p filePiece) Decode() (Decoded, error) {
+	d, err := p.decode()
+	if err := p.paths.Complete(p.at.File, d.Chunks); err != nil {
+		return Decoded{}, err
+	}
+	return d, err
+}
 
 func (p filePiece) Position() []byte { return markFormat.Encode(p.at) }
 
@@ -100,6 +117,10 @@ func (c *fileCutter) Cut(ctx context.Context, memory Memory) (Piece, error) {
 				return nil, err
 			}
 			return nil, io.EOF
+		}
+		if c.paths.Skips(c.at.File) {
+			c.at = mark{File: c.at.File + 1}
+			continue
 		}
 		if err := c.openFile(ctx); err != nil {
 			return nil, err
@@ -120,7 +141,7 @@ func (c *fileCutter) Cut(ctx context.Context, memory Memory) (Piece, error) {
 			c.at = mark{File: b.File + 1}
 		}
 		if framed.decode != nil {
-			return filePiece{b.mark, framed.decode}, nil
+			return filePiece{b.mark, framed.decode, &c.paths}, nil
 		}
 	}
 }
@@ -135,27 +156,27 @@ func (c *fileCutter) openFile(ctx context.Context) (err error) {
 	if c.text != nil {
 		return nil
 	}
-	// A scan that stops early never reaches the check at the file's end.
-	if err := c.files.checkUnchanged(ctx, c.at.File); err != nil {
-		return err
-	}
 	if c.at.Line == 0 {
 		first, err := c.format.start(ctx, c.at.File)
 		if err != nil {
-			return err
+			return cmp.Or(c.files.set.CheckUnchanged(ctx, c.at.File), err)
 		}
 		first.File = c.at.File
 		c.at = first
 	}
 	c.text, err = c.files.read(ctx, c.at.File, c.at.Offset)
-	return err
+	// This ties the reader to the listed version, also for a scan that stops before the check at the file's end.
+	if err = cmp.Or(c.files.set.CheckUnchanged(ctx, c.at.File), err); err != nil {
+		return errors.Join(err, c.Close())
+	}
+	return nil
 }
 
 func (c *fileCutter) closeFile(ctx context.Context) error {
 	if c.text == nil {
 		return nil
 	}
-	return errors.Join(c.Close(), c.files.checkUnchanged(ctx, c.at.File))
+	return errors.Join(c.Close(), c.files.set.CheckUnchanged(ctx, c.at.File))
 }
 
 func (c *fileCutter) Close() error {

@@ -32,7 +32,13 @@ func JSONFrom(r io.Reader) JSONExtractor { return JSONExtractor{input: readerInp
 
 // Store looks for the path in s, and not on the local disk.
 func (e JSONExtractor) Store(s storage.Store) JSONExtractor {
-	e.input.store = s
+	e.input.Store = s
+	return e
+}
+
+// FileColumn adds a column with this name, which holds the path of each row's file.
+func (e JSONExtractor) FileColumn(name string) JSONExtractor {
+	e.input.FileColumn = name
 	return e
 }
 
@@ -98,7 +104,9 @@ type jsonSource struct {
 	declared rows.Schema
 }
 
-func (s *jsonSource) Schema() rows.Schema { return s.declared }
+func (s *jsonSource) Schema() rows.Schema { return s.set.Schema(s.declared) }
+
+func (s *jsonSource) ownSchema() rows.Schema { return s.declared }
 
 func (s *jsonSource) State() ([]byte, error) {
 	if !s.resumable() {

@@ -57,6 +57,8 @@ func (a *Appender) Size() int64 { return a.before.Size() + a.current.Size }
 func (a *Appender) Checkpoint() (Content, error) {
 	if a.flush(); a.err == nil && a.durable {
 		a.err = a.out.Sync()
+	} else if out, holdsBack := a.out.(Flusher); a.err == nil && holdsBack {
+		a.err = out.Flush()
 	}
 	return a.content(), a.err
 }

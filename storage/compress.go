@@ -2,6 +2,7 @@ package storage
 
 import (
 	"compress/bzip2"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -36,15 +37,25 @@ func compressionOf(name string) *compression { return compressions[strings.ToLow
 // Compressed reports whether name ends in .gz, .zst or .bz2.
 func Compressed(name string) bool { return compressionOf(name) != nil }
 
-// Decompress reads r as name's extension says. Closing the result does not close r.
-func Decompress(name string, r io.Reader) (io.ReadCloser, error) {
+// Decompress reads r as name's extension says. It takes over the closing of r.
+func Decompress(name string, r io.ReadCloser) (io.ReadCloser, error) {
 	c := compressionOf(name)
 	if c == nil {
-		return io.NopCloser(r), nil
+		return r, nil
 	}
 	plain, err := c.reader(r)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a %s file: %v", name, path.Ext(name), err) //nolint:errorlint // io.EOF must not pass for the end
+	if err == io.EOF { //nolint:errorlint // it must not pass for the end
+		err = io.ErrUnexpectedEOF
 	}
-	return plain, nil
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s is not a %s file: %w", name, path.Ext(name), err), r.Close())
+	}
+	return decompressed{plain, r}, nil
 }
+
+type decompressed struct {
+	io.ReadCloser
+	raw io.Closer
+}
+
+func (d decompressed) Close() error { return errors.Join(d.ReadCloser.Close(), d.raw.Close()) }

@@ -5,65 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 
 	"github.com/rowmill/rowmill/internal/workdir"
 )
 
-// Local is the machine's file system. A folder stands for the files directly in it.
-// Folders and globs pass over names that start with "." or "_", unless the glob does too.
+// Local is the machine's file system.
 func Local() Store { return local{} }
 
 type local struct{}
 
 const durablePrefix = ".rowmill-job-"
 
-func (local) List(_ context.Context, pattern string) ([]File, error) {
-	info, err := os.Stat(pattern)
-	var names []string
-	switch {
-	case err == nil && !info.IsDir():
-		return []File{describe(pattern, info)}, nil
-	case err == nil:
-		var entries []fs.DirEntry
-		entries, err = os.ReadDir(pattern)
-		for _, e := range entries {
-			names = append(names, filepath.Join(pattern, e.Name()))
-		}
-	case strings.ContainsAny(pattern, "*?["):
-		names, err = filepath.Glob(pattern)
-	}
-	if err != nil {
-		return nil, err
-	}
-	var files []File
-	for _, name := range names {
-		if hidden(name) && (info != nil || !hidden(pattern)) || strings.HasPrefix(filepath.Base(filepath.Dir(name)), ".rowmill-") {
-			continue
-		}
-		info, err := os.Stat(name)
-		if err != nil {
-			return nil, err
-		}
-		if info.Mode().IsRegular() {
-			files = append(files, describe(name, info))
-		}
-	}
-	if len(files) == 0 {
-		return nil, &fs.PathError{Op: "list", Path: pattern, Err: fs.ErrNotExist}
-	}
-	return files, nil
-}
-
-func hidden(name string) bool { return strings.IndexAny(filepath.Base(name), "._") == 0 }
-
-func describe(name string, info fs.FileInfo) File {
-	return File{name, info.Size(), strconv.FormatInt(info.ModTime().UnixNano(), 10), !info.Mode().IsRegular()}
+func (local) List(ctx context.Context, pattern string) ([]File, error) {
+	return tree{os.Stat, os.ReadDir, filepath.Join}.list(ctx, pattern, filepath.ToSlash(pattern))
 }
 
 func (local) Read(_ context.Context, name string, offset int64) (io.ReadCloser, error) {
@@ -71,12 +29,7 @@ func (local) Read(_ context.Context, name string, offset int64) (io.ReadCloser, 
 	if err != nil {
 		return nil, err
 	}
-	if offset > 0 {
-		if _, err := f.Seek(offset, io.SeekStart); err != nil {
-			return nil, errors.Join(err, f.Close())
-		}
-	}
-	return f, nil
+	return skipTo(f, offset)
 }
 
 // resolve follows links, so that publishing replaces the file and not the link to it.
@@ -99,11 +52,8 @@ func Identify(store Store, path string) string {
 }
 
 func (local) Workspace(_ context.Context, target, id string, durable bool) (string, error) {
-	if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file, so it cannot be replaced; for a pipe or a device, load to an io.Writer", target)
-	}
-	parent := filepath.Dir(resolve(target))
-	if _, err := os.Stat(parent); err != nil {
+	parent, err := workspaceParent(target, durable)
+	if err != nil {
 		return "", err
 	}
 	if !durable {
@@ -114,6 +64,23 @@ func (local) Workspace(_ context.Context, target, id string, durable bool) (stri
 		return "", err
 	}
 	return dir, syncFolder(parent)
+}
+
+// workspaceParent returns a folder on the same file system as what will be published.
+func workspaceParent(target string, durable bool) (string, error) {
+	if strings.HasSuffix(target, "/") {
+		folder := filepath.Clean(target)
+		if _, err := os.Stat(filepath.Dir(folder)); err != nil {
+			return "", err
+		}
+		return folder, makeFolders(folder, durable)
+	}
+	if info, err := os.Stat(target); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a regular file, so it cannot be replaced; for a pipe or a device, load to an io.Writer", target)
+	}
+	parent := filepath.Dir(resolve(target))
+	_, err := os.Stat(parent)
+	return parent, err
 }
 
 func (local) Create(_ context.Context, name string) (Output, error) {
@@ -147,19 +114,6 @@ func (o *localOutput) Sync() error {
 	}
 	o.listed = true
 	return syncFolder(filepath.Dir(o.Name()))
-}
-
-func (local) Publish(_ context.Context, staged, target string, durable bool) error {
-	target = resolve(target)
-	if old, err := os.Stat(target); err == nil { // a private file stays private
-		if err := os.Chmod(staged, old.Mode().Perm()); err != nil {
-			return err
-		}
-	}
-	if err := os.Rename(staged, target); err != nil || !durable {
-		return err
-	}
-	return syncFolder(filepath.Dir(target))
 }
 
 func (local) Discard(_ context.Context, workspace string) error { return workdir.Remove(workspace) }

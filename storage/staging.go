@@ -156,7 +156,7 @@ func (s *Staging) sealed(ctx context.Context, segment Segment) (File, error) {
 
 // Publish replaces the target with a sealed file. Repeating it does no harm.
 func (s *Staging) Publish(ctx context.Context, sealed File) error {
-	err := s.store.Publish(ctx, s.path(sealed.Name), s.target, s.durable)
+	err := s.store.Publish(ctx, s.path(sealed.Name), s.target, Publishing{Durable: s.durable})
 	if errors.Is(err, fs.ErrNotExist) {
 		if now, statErr := s.stat(ctx, s.target); statErr == nil && now.Size == sealed.Size && now.Version == sealed.Version {
 			return nil

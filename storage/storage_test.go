@@ -106,7 +106,7 @@ func TestCompressionGoesByExtension(t *testing.T) {
 		target := filepath.Join(t.TempDir(), name)
 		publish(t.Context(), target, "text")
 		stored := string(must(os.ReadFile(target)))
-		r := must(storage.Decompress(name, strings.NewReader(stored)))
+		r := must(storage.Decompress(name, io.NopCloser(strings.NewReader(stored))))
 		if got := string(must(io.ReadAll(r))); got != "text" || !strings.HasPrefix(stored, magic) {
 			t.Errorf("%s holds %q, and reads as %q", name, stored, got)
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/internal/cast"
-	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/internal/fileset"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -21,6 +21,7 @@ const (
 // A cutter hands out runs of a row group's rows, each with the pages that hold them.
 type cutter struct {
 	*source
+	paths  fileset.Selection
 	wanted rows.Schema
 	left   rowRange
 	pools  map[int]*arenaPool // by leaf
@@ -34,6 +35,9 @@ type cutter struct {
 }
 
 func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
+	for c.left.From < c.left.To && c.paths.Skips(c.groupAt(c.left.From).file) {
+		c.left.From = c.groupAt(c.left.From).To
+	}
 	if c.left.From >= c.left.To {
 		if err := c.leaveFile(ctx); err != nil {
 			return nil, err
@@ -57,13 +61,12 @@ func (c *cutter) cut(ctx context.Context, memory extractor.Memory) (*piece, erro
 	p := &piece{
 		memory: memory, wanted: c.wanted, columns: c.columns, position: c.left.From,
 		origin: origin{c.file.Name, c.left.From - c.group.fileStart},
-		keys:   c.keys.Slice(c.file.index, c.file.index+1),
-		count:  int(min(c.pieceRows, min(c.group.To, c.left.To)-c.left.From)),
-		spans:  make([][][]span, len(c.columns)),
+		paths:  &c.paths, file: c.file.index,
+		count: int(min(c.pieceRows, min(c.group.To, c.left.To)-c.left.From)),
+		spans: make([][][]span, len(c.columns)),
 	}
 	for k, cursors := range c.cursors {
 		for _, cursor := range cursors {
-			cursor.file = c.file.reader(ctx)
 			spans, err := cursor.take(p.count)
 			if err != nil {
 				return nil, columnError(c.file.Name, c.columns[k].Name, err)
@@ -89,7 +92,7 @@ func (c *cutter) openGroup(ctx context.Context) error {
 			continue
 		}
 		for _, l := range n.leaves {
-			cursor, size, err := c.openLeaf(ctx, l)
+			cursor, size, err := c.openLeaf(l)
 			if err != nil {
 				return columnError(c.file.Name, n.Name, err)
 			}
@@ -104,12 +107,12 @@ func (c *cutter) openGroup(ctx context.Context) error {
 }
 
 // openLeaf returns a cursor at the scan's next row, and about the bytes that it adds to each.
-func (c *cutter) openLeaf(ctx context.Context, l *leaf) (*cursor, int64, error) {
+func (c *cutter) openLeaf(l *leaf) (*cursor, int64, error) {
 	if c.pools[l.index] == nil {
 		c.pools[l.index] = new(arenaPool)
 	}
 	group := &c.file.groups[c.group.index]
-	cursor, err := newCursor(c.file.reader(ctx), c.file.Size, group, l, c.pools[l.index])
+	cursor, err := newCursor(c.file, c.file.Size, group, l, c.pools[l.index])
 	if err != nil {
 		return nil, 0, err
 	}
@@ -141,7 +144,7 @@ func (c *cutter) enterFile(ctx context.Context, index int) (err error) {
 func (c *cutter) leaveFile(ctx context.Context) error {
 	if c.file == nil {
 		return nil
-	} else if err := c.file.checkUnchanged(ctx); err != nil {
+	} else if err := c.set.CheckUnchanged(ctx, c.file.index); err != nil {
 		return err
 	}
 	return c.Close()
@@ -176,7 +179,8 @@ type piece struct {
 	wanted   rows.Schema
 	columns  []*node
 	spans    [][][]span // by column and leaf
-	keys     rows.Rows
+	paths    *fileset.Selection
+	file     int
 	count    int
 	position int64
 	origin   origin
@@ -195,7 +199,7 @@ func (p *piece) Decode() (d extractor.Decoded, err error) {
 	for k, f := range p.wanted.Fields() {
 		var own rows.Column
 		if n := p.columns[k]; n == nil {
-			own = kernel.Repeat(a, p.keys.ColumnOrNull(f.Name), p.count)
+			own = rows.NullColumn(a, f.Type, p.count)
 		} else if own, err = n.decode(p.memory, p.spans[k], p.count); err != nil {
 			return extractor.Decoded{}, columnError(p.origin.file, f.Name, err)
 		}
@@ -215,5 +219,8 @@ func (p *piece) Decode() (d extractor.Decoded, err error) {
 	}
 	slices.SortFunc(d.Failures, func(f, g extractor.Failure) int { return f.Record - g.Record })
 	d.Chunks = []rows.Rows{good.Without(chunk)}
+	if err := p.paths.Complete(p.file, d.Chunks); err != nil {
+		return extractor.Decoded{}, err
+	}
 	return d, nil
 }

@@ -9,11 +9,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/fileset"
 	"github.com/rowmill/rowmill/internal/stored"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
@@ -21,18 +23,26 @@ import (
 
 // An Extractor reads Parquet files.
 type Extractor struct {
-	path       string
-	store      storage.Store
+	input      fileset.Input
 	int96Nanos bool
 }
 
 // Read reads a file, or the files of a folder or a glob in the order of their names. Their columns
 // are united by name, and folders named key=value below the path's fixed part add columns.
-func Read(path string) Extractor { return Extractor{path: path, store: storage.Local()} }
+func Read(path string) Extractor { return Extractor{input: fileset.Path(path)} }
+
+// ReadFrom reads one file from r. A pipe is first copied to the temporary folder, since Parquet is read from its end.
+func ReadFrom(r io.Reader) Extractor { return Extractor{input: fileset.Reader(r)} }
 
 // Store sets where the path is. The default is [storage.Local].
 func (e Extractor) Store(s storage.Store) Extractor {
-	e.store = s
+	e.input.Store = s
+	return e
+}
+
+// FileColumn adds a column with this name, which holds the path of each row's file.
+func (e Extractor) FileColumn(name string) Extractor {
+	e.input.FileColumn = name
 	return e
 }
 
@@ -43,7 +53,7 @@ func (e Extractor) Int96Nanos() Extractor {
 	return e
 }
 
-func (e Extractor) String() string { return "Parquet(" + e.path + ")" }
+func (e Extractor) String() string { return "Parquet(" + e.input.String() + ")" }
 
 // A rowRange is the rows from From up to To, counted through all the files.
 type rowRange struct {
@@ -60,11 +70,10 @@ var (
 // A source is opened files. It keeps no footer, so that many files take little memory.
 type source struct {
 	Extractor
-	files    []storage.File
-	keys     rows.Rows // a row for each file, with the values in its folders' names
+	set      *fileset.Set
 	groups   []groupPlace
 	total    int64
-	schema   rows.Schema
+	schema   rows.Schema      // of the files themselves
 	refusals map[string]error // by column; they matter only if a scan needs it
 }
 
@@ -76,38 +85,25 @@ type groupPlace struct {
 }
 
 // Open implements [extractor.Extractor].
-func (e Extractor) Open(ctx context.Context, saved []byte) (extractor.Source, error) {
-	if e.store == nil {
-		return nil, errors.New("the store is nil")
-	}
-	files, err := listFiles(ctx, e.store, e.path)
-	if err != nil {
-		return nil, err
-	}
+func (e Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, err error) {
+	var listed []storage.File
 	if saved != nil {
-		if was, err := stateFormat.Decode(saved); err != nil {
-			return nil, err
-		} else if !slices.Equal(was, files) {
-			return nil, fmt.Errorf("%w: %s", extractor.ErrChanged, e.path)
-		}
-	}
-	s := &source{Extractor: e, files: files, refusals: map[string]error{}}
-	for i := range files {
-		f, err := s.openFile(ctx, i)
-		if err != nil {
-			return nil, err
-		}
-		s.add(f)
-		if err := f.Close(); err != nil {
+		if listed, err = stateFormat.Decode(saved); err != nil {
 			return nil, err
 		}
 	}
-	if s.keys, err = folderKeys(e.path, files); err != nil {
+	s := &source{Extractor: e, refusals: map[string]error{}}
+	if s.set, err = e.input.Open(ctx, listed); err != nil {
 		return nil, err
 	}
-	for _, key := range s.keys.Schema().Fields() {
-		if s.schema.Index(key.Name) < 0 {
-			s.schema = s.schema.With(key.Name, key.Type)
+	for i := range s.set.Files {
+		f, err := s.openFile(ctx, i)
+		if err == nil {
+			s.add(f)
+			err = f.Close()
+		}
+		if err != nil {
+			return nil, errors.Join(err, s.set.Close())
 		}
 	}
 	return s, nil
@@ -143,9 +139,15 @@ func columnError(file, column string, err error) error {
 	return fmt.Errorf("%s: column %q: %w", file, column, err)
 }
 
-func (s *source) Schema() rows.Schema         { return s.schema }
-func (s *source) Close(context.Context) error { return nil }
-func (s *source) State() ([]byte, error)      { return stateFormat.Encode(s.files), nil }
+func (s *source) Schema() rows.Schema         { return s.set.Schema(s.schema) }
+func (s *source) Close(context.Context) error { return s.set.Close() }
+
+func (s *source) State() ([]byte, error) {
+	if !s.set.Resumable() {
+		return nil, nil
+	}
+	return stateFormat.Encode(s.set.Files), nil
+}
 
 // groupAt returns the row group that holds a row.
 func (s *source) groupAt(row int64) groupPlace {
@@ -195,5 +197,9 @@ func (s *source) Scan(_ context.Context, scan extractor.Scan) (_ extractor.Cutte
 		}
 		wanted = append(wanted, f)
 	}
-	return &cutter{source: s, wanted: rows.NewSchema(wanted...), left: left, pools: map[int]*arenaPool{}}, nil
+	paths, err := s.set.Select(s.schema, scan.Columns, scan.Where)
+	if err != nil {
+		return nil, err
+	}
+	return &cutter{source: s, paths: paths, wanted: rows.NewSchema(wanted...), left: left, pools: map[int]*arenaPool{}}, nil
 }

@@ -69,8 +69,19 @@ func (s store) Create(ctx context.Context, name string) (storage.Output, error) 
 	return output{out, s.hook}, err
 }
 
-func (s store) Publish(ctx context.Context, staged, target string, durable bool) error {
-	return s.hook.around("rename", func() error { return s.inner.Publish(ctx, staged, target, durable) })
+func (s store) Publish(ctx context.Context, staged, target string, how storage.Publishing) error {
+	return s.hook.around("rename", func() error { return s.inner.Publish(ctx, staged, target, how) })
+}
+
+func (s store) Remove(ctx context.Context, name string) error {
+	return s.hook.around("remove", func() error { return s.inner.Remove(ctx, name) })
+}
+
+func (s store) Lock(ctx context.Context, name string) (unlock func() error, err error) {
+	if err := s.hook("lock"); err != nil {
+		return nil, err
+	}
+	return s.inner.Lock(ctx, name)
 }
 
 func (s store) Discard(ctx context.Context, workspace string) error {

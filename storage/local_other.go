@@ -5,3 +5,5 @@ package storage
 import "os"
 
 func startWriteback(*os.File) {}
+
+func hasWriter(string) bool { return false }

@@ -1,6 +1,7 @@
-package extractor
+package fileset
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -80,6 +81,17 @@ func (s *spool) readAt(p []byte, offset int64) (int, error) {
 		}
 	}
 	return n, err
+}
+
+// drain keeps the whole stream. From then on, it may have several readers.
+func (s *spool) drain(ctx context.Context) error {
+	for buffer := make([]byte, 256<<10); s.err == nil && ctx.Err() == nil; {
+		_, _ = s.readAt(buffer, s.read) // s.err has the error
+	}
+	if s.err == io.EOF { //nolint:errorlint // as io.Reader has it
+		return nil
+	}
+	return errors.Join(s.err, context.Cause(ctx))
 }
 
 func (s *spool) keep(p []byte) (err error) {

@@ -1,0 +1,237 @@
+package fileset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/stored"
+	"github.com/rowmill/rowmill/storage"
+)
+
+// A Batch is the files that one run has written to a folder. Their names carry its tag.
+//
+// No store shows many files in one step, so the folder has a ledger. A batch is entered there as
+// pending before its first file shows, and as done after its last. Readers pass over the files of
+// a batch that is not done, or that a later one has replaced. The entries of a replaced batch
+// outlast its files. Files of which the ledger knows nothing are read like any other.
+type Batch struct {
+	Tag string `json:"tag"`
+	// Order is above that of every batch that was in the ledger when this one was entered.
+	Order int `json:"order"`
+	// Replaces means that the batches before this one no longer count.
+	Replaces  bool   `json:"replaces"`
+	Extension string `json:"extension"`
+	// Keys are the columns of its folders. One of type any is in the files as well.
+	Keys []entry.Field `json:"keys"`
+
+	Done bool `json:"-"`
+}
+
+var batchFormat = stored.Format[Batch]{Name: "entry in a folder's ledger", Version: 1}
+
+const (
+	ledgerFolder = "_rowmill"
+	// TagLength is the number of hexadecimal digits in a tag.
+	TagLength = 16
+)
+
+var batchFile = regexp.MustCompile(`(?:^|[/\\])part-\d+-\d+-([0-9a-f]{16})\.[^/\\]*$`)
+
+// FileName returns the name of file i of the batch's n. Names sort by batch, and then by i.
+func (b Batch) FileName(i, n int) string {
+	return fmt.Sprintf("part-%06d-%0*d-%s%s", b.Order, max(len(fmt.Sprint(n)), 5), i, b.Tag, b.Extension)
+}
+
+// Owns reports whether the named file is one of the batch's.
+func (b Batch) Owns(name string) bool { return tagOf(name) == b.Tag }
+
+func tagOf(name string) string {
+	if found := batchFile.FindStringSubmatch(name); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// Entry returns the name, in the folder, and the content of the batch's entry in the ledger.
+func (b Batch) Entry() (name string, content []byte) {
+	state := ".pending"
+	if b.Done {
+		state = ".done"
+	}
+	return ledgerFolder + "/" + b.Tag + state, batchFormat.Encode(b)
+}
+
+func (b Batch) keyType(name string) (entry.Type, bool) {
+	if k := slices.IndexFunc(b.Keys, func(f entry.Field) bool { return f.Name == name }); k >= 0 {
+		return b.Keys[k].Type, true
+	}
+	return entry.Type{}, false
+}
+
+// A Ledger is a folder's batches, in order.
+type Ledger []Batch
+
+// ReadLedger returns the ledger of a folder, whose name ends in a slash or is empty.
+func ReadLedger(ctx context.Context, store storage.Store, folder string) (Ledger, error) {
+	for {
+		entries, err := List(ctx, store, folder+ledgerFolder)
+		if err != nil {
+			return nil, err
+		}
+		ledger, err := readEntries(ctx, store, entries)
+		if !errors.Is(err, fs.ErrNotExist) { // else another run has just removed an entry
+			return ledger, err
+		} else if err := context.Cause(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// List is [storage.Store.List], without an error if there are no files.
+func List(ctx context.Context, store storage.Store, pattern string) ([]storage.File, error) {
+	files, err := store.List(ctx, pattern)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return files, err
+}
+
+func readEntries(ctx context.Context, store storage.Store, entries []storage.File) (Ledger, error) {
+	byTag := map[string]Batch{}
+	for _, e := range entries {
+		state := path.Ext(e.Name)
+		if state != ".done" && state != ".pending" {
+			continue
+		}
+		r, err := store.Read(ctx, e.Name, 0)
+		if err != nil {
+			return nil, err
+		}
+		content, err := io.ReadAll(r)
+		if err := errors.Join(err, r.Close()); err != nil {
+			return nil, err
+		}
+		b, err := batchFormat.Decode(content)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", e.Name, err)
+		}
+		if b.Done = state == ".done"; !byTag[b.Tag].Done {
+			byTag[b.Tag] = b
+		}
+	}
+	return slices.SortedFunc(maps.Values(byTag), func(a, b Batch) int {
+		return cmp.Or(cmp.Compare(a.Order, b.Order), strings.Compare(a.Tag, b.Tag))
+	}), nil
+}
+
+// NextOrder returns the order of a new batch.
+func (l Ledger) NextOrder() int {
+	if len(l) == 0 {
+		return 1
+	}
+	return l[len(l)-1].Order + 1
+}
+
+// Replaced returns the batches, done or not, that will never count again.
+func (l Ledger) Replaced() Ledger {
+	for i, b := range slices.Backward(l) {
+		if b.Done && b.Replaces {
+			return l[:i]
+		}
+	}
+	return nil
+}
+
+// Current returns the batches whose files count.
+func (l Ledger) Current() Ledger {
+	return slices.DeleteFunc(slices.Clone(l[len(l.Replaced()):]), func(b Batch) bool { return !b.Done })
+}
+
+// Hides reports whether the named file belongs to a batch that does not count.
+func (l Ledger) Hides(name string) bool {
+	tag := tagOf(name)
+	i := slices.IndexFunc(l, func(b Batch) bool { return b.Tag == tag })
+	return i >= 0 && (!l[i].Done || i < len(l.Replaced()))
+}
+
+func (l Ledger) equal(m Ledger) bool {
+	return slices.EqualFunc(l, m, func(a, b Batch) bool { return a.Tag == b.Tag && a.Order == b.Order && a.Done == b.Done })
+}
+
+const listTries = 20
+
+// listPublished lists the files that count, and returns their batches by tag. A listing takes time,
+// so it is trusted only if the ledgers were the same before and after it.
+func listPublished(ctx context.Context, store storage.Store, pattern string) ([]storage.File, map[string]Batch, error) {
+	var before map[string]Ledger
+	for range listTries {
+		files, err := store.List(ctx, pattern)
+		if err != nil || len(files) == 1 && files[0].Name == pattern {
+			return files, nil, err
+		}
+		ledgers, err := findLedgers(ctx, store, files)
+		if err != nil {
+			return nil, nil, err
+		}
+		if maps.EqualFunc(before, ledgers, Ledger.equal) {
+			return published(pattern, files, ledgers)
+		}
+		before = ledgers
+	}
+	return nil, nil, fmt.Errorf("%w: other runs keep writing to %s", ErrChanged, pattern)
+}
+
+// findLedgers returns, for each tag among the files, the ledger that knows it, or nil. That is in
+// the folder of any of its files, or above it past nothing but key=value folders.
+func findLedgers(ctx context.Context, store storage.Store, files []storage.File) (map[string]Ledger, error) {
+	byTag, byFolder := map[string]Ledger{}, map[string]Ledger{}
+	for _, f := range files {
+		tag := tagOf(f.Name)
+		if _, seen := byTag[tag]; seen || tag == "" {
+			continue
+		}
+		byTag[tag] = nil
+		for folder, _ := path.Split(filepath.ToSlash(f.Name)); ; folder, _ = path.Split(folder[:len(folder)-1]) {
+			ledger, read := byFolder[folder]
+			if !read {
+				var err error
+				if ledger, err = ReadLedger(ctx, store, folder); err != nil {
+					return nil, err
+				}
+				byFolder[folder] = ledger
+			}
+			if slices.ContainsFunc(ledger, func(b Batch) bool { return b.Tag == tag }) {
+				byTag[tag] = ledger
+				break
+			} else if !strings.Contains(path.Base(folder), "=") {
+				break
+			}
+		}
+	}
+	return byTag, nil
+}
+
+func published(pattern string, files []storage.File, ledgers map[string]Ledger) ([]storage.File, map[string]Batch, error) {
+	batches := map[string]Batch{}
+	for tag, ledger := range ledgers {
+		if i := slices.IndexFunc(ledger, func(b Batch) bool { return b.Tag == tag }); i >= 0 {
+			batches[tag] = ledger[i]
+		}
+	}
+	files = slices.DeleteFunc(files, func(f storage.File) bool { return ledgers[tagOf(f.Name)].Hides(f.Name) })
+	if len(files) == 0 {
+		return nil, nil, fmt.Errorf("%s has only files of a run that has not finished publishing, or that was replaced: %w", pattern, fs.ErrNotExist)
+	}
+	return files, batches, nil
+}
