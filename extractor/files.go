@@ -124,6 +124,8 @@ func (c *fileCutter) Cut(ctx context.Context, memory Memory) (Piece, error) {
 		}
 		if err := c.openFile(ctx); err != nil {
 			return nil, err
+		} else if c.done() { // the next part starts at this file's first record
+			continue
 		}
 		b, framed, err := c.nextFrame(memory)
 		last := err == nil && b.eof && framed.size == len(b.data)
