@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -18,8 +19,10 @@ func (c *count) Add(_ *rows.Arena, ids []int32, values *rows.Column) {
 			counts[id] += int64(valid[i>>3] >> (i & 7) & 1)
 		}
 	case c.everyRow || values.Type.Kind != entry.KindNull:
-		for _, id := range ids {
-			counts[id]++
+		for from, to := range grow.Ahead(counts, ids, 1) {
+			for _, id := range ids[from:to] {
+				counts[id]++
+			}
 		}
 	}
 }

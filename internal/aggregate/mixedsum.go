@@ -114,7 +114,7 @@ func (s *mixedSum) result(group int) (v entry.Value, err error) {
 		before := n
 		if exact, ok := sum.(*exactSum); !ok {
 			floats = sum.(*floatSum).states[group]
-			n += floats.n
+			n += floats.count()
 		} else if n += exact.states[group].n; s.types[k].Kind == entry.KindInt64 {
 			ints = exact.states[group]
 		} else if n > before {
@@ -127,13 +127,13 @@ func (s *mixedSum) result(group int) (v entry.Value, err error) {
 	switch {
 	case n == 0:
 		return v, nil
-	case others == 1 && floats.n+ints.n == 0:
+	case others == 1 && floats.count()+ints.n == 0:
 		c := only.Finish(group, group+1, func(_ int, cause error) bool { err = cause; return true })
 		return c.Value(0), err
 	case others > 0:
 		return s.withDecimals(group, floats, n)
-	case floats.n > 0 || s.mean:
-		return floatResult(floatTotal{n, floats.finite + ints.float(1), floats.wild}, s.mean)
+	case floats.count() > 0 || s.mean:
+		return floatResult(floats.plus(floatTotal{uint64(n - floats.count()), ints.float(1)}), s.mean)
 	}
 	sum, fits := ints.int64()
 	return fitting(entry.Int("", sum).Value, fits)
@@ -148,9 +148,9 @@ func (s *mixedSum) withDecimals(group int, floats floatTotal, n int64) (entry.Va
 			total, scale = total.Add(total, exact.states[group].big()), s.types[k].Scale
 		}
 	}
-	if floats.n > 0 {
+	if floats.count() > 0 {
 		f, _ := new(big.Float).SetInt(total).Float64()
-		return floatResult(floatTotal{n, floats.finite + f/math.Pow10(int(scale)), floats.wild}, s.mean)
+		return floatResult(floats.plus(floatTotal{uint64(n - floats.count()), f / math.Pow10(int(scale))}), s.mean)
 	}
 	out := exactType(entry.DecimalType(entry.MaxPrecision, scale), s.mean)
 	d, fits := bigQuotient(total, int(out.Scale-scale), divisor(n, s.mean))

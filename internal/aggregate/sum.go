@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/decimal"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -38,21 +39,47 @@ func exactType(of entry.Type, mean bool) entry.Type {
 }
 
 // A floatTotal keeps NaN and the infinities apart, so that an overflow of the others shows.
+// Four fit a cache line.
 type floatTotal struct {
-	n            int64
-	finite, wild float64
+	tally  uint64 // the number of values, and above that which infinities there were
+	finite float64
 }
 
+// NaN counts as both infinities, whose sum it is.
+const (
+	sawAbove = 1 << 63
+	sawBelow = 1 << 62
+	sawBoth  = sawAbove | sawBelow
+)
+
+func infinities(f float64) uint64 {
+	switch {
+	case f > 0:
+		return sawAbove
+	case f < 0:
+		return sawBelow
+	}
+	return sawBoth
+}
+
+func (t floatTotal) count() int64 { return int64(t.tally &^ sawBoth) }
+
 func (t floatTotal) plus(u floatTotal) floatTotal {
-	return floatTotal{t.n + u.n, t.finite + u.finite, t.wild + u.wild}
+	return floatTotal{(t.tally + uint64(u.count())) | u.tally&sawBoth, t.finite + u.finite}
 }
 
 func (t floatTotal) result(mean bool) (float64, bool) {
+	switch t.tally & sawBoth {
+	case sawAbove:
+		return math.Inf(1), true
+	case sawBelow:
+		return math.Inf(-1), true
+	case sawBoth:
+		return math.NaN(), true
+	}
 	sum := t.finite
-	if t.wild != 0 {
-		return t.wild, true
-	} else if mean {
-		sum /= float64(max(t.n, 1))
+	if mean {
+		sum /= float64(max(t.tally, 1))
 	}
 	return sum, isFinite(sum)
 }
@@ -66,13 +93,19 @@ type floatSum struct {
 
 func (s *floatSum) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 	ids, values = present(a, ids, values)
-	totals := s.states
-	for i, f := range rows.Values[float64](widened(a, values))[:len(ids)] {
+	floats := rows.Values[float64](widened(a, values))
+	for from, to := range grow.Ahead(s.states, ids, 1) {
+		addFloats(s.states, ids[from:to], floats[from:to])
+	}
+}
+
+func addFloats(totals []floatTotal, ids []int32, floats []float64) {
+	for i, f := range floats[:len(ids)] {
 		t := &totals[ids[i]]
-		if t.n++; isFinite(f) {
+		if t.tally++; isFinite(f) {
 			t.finite += f
 		} else {
-			t.wild += f
+			t.tally |= infinities(f)
 		}
 	}
 }
@@ -86,7 +119,7 @@ func (s *floatSum) Merge(_ *rows.Arena, ids []int32, states *rows.Column) {
 func (s *floatSum) Finish(from, to int, fail rows.Fail) rows.Column {
 	return results(entry.Float64Type, to-from, func(i int) (float64, bool) {
 		f, fits := s.states[from+i].result(s.mean)
-		return f, s.states[from+i].n > 0 && check(fits, i, fail)
+		return f, s.states[from+i].tally > 0 && check(fits, i, fail)
 	})
 }
 
@@ -179,8 +212,11 @@ func (s *exactSum) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 		}
 		return
 	}
-	for i, n := range rows.Values[int64](values)[:len(ids)] {
-		totals[ids[i]].add(1, uint64(n), uint64(n>>63), uint64(n>>63))
+	integers := rows.Values[int64](values)
+	for from, to := range grow.Ahead(totals, ids, 1) {
+		for i, n := range integers[from:to] {
+			totals[ids[from+i]].add(1, uint64(n), uint64(n>>63), uint64(n>>63))
+		}
 	}
 }
 

@@ -48,7 +48,7 @@ func newState(name string, g grouping, env barrier.Env) *state {
 	s := &state{
 		grouping: g, name: name, env: env, space: space,
 		sorter:    sorter.Sorter{Space: space, Memory: env.Memory / 2, Writers: 1, Workers: env.Workers},
-		tableBits: hashBits{take: bits.Len(uint(min(cores, maxTables))) - 1},
+		tableBits: hashBits{take: bits.Len(uint(min(max(cores/2, 1), maxTables))) - 1},
 	}
 	s.sparse.Store(cores > directCores)
 	return s

@@ -1,5 +1,6 @@
 // Package hashtable is the one hash table of groups, joins and distinct. It numbers encoded keys
 // from 0, in the order in which they are first inserted, a column of keys at a time.
+// No key may be the start of another, as package keys promises.
 package hashtable
 
 import (
@@ -7,6 +8,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"unsafe"
 
 	"github.com/zeebo/xxh3"
 
@@ -23,7 +25,10 @@ type Digest struct {
 
 const (
 	maxInline = 11
-	long      = 0xFF << 24
+	maxWords  = 32
+	long      = 1 << 31
+
+	odd1, odd2, odd3 = 0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x9E3779B97F4A7C15
 )
 
 // Digests prepares keys for a table. It is the part of the work that needs no table.
@@ -31,8 +36,12 @@ func Digests(a *rows.Arena, keys *rows.Column) []Digest {
 	digests := rows.Alloc[Digest](a, keys.Len)
 	for i := range digests {
 		key := keys.Bytes(i)
-		if len(key) > maxInline {
+		if len(key) > maxWords {
 			digests[i] = Digest{xxh3.Hash(key), long}
+			continue
+		} else if len(key) > maxInline {
+			a, b, c, d := words(unsafe.Pointer(&key[0]), len(key))
+			digests[i] = Digest{mix(a^odd1, b^odd2) + mix(c^odd3, d^odd1+uint64(len(key))), long}
 			continue
 		}
 		if cap(key) < 12 {
@@ -47,10 +56,21 @@ func Digests(a *rows.Arena, keys *rows.Column) []Digest {
 }
 
 // Hash mixes the digest. A table uses the low half; the high half is free to pick a partition.
-func (d Digest) Hash() uint64 {
-	hi, lo := bits.Mul64(d.low^0xA0761D6478BD642F, uint64(d.high)<<8^0xE7037ED1A0B428DB)
-	hi, lo = bits.Mul64(hi^lo, 0x9E3779B97F4A7C15)
+func (d Digest) Hash() uint64 { return mix(mix(d.low^odd1, uint64(d.high)<<8^odd2), odd3) }
+
+func mix(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a, b)
 	return hi ^ lo
+}
+
+// words covers a key of 8 to maxWords bytes with four words, which may overlap.
+func words(key unsafe.Pointer, size int) (a, b, c, d uint64) {
+	last := size - 8
+	return word(key, 0), word(key, min(8, last)), word(key, min(16, last)), word(key, last)
+}
+
+func word(key unsafe.Pointer, at int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(key, at))[:])
 }
 
 // home is where the search for a key starts. It is even, so that two slots come with one load.
@@ -63,16 +83,14 @@ type Table struct {
 	offsets []int32
 }
 
+// A slot holds a digest. For a long key, the spare bits of high say where in data it starts.
 type slot struct {
 	low  uint64
 	high uint32
 	id   int32 // plus one, so that zero is free
 }
 
-func (s *slot) idIf(d Digest) int32 {
-	differ := (s.low ^ d.low) | uint64(s.high^d.high)
-	return s.id &^ int32(int64(differ|-differ)>>63)
-}
+func (s *slot) digest() Digest { return Digest{s.low, min(s.high, long)} }
 
 // Sized returns an empty table that takes the given keys without growing.
 func Sized(keys *rows.Column) Table {
@@ -108,15 +126,13 @@ func (t *Table) Insert(keys *rows.Column, digests []Digest, ids []int32) {
 	if t.slots == nil {
 		t.slots, t.offsets = make([]slot, 256), []int32{0}
 	}
-	var missed [stride]uint8
+	var l lookup
 	for from := 0; from < len(digests); from += stride {
-		for _, k := range t.guess(digests[from:min(from+stride, len(digests))], ids[from:], &missed) {
+		for _, k := range l.guess(t, keys, digests, ids, from) {
 			i := from + int(k)
-			if ids[i] < 0 || !t.holds(ids[i], keys, i) {
-				s := t.probe(digests[i], keys, i)
-				if ids[i] = s.id - 1; s.id == 0 {
-					ids[i] = t.add(s, digests[i], keys.Bytes(i))
-				}
+			s := t.probe(digests[i], keys, i)
+			if ids[i] = s.id - 1; s.id == 0 {
+				ids[i] = t.add(s, digests[i], keys.Bytes(i))
 			}
 		}
 	}
@@ -127,58 +143,13 @@ func (t *Table) Find(keys *rows.Column, digests []Digest, ids []int32) {
 	if t.slots == nil {
 		t = &Table{slots: make([]slot, 2), offsets: []int32{0}}
 	}
-	var missed [stride]uint8
+	var l lookup
 	for from := 0; from < len(digests); from += stride {
-		for _, k := range t.guess(digests[from:min(from+stride, len(digests))], ids[from:], &missed) {
-			if i := from + int(k); ids[i] < 0 || !t.holds(ids[i], keys, i) {
-				ids[i] = t.probe(digests[i], keys, i).id - 1
-			}
+		for _, k := range l.guess(t, keys, digests, ids, from) {
+			i := from + int(k)
+			ids[i] = t.probe(digests[i], keys, i).id - 1
 		}
 	}
-}
-
-// stride is how many keys are looked up together, so that their cache misses overlap.
-const stride = 256
-
-// guess sets each id from the first two slots of its digest, or to -1 if they have others.
-// It returns the positions that this does not settle. No branch depends on what is loaded.
-func (t *Table) guess(digests []Digest, ids []int32, missed *[stride]uint8) []uint8 {
-	var homes [stride]uint32
-	slots, ids := t.slots, ids[:len(digests)]
-	for k, d := range digests {
-		homes[uint8(k)] = uint32(d.home()) & uint32(len(slots)-1)
-	}
-	for k := range ids { // a loop this short has the most loads in flight
-		ids[k] = slots[homes[uint8(k)]].id
-	}
-	n, longs := 0, false
-	for k, d := range digests {
-		pair := (*[2]slot)(slots[homes[uint8(k)]:])
-		id := max(pair[0].idIf(d), pair[1].idIf(d)) - 1
-		ids[k], missed[uint8(n)] = id, uint8(k)
-		n += int((uint32(id) | d.high) >> 31) // of all digests, only a long key's has the top bit
-		longs = longs || d.high == long
-	}
-	if longs {
-		t.touchKeys(ids)
-	}
-	return missed[:n]
-}
-
-// touchKeys loads the stored keys into the cache.
-//
-//go:noinline
-func (t *Table) touchKeys(ids []int32) (sum byte) {
-	for _, id := range ids {
-		if at := int(t.offsets[max(id, 0)]); at < len(t.data) {
-			sum += t.data[at]
-		}
-	}
-	return sum
-}
-
-func (t *Table) holds(id int32, keys *rows.Column, i int) bool {
-	return bytes.Equal(keys.Bytes(i), t.data[t.offsets[id]:t.offsets[id+1]])
 }
 
 // probe returns the slot that holds key i, or the free one where it belongs.
@@ -186,7 +157,7 @@ func (t *Table) probe(d Digest, keys *rows.Column, i int) *slot {
 	mask := uint64(len(t.slots) - 1)
 	for at := d.home(); ; at++ {
 		s := &t.slots[at&mask]
-		if s.id == 0 || s.low == d.low && s.high == d.high && (d.high != long || t.holds(s.id-1, keys, i)) {
+		if s.id == 0 || s.digest() == d && (d.high != long || bytes.HasPrefix(t.data[s.high&^long:], keys.Bytes(i))) {
 			return s
 		}
 	}
@@ -196,9 +167,11 @@ func (t *Table) add(s *slot, d Digest, key []byte) int32 {
 	if len(t.data)+len(key) > math.MaxInt32 {
 		panic(rows.ErrTooLarge)
 	}
+	if *s = (slot{d.low, d.high, int32(len(t.offsets))}); d.high == long {
+		s.high |= uint32(len(t.data))
+	}
 	t.data = append(grow.Room(t.data, len(key)), key...)
 	t.offsets = append(grow.Room(t.offsets, 1), int32(len(t.data)))
-	*s = slot{d.low, d.high, int32(t.Len())}
 	if 2*t.Len() > len(t.slots) {
 		t.double()
 	}
@@ -214,7 +187,7 @@ func (t *Table) double() {
 	slots := grow.To[slot](nil, 2*len(used))
 	mask := uint64(len(slots) - 1)
 	for _, s := range used[:n] {
-		at := Digest{s.low, s.high}.home() & mask
+		at := s.digest().home() & mask
 		for at += uint64(uint32(-slots[at].id) >> 31); slots[at&mask].id != 0; {
 			at++
 		}

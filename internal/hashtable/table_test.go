@@ -41,8 +41,8 @@ func TestTableNumbersKeysAsAMapDoes(t *testing.T) {
 		var table Table
 		model := numbering{}
 		for range 12 {
-			c := column(1+r.IntN(900), func() entry.Entry {
-				return entry.String("", strings.Repeat("\x00", r.IntN(14))+fmt.Sprint(r.IntN(500))[r.IntN(2):])
+			c := column(1+r.IntN(2*stride), func() entry.Entry {
+				return entry.String("", strings.Repeat("\x00", r.IntN(1+2*int(seed)))+fmt.Sprint(r.IntN(500))[r.IntN(2):]+".")
 			})
 			digests, got := Digests(nil, &c), make([]int32, c.Len)
 			for i := range digests {
