@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/grow"
+	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -164,26 +165,27 @@ func (q *quantile) bracket(values []float64) bracket {
 
 // nth moves the value of rank k to its place, with none greater before it and none less behind.
 func nth(values []float64, k int) float64 {
-	for low, high := 0, len(values)-1; low < high; {
-		pivot, i, j := values[low+rand.IntN(high-low+1)], low, high //nolint:gosec // any pivot gives the same answer
-		for i <= j {
-			for before(values[i], pivot) {
-				i++
-			}
-			for before(pivot, values[j]) {
-				j--
-			}
-			if i <= j {
-				values[i], values[j] = values[j], values[i]
-				i, j = i+1, j-1
-			}
-		}
-		if j < k {
-			low = i
-		}
-		if k < i {
-			high = j
+	left := values[:moveAhead(values, func(f float64) bool { return !math.IsNaN(f) })]
+	for at := k; at < len(left); {
+		pivot := left[rand.IntN(len(left))] //nolint:gosec // any pivot gives the same answer
+		if less := moveAhead(left, func(f float64) bool { return f < pivot }); at < less {
+			left = left[:less]
+		} else if less > 0 {
+			left, at = left[less:], at-less
+		} else if equal := moveAhead(left, func(f float64) bool { return f <= pivot }); at < equal {
+			break
+		} else {
+			left, at = left[equal:], at-equal
 		}
 	}
 	return values[k]
+}
+
+// moveAhead puts the chosen values first and counts them, with no branch to mispredict.
+func moveAhead(values []float64, chosen func(float64) bool) (n int) {
+	for i, f := range values {
+		values[i], values[n] = values[n], f
+		n += int(kernel.Bit(chosen(f)))
+	}
+	return n
 }

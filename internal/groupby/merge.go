@@ -124,7 +124,7 @@ func (s *state) mergeWhole(ctx context.Context, out *spill.Writer, piles []spill
 	if err != nil {
 		return spill.Pile{}, err
 	}
-	return t.finish(ctx, out)
+	return t.finish(ctx, out, false)
 }
 
 // An eviction sorts the values of one aggregate that do not fit in a table.

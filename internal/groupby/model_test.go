@@ -183,7 +183,7 @@ func TestAgainstModel(t *testing.T) {
 				return nil
 			})
 			options := []flow.Option{
-				flow.Workers(1 + r.IntN(5)), flow.Partitions(1 + r.IntN(2)*r.IntN(4)), flow.ChunkSize(1 + len(records)/(1+r.IntN(8))),
+				flow.Workers(1 + r.IntN(9)), flow.Partitions(1 + r.IntN(2)*r.IntN(4)), flow.ChunkSize(1 + len(records)/(1+r.IntN(8))),
 				flow.MemoryLimit([]int64{1, 2 << 20, 1 << 30}[r.IntN(3)]), flow.SpillTo(hook.Store(storage.Local()), spills),
 				flow.Skip(int64(len(records)), loader.NDJSON(out+".rejects")),
 			}

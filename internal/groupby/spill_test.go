@@ -100,7 +100,7 @@ func TestIntegerKeysFromAnywhereInTheirRange(t *testing.T) {
 				keys[i] = start + int64(i%n)*step
 			}
 			in := rows.New(nil, len(keys), []string{"key"}, []rows.Column{rows.FixedColumn(entry.Int64Type, keys, nil)})
-			got, err := flow.Extract(extractor.Chunks(in)).GroupBy("key").Aggregate(expr.Count()).Fetch(t.Context(), flow.ChunkSize(300), flow.Workers(2))
+			got, err := flow.Extract(extractor.Chunks(in)).GroupBy("key").Aggregate(expr.Count()).Fetch(t.Context(), flow.ChunkSize(300), flow.Workers(4))
 			if err != nil || !slices.Equal(rows.Values[int64](got.Column(0)), keys[:n]) || !slices.Equal(rows.Values[int64](got.Column(1)), slices.Repeat([]int64{2}, n)) {
 				t.Errorf("from %d by %d: got %d groups, %v", start, step, got.Len(), err)
 			}

@@ -45,10 +45,11 @@ const (
 
 func newState(name string, g grouping, env barrier.Env) *state {
 	space, cores := spill.Open(env, env.Memory/3), max(env.Workers/env.Partitions, 1)
+	tables := min(max(cores/2, 1), maxTables) // the other cores read and encode
 	s := &state{
 		grouping: g, name: name, env: env, space: space,
 		sorter:    sorter.Sorter{Space: space, Memory: env.Memory / 2, Writers: 1, Workers: env.Workers},
-		tableBits: hashBits{take: bits.Len(uint(min(max(cores/2, 1), maxTables))) - 1},
+		tableBits: hashBits{take: bits.Len(uint(tables)) - 1},
 	}
 	s.sparse.Store(cores > directCores)
 	return s
@@ -130,7 +131,7 @@ func (s *state) ofNoRows(ctx context.Context, out *spill.Writer) ([]spill.Pile, 
 	for _, states := range t.states {
 		states.Grow(1)
 	}
-	run, err := t.finish(ctx, out)
+	run, err := t.finish(ctx, out, true)
 	return []spill.Pile{run}, err
 }
 
@@ -145,11 +146,26 @@ func (s *state) Results(ctx context.Context, positions []loader.Position) (extra
 			return nil, err
 		}
 	}
-	merge, err := s.sorter.Merge(ctx, sealed.Runs)
+	groups, err := s.inOrder(ctx, sealed.Runs)
 	if err != nil {
 		return nil, err
 	}
-	return barrier.Results(s.name, s.env.Schema, reshape(merge.Next)), nil
+	return barrier.Results(s.name, s.env.Schema, reshape(groups)), nil
+}
+
+func (s *state) inOrder(ctx context.Context, runs []spill.Pile) (barrier.Batches, error) {
+	if len(runs) == 1 {
+		sole := s.space.Drain(runs[0])
+		return func(ctx context.Context) (barrier.Batch, error) {
+			chunk, err := sole.Next(ctx)
+			return barrier.Batch{Len: chunk.Len(), Build: func(a, _ *rows.Arena) (rows.Rows, error) { return chunk.In(a), nil }}, err
+		}, nil
+	}
+	merge, err := s.sorter.Merge(ctx, runs)
+	if err != nil {
+		return nil, err
+	}
+	return merge.Next, nil
 }
 
 func (s *state) Close(ctx context.Context, keepStaged bool) error {

@@ -121,8 +121,8 @@ func (t *table) spill(ctx context.Context, out *spill.Writer, by hashBits, bucke
 	})
 }
 
-// finish returns the results, as a run that is sorted by ordinal.
-func (t *table) finish(ctx context.Context, out *spill.Writer) (run spill.Pile, err error) {
+// finish returns the results, as a run that is sorted by ordinal. The sole run needs no key to be merged by.
+func (t *table) finish(ctx context.Context, out *spill.Writer, sole bool) (run spill.Pile, err error) {
 	const blockSize = 1 << 20
 	err = t.blocks(min(t.tableMemory()/3, blockSize), func(chunk rows.Rows, from, to int) error {
 		for k, states := range t.states {
@@ -138,6 +138,9 @@ func (t *table) finish(ctx context.Context, out *spill.Writer) (run spill.Pile, 
 				return failure
 			}
 			chunk = chunk.With(name, results)
+		}
+		if sole {
+			return out.Append(ctx, &run, chunk.In(&t.scratch))
 		}
 		key := keys.Encode(&t.scratch, chunk.Len(), []keys.Field{{Type: entry.Int64Type}}, []rows.Column{chunk.ColumnOrNull(ordinalColumn)})
 		return t.sorter.AppendSorted(ctx, out, &run, chunk.With(sorter.KeyColumn, key))

@@ -154,7 +154,7 @@ func (w *writer) Finish(ctx context.Context) (loader.Position, error) {
 	}
 	runs := make([]spill.Pile, len(w.tables))
 	err := w.eachTable(func(k int, t *table) (err error) {
-		runs[k], err = t.finish(ctx, w.out)
+		runs[k], err = t.finish(ctx, w.out, len(runs) == 1)
 		return err
 	})
 	if err != nil {

@@ -32,7 +32,7 @@ func (l *lookup) guess(t *Table, keys *rows.Column, digests []Digest, ids []int3
 	if highs&long == 0 {
 		return l.open(ids)
 	}
-	for _, k := range l.open(ids) {
+	for _, k := range l.crowded(t, digests, ids) {
 		s := t.candidate(digests[k])
 		ids[k], at[k] = s.id-1, int32(s.high&^long)
 	}
@@ -65,6 +65,16 @@ func (l *lookup) open(ids []int32) []uint16 {
 	for k, id := range ids {
 		l.missed[n%stride] = uint16(k)
 		n += int(uint32(id) >> 31)
+	}
+	return l.missed[:n]
+}
+
+// crowded returns the open positions whose keys may lie beyond the two slots at their home.
+func (l *lookup) crowded(t *Table, digests []Digest, ids []int32) []uint16 {
+	n, mask := 0, uint64(len(t.slots)-1)
+	for _, k := range l.open(ids) {
+		l.missed[n%stride] = k
+		n += int(uint32(-t.slots[digests[k].home()&mask+1].id) >> 31)
 	}
 	return l.missed[:n]
 }
