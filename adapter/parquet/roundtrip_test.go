@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rowmill/rowmill/adapter/parquet"
@@ -52,7 +53,11 @@ func randomValue(r *rand.Rand, t entry.Type, nulls float64, variety uint64) entr
 				if f.Name == "key" {
 					odds = 0
 				}
-				if items = append(items, randomValue(r, f.Type, odds, variety)); t.Kind == entry.KindStruct {
+				v := randomValue(r, f.Type, odds, variety)
+				if f.Name == "key" && v.Kind() == entry.KindString { // DuckDB refuses a key that repeats
+					v = entry.Binary(entry.KindString, fmt.Sprint(i, " ", v.Text()))
+				}
+				if items = append(items, v); t.Kind == entry.KindStruct {
 					names = append(names, f.Name)
 				}
 			}
@@ -130,9 +135,14 @@ func TestRandomRowsReadBackTheSame(t *testing.T) {
 	}
 }
 
+// manyRows fill many pages, and more than one row group.
+var manyRows = sync.OnceValue(func() rows.Rows {
+	types := []entry.Type{entry.StringType, entry.BoolType, entry.Int64Type, entry.Float64Type, entry.ListType(entry.Int32Type)}
+	return randomRows(rand.New(rand.NewPCG(1, 0)), 140_000, types)
+})
+
 func TestRowsOverManyPagesAndRowGroups(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 0))
-	want := randomRows(r, 140_000, []entry.Type{entry.StringType, entry.BoolType, entry.Int64Type, entry.Float64Type, entry.ListType(entry.Int32Type)})
+	want := manyRows()
 	f := read(write(t, read(write(t, from(want)))))
 	sameRows(t, fetch(t, f), want)
 	sameRows(t, fetch(t, f, flow.Partitions(3)), want)
