@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -23,6 +24,7 @@ type cutter struct {
 	*source
 	paths  fileset.Selection
 	wanted rows.Schema
+	where  []rows.Condition
 	left   rowRange
 	pools  map[int]*arenaPool // by leaf
 
@@ -35,16 +37,13 @@ type cutter struct {
 }
 
 func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
-	for c.left.From < c.left.To && c.paths.Skips(c.groupAt(c.left.From).file) {
-		c.left.From = c.groupAt(c.left.From).To
+	var p *piece
+	err := c.seek(ctx)
+	if err == io.EOF { //nolint:errorlint // a wrapped one is a failure
+		return nil, cmp.Or(c.leaveFile(ctx), err)
+	} else if err == nil {
+		p, err = c.cut(memory)
 	}
-	if c.left.From >= c.left.To {
-		if err := c.leaveFile(ctx); err != nil {
-			return nil, err
-		}
-		return nil, io.EOF
-	}
-	p, err := c.cut(ctx, memory)
 	if err != nil {
 		return nil, errors.Join(err, c.Close()) // a retry opens the file again
 	}
@@ -52,12 +51,27 @@ func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Pi
 	return p, nil
 }
 
-func (c *cutter) cut(ctx context.Context, memory extractor.Memory) (*piece, error) {
-	if c.left.From >= c.group.To {
-		if err := c.openGroup(ctx); err != nil {
-			return nil, err
+// seek opens the row group of the next row that may be needed, or returns io.EOF.
+func (c *cutter) seek(ctx context.Context) error {
+	for c.left.From < c.left.To {
+		if c.left.From < c.group.To {
+			return nil
 		}
+		c.closeGroup()
+		place := c.groupAt(c.left.From)
+		if !c.paths.Skips(place.file) {
+			if err := c.enterFile(ctx, place.file); err != nil {
+				return err
+			} else if c.file.mayMatch(place.index, c.where, c.schema) {
+				return c.openGroup(place)
+			}
+		}
+		c.left.From = place.To
 	}
+	return io.EOF
+}
+
+func (c *cutter) cut(memory extractor.Memory) (*piece, error) {
 	p := &piece{
 		memory: memory, wanted: c.wanted, columns: c.columns, position: c.left.From,
 		origin: origin{c.file.Name, c.left.From - c.group.fileStart},
@@ -77,14 +91,7 @@ func (c *cutter) cut(ctx context.Context, memory extractor.Memory) (*piece, erro
 	return p, nil
 }
 
-func (c *cutter) openGroup(ctx context.Context) error {
-	c.closeGroup()
-	place := c.groupAt(c.left.From)
-	if c.file == nil || c.file.index != place.file {
-		if err := c.enterFile(ctx, place.file); err != nil {
-			return err
-		}
-	}
+func (c *cutter) openGroup(place groupPlace) error {
 	c.group, c.cursors = place, make([][]*cursor, len(c.columns))
 	rowSize := int64(1)
 	for k, n := range c.columns {
@@ -126,7 +133,9 @@ func (c *cutter) openLeaf(l *leaf) (*cursor, int64, error) {
 }
 
 func (c *cutter) enterFile(ctx context.Context, index int) (err error) {
-	if err := c.leaveFile(ctx); err != nil {
+	if c.file != nil && c.file.index == index {
+		return nil
+	} else if err := c.leaveFile(ctx); err != nil {
 		return err
 	}
 	if c.file, err = c.openFile(ctx, index); err != nil {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/parquet-go/parquet-go/format"
 )
 
 const (
@@ -22,6 +24,7 @@ var (
 type footer struct {
 	columns []*node
 	groups  []groupMeta
+	orders  []format.ColumnOrder // by leaf
 }
 
 // survive turns a panic into an error. The libraries' decoders panic on some damaged input.
@@ -86,5 +89,5 @@ func parseFooter(meta *fileMeta) (_ *footer, err error) {
 	if meta.NumRows != total && meta.NumRows != 0 { // some writers leave it at 0
 		return nil, fmt.Errorf("it counts %d rows, and its row groups hold %d", meta.NumRows, total)
 	}
-	return &footer{columns, meta.RowGroups}, applyArrow(columns, meta.KeyValueMetadata)
+	return &footer{columns, meta.RowGroups, meta.ColumnOrders}, applyArrow(columns, meta.KeyValueMetadata)
 }

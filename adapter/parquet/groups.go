@@ -6,27 +6,49 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/storage"
 )
 
 const (
 	maxGroupRows   = 128 << 10
 	maxGroupBytes  = 16 << 20
+	minGroupBytes  = 256 << 10
 	maxGroupsAhead = 8
 	sampleBytes    = 256 << 10 // from which the size of a full group is guessed
 )
+
+// A pace is what each writer may use of the run's cores and memory.
+type pace struct {
+	workers    int
+	ahead      int // row groups that may be encoded while the next is filled
+	groupBytes int
+}
+
+func paceOf(setup loader.Setup) pace {
+	const held = 3 // times its values: room to grow, and the encoded pages
+	writers := max(min(setup.Partitions, setup.Workers), 1)
+	p := pace{workers: max(setup.Workers/writers, 1), groupBytes: maxGroupBytes}
+	p.ahead = min(p.workers/2, maxGroupsAhead)
+	if setup.Memory > 0 {
+		share := setup.Memory / int64(held*writers)
+		p.ahead = min(p.ahead, int(max(share/maxGroupBytes-1, 1)))
+		p.groupBytes = int(min(max(share/int64(p.ahead+1), minGroupBytes), maxGroupBytes))
+	}
+	return p
+}
 
 // A group is a row group in memory.
 type group struct {
 	buffers            [][]*buffer // by variant and leaf
 	rows, size, leaves int
+	maxSize            int
 	done               chan struct{} // closed once it is written, or err is set
 	err                error
 }
@@ -59,7 +81,7 @@ func (g *group) end(nodes []*node, n, size int) {
 	g.cover(nodes)
 	wasSmall := g.size < sampleBytes
 	if g.rows, g.size = g.rows+n, g.size+size; wasSmall && g.size >= sampleBytes {
-		factor := min(maxGroupRows/float64(g.rows), maxGroupBytes/float64(g.size))
+		factor := min(maxGroupRows/float64(g.rows), float64(g.maxSize)/float64(g.size))
 		for _, b := range slices.Concat(g.buffers...) {
 			b.reserve(factor)
 		}
@@ -73,12 +95,13 @@ type groupWriter struct {
 	groups      []groupMeta // that are staged
 	filling     *group
 	pending     []*group
-	ahead       int // the most that may be pending
-	err         error
+	pace
+	err error
 }
 
-func (t *target) openGroups(ctx context.Context, earlier part, ahead int) (w *groupWriter, err error) {
-	w = &groupWriter{codec: t.codec, filling: new(group), ahead: ahead}
+func (t *target) openGroups(ctx context.Context, earlier part) (w *groupWriter, err error) {
+	w = &groupWriter{codec: t.codec, pace: paceOf(t.setup)}
+	w.filling = &group{maxSize: w.groupBytes}
 	if w.groups, err = t.readIndex(ctx, earlier); err != nil {
 		return nil, err
 	}
@@ -109,7 +132,7 @@ func (t *target) readIndex(ctx context.Context, p part) (groups []groupMeta, _ e
 
 // groupWithRoom returns the group to which a chunk of n rows belongs.
 func (w *groupWriter) groupWithRoom(n, size int) (*group, error) {
-	if g := w.filling; g.rows+n > maxGroupRows || g.size+size+(g.rows+n)*g.leaves > maxGroupBytes {
+	if g := w.filling; g.rows+n > maxGroupRows || g.size+size+(g.rows+n)*g.leaves > g.maxSize {
 		w.send()
 	}
 	return w.filling, w.err
@@ -117,7 +140,7 @@ func (w *groupWriter) groupWithRoom(n, size int) (*group, error) {
 
 // send starts on the group that is being filled, and takes another.
 func (w *groupWriter) send() {
-	g, next := w.filling, new(group)
+	g, next := w.filling, &group{maxSize: w.groupBytes}
 	if g.rows == 0 || w.err != nil {
 		return
 	}
@@ -166,7 +189,7 @@ func (w *groupWriter) close() error {
 // stage encodes g, and writes it once the group before it is written.
 func (w *groupWriter) stage(g, before *group) error {
 	buffers := slices.Concat(g.buffers...)
-	err := encodeAll(buffers, g.rows, w.codec)
+	err := w.encodeAll(buffers, g.rows)
 	if before != nil {
 		if <-before.done; before.err != nil {
 			return before.err
@@ -191,11 +214,11 @@ func (w *groupWriter) stage(g, before *group) error {
 }
 
 // encodeAll begins with the largest, so that the cores finish together.
-func encodeAll(buffers []*buffer, rows int, codec format.CompressionCodec) error {
+func (w *groupWriter) encodeAll(buffers []*buffer, rows int) error {
 	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
+	workers.SetLimit(w.workers)
 	for _, b := range slices.SortedFunc(slices.Values(buffers), func(b, c *buffer) int { return len(c.data) - len(b.data) }) {
-		workers.Go(func() error { return b.encode(rows, codec) })
+		workers.Go(func() error { return b.encode(rows, w.codec) })
 	}
 	return workers.Wait()
 }

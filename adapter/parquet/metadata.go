@@ -9,7 +9,7 @@ import (
 )
 
 // These are the parts of Parquet's footer that Rowmill uses. parquet-go's own structs refuse a
-// valid file that has a metadata key with no value.
+// valid file that has a metadata key with no value, and cannot tell an absent count of nulls from 0.
 type (
 	fileMeta struct {
 		Version          int32                              `thrift:"1,required"`
@@ -47,7 +47,14 @@ type (
 		TotalCompressedSize   int64                         `thrift:"7,required"`
 		DataPageOffset        int64                         `thrift:"9,required"`
 		DictionaryPageOffset  int64                         `thrift:"11,optional"`
-		Statistics            format.Statistics             `thrift:"12,optional,writezero"`
+		Statistics            statistics                    `thrift:"12,optional,writezero"`
+	}
+	statistics struct {
+		Max       []byte             `thrift:"1,optional"`
+		Min       []byte             `thrift:"2,optional"`
+		NullCount thrift.Null[int64] `thrift:"3,optional"`
+		MaxValue  []byte             `thrift:"5,optional"`
+		MinValue  []byte             `thrift:"6,optional"`
 	}
 )
 

@@ -178,7 +178,7 @@ func TestFarOffTimestampsKeepTheirInstant(t *testing.T) {
 	want := column("at", micros, list...)
 	path, int96 := write(t, from(want)), tempFile(t)
 	sameRows(t, fetch(t, read(path)), want)
-	runPeer(t, testservice.Peers(t).Python, "testdata/int96.py", path, int96)
+	runPeer(t, testservice.Peers(t).Python, "testdata/rewrite.py", path, int96, `{"use_deprecated_int96_timestamps": true, "store_schema": false}`)
 	if stored := duckDB(t, "SELECT type FROM parquet_metadata('"+int96+"')"); stored != "INT96" {
 		t.Fatalf("PyArrow wrote %s", stored)
 	}

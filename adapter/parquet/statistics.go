@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/parquet-go/bitpack/unsafecast"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rowmill/rowmill/entry"
@@ -15,8 +16,8 @@ import (
 const maxBound = 128
 
 // statistics lets readers skip a row group. distinct is nil, or where each value first appears.
-func (b *buffer) statistics(distinct []int32) format.Statistics {
-	s := format.Statistics{NullCount: int64(b.entries - b.count)}
+func (b *buffer) statistics(distinct []int32) statistics {
+	s := statistics{NullCount: thrift.New(int64(b.entries - b.count))}
 	kind, physical := b.leaf.Type.Kind, b.leaf.physical
 	switch {
 	case b.count == 0 || kind == entry.KindJSON || kind == entry.KindDecimal && b.leaf.width == 16:

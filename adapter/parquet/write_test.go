@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -149,4 +150,16 @@ func TestRestartGoesOnFromTheCheckpoint(t *testing.T) {
 		t.Fatalf("saw %v: %+v, %v", seen, report.Counts, err)
 	}
 	checkUnevenDocuments(t, path)
+}
+
+func TestRowGroupsShrinkToFitTheMemoryLimit(t *testing.T) {
+	want, groups := manyRows(), map[int64]int{}
+	for _, limit := range []int64{1 << 30, 8 << 20} {
+		path := write(t, from(want), flow.MemoryLimit(limit), flow.Workers(1), flow.ChunkSize(1000))
+		sameRows(t, fetch(t, read(path)), want)
+		groups[limit] = must(strconv.Atoi(duckDB(t, "SELECT num_row_groups FROM parquet_file_metadata('"+path+"')")))
+	}
+	if groups[1<<30] != 2 || groups[8<<20] < want.Size()/(1<<20) {
+		t.Errorf("got these numbers of row groups by limit: %v", groups)
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -52,8 +51,7 @@ func (t *target) Open(ctx context.Context, _ int, from loader.Position) (_ loade
 		}
 		w.addVariant(v, n)
 	}
-	ahead := min(max(runtime.GOMAXPROCS(0)/2/max(t.setup.Partitions, 1), 1), maxGroupsAhead)
-	if w.out, err = t.openGroups(ctx, earlier, ahead); err != nil {
+	if w.out, err = t.openGroups(ctx, earlier); err != nil {
 		return nil, err
 	}
 	if from == nil {
