@@ -15,7 +15,7 @@ import (
 // An Extractor is an immutable description of a source.
 type Extractor interface {
 	// Open learns the schema and fixes what will be read. To go on with an earlier run, or to
-	// join one from another process, saved is what [Resumable.State] returned; else it is nil.
+	// join one from another process, saved is what [Resumable.State] or [Sharer.Share] returned; else it is nil.
 	Open(ctx context.Context, saved []byte) (Source, error)
 	// String names the source in plans and errors. It holds no secret and is the same in every run.
 	String() string

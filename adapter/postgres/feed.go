@@ -59,12 +59,12 @@ func (t *target) feeds(a *rows.Arena, f entry.Field, values rows.Column, fail ro
 		return natural
 	})
 	for k := 1; k < len(types); k++ {
-		if slices.Index(types[1:], types[k]) != k-1 {
+		if slices.IndexFunc(types[1:], func(t pgType) bool { return t.sql == types[k].sql }) != k-1 {
 			continue
 		}
 		keep := rows.NewBitmap(a, values.Len, false)
 		for i, tag := range tags {
-			if tag > 0 && types[tag] == types[k] {
+			if tag > 0 && types[tag].sql == types[k].sql {
 				keep.Set(i)
 			}
 		}

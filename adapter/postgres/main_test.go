@@ -22,8 +22,8 @@ func TestMain(m *testing.M) {
 // A database is a test's own schema. Its pool has one connection, which must be enough for anything.
 type database struct {
 	*pgxpool.Pool
-	t      testing.TB
-	schema string
+	t           testing.TB
+	url, schema string
 }
 
 func newPool(url, schema string, change func(*pgxpool.Config)) (*pgxpool.Pool, error) {
@@ -40,7 +40,12 @@ func newPool(url, schema string, change func(*pgxpool.Config)) (*pgxpool.Pool, e
 
 func open(t testing.TB, statements string) database {
 	t.Helper()
-	db := database{t: t, schema: "test_" + strings.ToLower(rand.Text())}
+	return openAt(t, testservice.Postgres(t), statements)
+}
+
+func openAt(t testing.TB, url, statements string) database {
+	t.Helper()
+	db := database{t: t, url: url, schema: "test_" + strings.ToLower(rand.Text())}
 	db.Pool = db.otherPool(nil)
 	db.do("CREATE SCHEMA " + db.schema + ";" + statements)
 	t.Cleanup(func() { db.do("DROP SCHEMA " + db.schema + " CASCADE") })
@@ -49,7 +54,7 @@ func open(t testing.TB, statements string) database {
 
 func (db database) otherPool(change func(*pgxpool.Config)) *pgxpool.Pool {
 	db.t.Helper()
-	pool, err := newPool(testservice.Postgres(db.t), db.schema, change)
+	pool, err := newPool(db.url, db.schema, change)
 	expect.Is(db.t, err, nil)
 	db.t.Cleanup(pool.Close)
 	return pool

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/rowmill/rowmill/entry"
@@ -49,15 +50,26 @@ func (r Reader) String() string {
 // Without synchronized scans, a table is read from its first page each time.
 const beginReading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL synchronize_seqscans = off; " + settings
 
+// The server cannot see the deadlock if a reader queues behind a change that waits for the keeper's lock.
+const waitBriefly = "SET LOCAL lock_timeout = '30s'"
+
+func joinSnapshot(id string) string { return "SET TRANSACTION SNAPSHOT " + literal(id) }
+
 // Open implements [extractor.Extractor].
-func (r Reader) Open(ctx context.Context, saved []byte) (extractor.Source, error) {
+func (r Reader) Open(ctx context.Context, saved []byte) (_ extractor.Source, err error) {
+	var then readState
+	if saved != nil {
+		if then, err = stateFormat.Decode(saved); err != nil {
+			return nil, err
+		}
+	}
 	keeper, err := connect(ctx, r.pool)
 	if err != nil {
 		return nil, err
 	}
 	s := &source{Reader: r, keeper: keeper, from: "(" + r.query + "\n) AS q"}
-	if err = s.open(ctx); err == nil && saved != nil {
-		err = s.restore(saved)
+	if err = s.open(ctx, then.Snapshot); err == nil && saved != nil {
+		err = s.restore(then)
 	}
 	if err != nil {
 		keeper.close()
@@ -76,8 +88,12 @@ type source struct {
 	readings []reading
 }
 
-func (s *source) open(ctx context.Context) error {
+// open takes a new snapshot, unless it is given one to join.
+func (s *source) open(ctx context.Context, snapshot string) error {
 	begin := []string{beginReading}
+	if snapshot != "" {
+		begin = append(begin, waitBriefly, joinSnapshot(snapshot))
+	}
 	if s.query == "" {
 		name, err := parseTableName(s.table)
 		if err != nil {
@@ -93,6 +109,9 @@ func (s *source) open(ctx context.Context) error {
 		}
 	}
 	if err := s.keeper.run(ctx, begin...); err != nil {
+		return err
+	}
+	if err := s.checkArguments(ctx); err != nil {
 		return err
 	}
 	columns, err := s.keeper.describe(ctx, "SELECT * FROM "+s.from)
@@ -113,6 +132,15 @@ func (s *source) open(ctx context.Context) error {
 	return s.keeper.QueryRow(ctx, "SELECT pg_export_snapshot()").Scan(&s.snapshot)
 }
 
+// checkArguments keeps a filter's values from standing in for arguments that a query lacks.
+func (s *source) checkArguments(ctx context.Context) error {
+	description, err := s.keeper.PgConn().Prepare(ctx, "", "SELECT FROM "+s.from, nil)
+	if err == nil && len(description.ParamOIDs) != len(s.args) {
+		return fmt.Errorf("the query takes %d arguments, and was given %d", len(description.ParamOIDs), len(s.args))
+	}
+	return err
+}
+
 func (s *source) Schema() rows.Schema {
 	return rows.NewSchema(each(s.readings, func(r reading) entry.Field { return entry.Field{Name: r.name, Type: r.holder} })...)
 }
@@ -126,8 +154,8 @@ func (s *source) wanted(scan extractor.Scan) []reading {
 	return slices.DeleteFunc(slices.Clone(s.readings), func(r reading) bool { return !scan.Columns.Has(r.name) })
 }
 
-func (s *source) selection(readings []reading, where string, limit int64) string {
-	query := "SELECT " + commas(readings, func(r reading) string { return quote(r.name) }) + " FROM " + s.from + where
+func (s *source) selection(readings []reading, w *where, limit int64) string {
+	query := "SELECT " + commas(readings, func(r reading) string { return quote(r.name) }) + " FROM " + s.from + w.String()
 	if s.byKey {
 		query += " ORDER BY " + commas(s.key, quote)
 	}
@@ -144,10 +172,34 @@ func (s session) start(ctx context.Context, query string, args []any, formats []
 		return nil, err
 	}
 	var bound pgx.ExtendedQueryBuilder
-	if err := bound.Build(s.TypeMap(), description, args); err != nil {
+	others := each(args, func(arg any) any {
+		if _, binary := arg.(binaryArg); binary {
+			return nil
+		}
+		return arg
+	})
+	if err := bound.Build(s.TypeMap(), description, others); err != nil {
 		return nil, err
 	}
+	for i, arg := range args {
+		if raw, binary := arg.(binaryArg); binary {
+			bound.ParamValues[i], bound.ParamFormats[i] = raw, pgtype.BinaryFormatCode
+		}
+	}
 	return s.PgConn().ExecPrepared(ctx, "", bound.ParamValues, bound.ParamFormats, formats), nil
+}
+
+// row returns the first row of a query as text, or nil if it has none.
+func (s session) row(ctx context.Context, query string, args []any) ([][]byte, error) {
+	result, err := s.start(ctx, query, args, nil)
+	if err != nil {
+		return nil, err
+	}
+	found := result.Read()
+	if len(found.Rows) == 0 {
+		return nil, found.Err
+	}
+	return found.Rows[0], found.Err
 }
 
 // Guessing implements [extractor.Guesser]. The guess is that no column has odd values, such as an
@@ -158,27 +210,36 @@ func (s *source) Guessing() bool {
 
 // Survey implements [extractor.Guesser]. The server does the looking.
 func (s *source) Survey(ctx context.Context, scan extractor.Scan, _ int) error {
+	odd, err := s.findOdd(ctx, scan)
+	if slices.ContainsFunc(scan.Where, func(c rows.Condition) bool { return slices.Contains(odd, c.Column) }) {
+		scan.Where = nil // with the column's new type, the scan will keep more rows
+		odd, err = s.findOdd(ctx, scan)
+	}
+	if err == nil {
+		s.settle(odd)
+	}
+	return err
+}
+
+// findOdd names the columns that have odd values in a scan's rows.
+func (s *source) findOdd(ctx context.Context, scan extractor.Scan) (odd []string, err error) {
 	wanted := s.wanted(scan)
 	doubted := slices.DeleteFunc(slices.Clone(wanted), func(r reading) bool { return r.oddTest == "" })
-	var odd []string
-	if len(doubted) > 0 {
-		tests := commas(doubted, func(r reading) string { return "bool_or(" + r.oddTest + ")" })
-		result, err := s.keeper.start(ctx, "SELECT "+tests+" FROM ("+s.selection(wanted, "", scan.Limit)+") AS scanned", s.args, nil)
-		if err != nil {
-			return err
-		}
-		found := result.Read()
-		if found.Err != nil {
-			return found.Err
-		}
-		for i, r := range doubted {
-			if string(found.Rows[0][i]) == "t" {
-				odd = append(odd, r.name)
-			}
+	if len(doubted) == 0 {
+		return nil, nil
+	}
+	w, err := s.where(ctx, s.keeper, scan.Where)
+	if err != nil {
+		return nil, err
+	}
+	tests := commas(doubted, func(r reading) string { return "bool_or(" + r.oddTest + ")" })
+	found, err := s.keeper.row(ctx, "SELECT "+tests+" FROM ("+s.selection(wanted, w, scan.Limit)+") AS scanned", w.args)
+	for i, answer := range found {
+		if string(answer) == "t" {
+			odd = append(odd, doubted[i].name)
 		}
 	}
-	s.settle(odd)
-	return nil
+	return odd, err
 }
 
 // settle ends the guessing, given the columns that have odd values.

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -31,22 +30,12 @@ func (s *source) Scan(ctx context.Context, scan extractor.Scan) (_ extractor.Cut
 			return nil, err
 		}
 	}
-	selected, where, args := c.readings, p.pageRange(), s.args
-	if s.byKey {
-		selected = slices.Concat(selected, each(s.key, func(name string) reading { return reading{column: column{name: name}, format: pgtype.TextFormatCode} }))
-		where, args = s.keyRange(p, c.next.After)
-		if scan.Limit > 0 {
-			scan.Limit = max(scan.Limit, int64(c.next.Rows))
-		}
-	}
 	if c.session, err = connect(ctx, s.pool); err != nil {
 		return nil, err
 	}
 	ctx, c.cancel = context.WithCancel(ctx)
-	// The server cannot see the deadlock if this queues behind a change that waits for the keeper's lock.
-	err = c.session.run(ctx, beginReading, "SET TRANSACTION SNAPSHOT '"+strings.ReplaceAll(cmp.Or(p.Snapshot, s.snapshot), "'", "''")+"'", "SET LOCAL lock_timeout = '30s'")
-	if err == nil {
-		c.result, err = c.session.start(ctx, s.selection(selected, where, scan.Limit), args, each(selected, func(r reading) int16 { return r.format }))
+	if err = c.session.run(ctx, beginReading, waitBriefly, joinSnapshot(cmp.Or(p.Snapshot, s.snapshot))); err == nil {
+		c.result, err = s.send(ctx, c, scan, p)
 	}
 	if err != nil {
 		c.cancel()
@@ -54,6 +43,24 @@ func (s *source) Scan(ctx context.Context, scan extractor.Scan) (_ extractor.Cut
 		return nil, err
 	}
 	return c, nil
+}
+
+// send sends the query for what is left of a cutter's part.
+func (s *source) send(ctx context.Context, c *cutter, scan extractor.Scan, p part) (*pgconn.ResultReader, error) {
+	w, err := s.where(ctx, c.session, scan.Where)
+	if err != nil {
+		return nil, err
+	}
+	p.pageRange(w)
+	selected := c.readings
+	if s.byKey {
+		selected = slices.Concat(selected, each(s.key, func(name string) reading { return reading{column: column{name: name}, format: pgtype.TextFormatCode} }))
+		s.keyRange(w, p, c.next.After)
+		if scan.Limit > 0 {
+			scan.Limit = max(scan.Limit, int64(c.next.Rows))
+		}
+	}
+	return c.session.start(ctx, s.selection(selected, w, scan.Limit), w.args, each(selected, func(r reading) int16 { return r.format }))
 }
 
 type cutter struct {

@@ -47,7 +47,7 @@ func (s session) run(ctx context.Context, statements ...string) error {
 // settings make the text of a value exact, and mean the same to any server. They also let a
 // transaction wait for the rest of its flow.
 const settings = `SET LOCAL client_encoding = 'UTF8'; SET LOCAL datestyle = 'ISO'; SET LOCAL intervalstyle = 'postgres';
-	SET LOCAL extra_float_digits = 3; SET LOCAL idle_in_transaction_session_timeout = 0`
+	SET LOCAL extra_float_digits = 3; SET LOCAL array_nulls = on; SET LOCAL idle_in_transaction_session_timeout = 0`
 
 const beginWriting = "BEGIN ISOLATION LEVEL READ COMMITTED; " + settings
 
@@ -106,6 +106,10 @@ func checkName(name string) error {
 }
 
 func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
+
+func literal(text string) string { return "E'" + literalEscapes.Replace(text) + "'" }
+
+var literalEscapes = strings.NewReplacer(`'`, `''`, `\`, `\\`)
 
 // each returns what f makes of each item.
 func each[T, U any](items []T, f func(T) U) []U {

@@ -31,14 +31,14 @@ func (p part) String() string {
 	return ""
 }
 
-func (p part) pageRange() string {
-	switch {
-	case p.To > 0:
-		return fmt.Sprintf(" WHERE ctid >= '(%d,0)' AND ctid < '(%d,0)'", p.From, p.To)
-	case p.From > 0:
-		return fmt.Sprintf(" WHERE ctid >= '(%d,0)'", p.From)
+// pageRange keeps the rows of the part's pages.
+func (p part) pageRange(w *where) {
+	if p.From > 0 {
+		w.and(fmt.Sprintf("ctid >= '(%d,0)'", p.From))
 	}
-	return ""
+	if p.To > 0 {
+		w.and(fmt.Sprintf("ctid < '(%d,0)'", p.To))
+	}
 }
 
 // Split implements [extractor.Splitter].

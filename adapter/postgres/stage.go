@@ -33,11 +33,11 @@ func fieldOf(name string, t pgType) field {
 		f.Check = "CAST(" + as(t.sql) + " AS " + strings.ReplaceAll(t.bare, "%", "%%") + ") = " + as(t.bare)
 	case t.oid == pgtype.NameOID || t.oid == pgtype.QCharOID:
 		f.Check = as(t.sql) + "::text = %[1]s"
-	case t.item == pgtype.NameOID || t.item == pgtype.QCharOID:
+	case t.element != 0 && (t.parts[0].oid == pgtype.NameOID || t.parts[0].oid == pgtype.QCharOID):
 		f.Check = as(t.sql) + "::text[] = %[1]s::text[]"
 	case t.oid == moneyOID:
 		f.Check = "CASE WHEN %[1]s ~ '^-?[$]?[0-9,]*[.][0-9]+$' THEN %[1]s::money::numeric = translate(%[1]s, '$,', '')::numeric ELSE %[1]s::money = %[1]s::money END"
-	case t.item == moneyOID:
+	case t.element != 0 && t.parts[0].oid == moneyOID:
 		f.Check = `CASE WHEN %[1]s ~ '^([{},]|NULL|"-?[0-9]*[.]?[0-9]+")*$' THEN ` + as(t.sql) + "::numeric[] = %[1]s::numeric[] ELSE " + as(t.sql) + " IS NOT NULL OR %[1]s IS NULL END"
 	default:
 		f.Check = "length(" + as(t.sql) + "::text) >= 0"

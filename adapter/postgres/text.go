@@ -19,7 +19,7 @@ import (
 func appendText(dst []byte, v entry.Value, t pgType) ([]byte, error) {
 	switch kind := v.Kind(); {
 	case t.element != 0 && isSequence(v):
-		return appendArray(dst, v, t.item)
+		return appendArray(dst, v, t.parts[0].oid)
 	case kind == entry.KindBytes:
 		return hex.AppendEncode(append(dst, `\x`...), []byte(v.Text())), nil
 	case (kind == entry.KindDuration || kind == entry.KindTime) && v.Duration()%time.Microsecond != 0:

@@ -21,6 +21,9 @@ const (
 	epochMicros  = epochDays * microsPerDay
 )
 
+// The server's calendar, in days from 1970.
+const firstDay, lastDay = -2440588, 2145042905
+
 // The server's last timestamps do not fit in microseconds since 1970. They are spelt and read as
 // so many whole cycles of the calendar earlier.
 const (
@@ -96,7 +99,7 @@ func encodeTime(c *rows.Column, t pgType) encoder {
 func encodeDate(c *rows.Column, _ pgType) encoder {
 	values := rows.Values[int32](c)
 	return func(dst []byte, i int) ([]byte, error) {
-		if values[i] <= math.MinInt32+epochDays {
+		if values[i] < firstDay || values[i] > lastDay {
 			return dst, strconv.ErrRange
 		}
 		return be.AppendUint32(dst, uint32(values[i]-epochDays)), nil
@@ -107,7 +110,7 @@ func encodeTimestamp(c *rows.Column, t pgType) encoder {
 	values, tick := rows.Values[int64](c), t.tick()
 	return func(dst []byte, i int) ([]byte, error) {
 		switch {
-		case values[i] <= math.MinInt64+epochMicros:
+		case values[i] < firstDay*microsPerDay:
 			return dst, strconv.ErrRange
 		case tick > 1 && values[i]%tick != 0:
 			return dst, errRounded

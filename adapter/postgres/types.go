@@ -1,11 +1,8 @@
 package postgres
 
 import (
-	"context"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/rowmill/rowmill/entry"
@@ -19,13 +16,24 @@ type column struct {
 
 // A pgType is a type on the server. For a domain, it is the base type.
 type pgType struct {
-	oid     uint32
-	mod     int32  // the encoded length, precision or scale, or -1
-	element uint32 // of an array
-	item    uint32 // the element, or its base type if it is a domain
-	sql     string // such as "numeric(5,2)"
-	bare    string // the same without any modifier, even one in the domain of its elements
+	oid      uint32
+	mod      int32  // the encoded length, precision or scale, or -1; for money, its decimals
+	sql      string // such as "numeric(5,2)"
+	bare     string // the same without any modifier, even one in the domain of its elements
+	category string
+	element  uint32   // of an array, even if it is a domain
+	parts    []pgType // an array's element, a range's bound, or a composite's fields
+	// localZone means that the server takes a time without a zone to be in another zone than UTC.
+	localZone bool
 }
+
+// The server's categories of types.
+const (
+	categoryArray     = "A"
+	categoryComposite = "C"
+	categoryEnum      = "E"
+	categoryString    = "S"
+)
 
 // A scalar is a type that travels in its binary form.
 type scalar struct {
@@ -33,11 +41,11 @@ type scalar struct {
 	holder entry.Type
 	decode decoder
 	encode encoding
-	// odd, if set, is an SQL test for the values that holder has no room for.
+	// odd, if set, is an SQL test for the values that holder has no room for. An index can serve it.
 	odd string
 }
 
-const oddTimestamp = "NOT isfinite(%[1]s) OR %[1]s > '294247-01-01'"
+const oddTimestamp = "%[1]s = '-infinity' OR %[1]s > '294247-01-01'"
 
 var scalars = map[uint32]scalar{
 	pgtype.BoolOID:        {"boolean", entry.BoolType, decodeBool, encodeBool, ""},
@@ -55,7 +63,7 @@ var scalars = map[uint32]scalar{
 	pgtype.JSONOID:        {"json", entry.JSONType, decodeJSON(0), encodeBytes, ""},
 	pgtype.JSONBOID:       {"jsonb", entry.JSONType, decodeJSON(1), encodeJSONB, ""},
 	pgtype.TimeOID:        {"time without time zone", entry.TimeType, decodeFixed(readTime), encodeTime, ""},
-	pgtype.DateOID:        {"date", entry.DateType, decodeFixed(readDate), encodeDate, "NOT isfinite(%s)"},
+	pgtype.DateOID:        {"date", entry.DateType, decodeFixed(readDate), encodeDate, "%s IN ('-infinity', 'infinity')"},
 	pgtype.TimestampOID:   {"timestamp without time zone", entry.DateTimeType(entry.Micros), decodeFixed(readTimestamp), encodeTimestamp, oddTimestamp},
 	pgtype.TimestamptzOID: {"timestamp with time zone", entry.TimestampType(entry.Micros, "UTC"), decodeFixed(readTimestamp), encodeTimestamp, oddTimestamp},
 }
@@ -81,47 +89,23 @@ var naturalOIDs = map[entry.Kind]uint32{
 
 // naturalType returns the type of a new column for values of type t.
 func naturalType(t entry.Type) pgType {
-	named := func(oid, element uint32, name string) pgType { return pgType{oid, -1, element, element, name, name} }
+	named := func(oid uint32, name string) pgType { return pgType{oid: oid, mod: -1, sql: name, bare: name} }
 	if oid, ok := naturalOIDs[t.Kind]; ok {
-		natural := named(oid, 0, scalars[oid].sql)
+		natural := named(oid, scalars[oid].sql)
 		if t.Kind == entry.KindDecimal {
 			natural.sql = fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
 		}
 		return natural
 	}
 	if t.Kind == entry.KindDuration {
-		return named(pgtype.IntervalOID, 0, "interval")
+		return named(pgtype.IntervalOID, "interval")
 	}
 	if t.Kind == entry.KindList {
 		if oid, ok := naturalOIDs[t.Fields[0].Type.Kind]; ok {
-			return named(0, oid, scalars[oid].sql+"[]")
+			array := named(0, scalars[oid].sql+"[]")
+			array.category, array.element, array.parts = categoryArray, oid, []pgType{named(oid, scalars[oid].sql)}
+			return array
 		}
 	}
-	return named(pgtype.JSONBOID, 0, "jsonb")
-}
-
-// describe returns a query's columns. In a transaction, its tables keep them until the end.
-func (s session) describe(ctx context.Context, query string) ([]column, error) {
-	description, err := s.PgConn().Prepare(ctx, "", query, nil)
-	if err != nil {
-		return nil, err
-	}
-	fields := description.Fields
-	result, _ := s.Query(ctx, `SELECT format_type(t.oid, f.mod), format_type(coalesce(item.bare, t.oid), -1),
-			CASE t.typcategory WHEN 'A' THEN t.typelem ELSE 0 END, coalesce(item.oid, 0)
-		FROM unnest($1::oid[], $2::int[]) WITH ORDINALITY f(type, mod, n) JOIN pg_type t ON t.oid = f.type
-		LEFT JOIN LATERAL (
-			WITH RECURSIVE chain(type, limited) AS (
-				SELECT t.typelem, false WHERE t.typcategory = 'A'
-				UNION ALL SELECT typbasetype, limited OR typtypmod >= 0 FROM chain JOIN pg_type ON oid = type AND typtype = 'd')
-			SELECT oid, CASE WHEN limited THEN nullif(typarray, 0) END AS bare FROM chain JOIN pg_type ON oid = type AND typtype <> 'd'
-		) AS item ON true ORDER BY f.n`,
-		each(fields, func(f pgconn.FieldDescription) uint32 { return f.DataTypeOID }),
-		each(fields, func(f pgconn.FieldDescription) int32 { return f.TypeModifier }))
-	return pgx.CollectRows(result, func(row pgx.CollectableRow) (column, error) {
-		c := column{fields[0].Name, pgType{oid: fields[0].DataTypeOID, mod: fields[0].TypeModifier}}
-		fields = fields[1:]
-		err := row.Scan(&c.sql, &c.bare, &c.element, &c.item)
-		return c, err
-	})
+	return named(pgtype.JSONBOID, "jsonb")
 }

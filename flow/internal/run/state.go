@@ -22,6 +22,8 @@ type state struct {
 	// Generation grows each time the run starts over, which leaves the earlier children behind.
 	Generation int            `json:"generation"`
 	Sources    map[int][]byte `json:"sources,omitempty"`
+	// Shared is what other processes open a source from, where that is not its saved state.
+	Shared map[int][]byte `json:"shared,omitempty"`
 	// Done counts the segments that have finished, and the next three fields hold their results.
 	Done     int                       `json:"done"`
 	Inputs   map[int][]loader.Position `json:"inputs,omitempty"`   // each barrier's sealed inputs

@@ -122,6 +122,9 @@ func (r *run) attempt(ctx context.Context, e *batch.StepExecution, resuming bool
 	}
 	guessing := r.guessing()
 	err := r.settle(ctx)
+	if err == nil {
+		err = r.share()
+	}
 	switch {
 	case err != nil:
 	case !resuming:
@@ -239,6 +242,7 @@ func (s Step) join(ctx context.Context, e *batch.StepExecution, child string, wo
 	if r.childName() != child {
 		return fmt.Errorf("%w: the flow has moved on from %s", batch.ErrFenced, child)
 	}
+	r.useShared()
 	if source := r.unsavedSource(); source != nil {
 		return source.Blame(errors.New("another process cannot read the same rows from this source; use a file, or run the partitions in goroutines"))
 	}
