@@ -136,7 +136,7 @@ func (s *jsonSource) frame(b block, columns rows.ColumnSet, memory Memory) (fram
 		for _, failure := range result.Failures {
 			decoded.Failures = append(decoded.Failures, Failure(failure))
 		}
-		return withDeclared(decoded, s.declared), err
+		return decoded.Cast(s.declared), err
 	}
 	return frame{size: len(whole.Text), lines: int64(bytes.Count(whole.Text, []byte("\n"))), state: int64(next), decode: decode}, nil
 }

@@ -19,8 +19,8 @@ func checkDeclared(declared rows.Schema) error {
 	return nil
 }
 
-// withDeclared casts documents' values to their declared types, and fails the rows that do not fit.
-func withDeclared(d Decoded, declared rows.Schema) Decoded {
+// Cast casts documents' values to their declared types, and fails the rows that do not fit.
+func (d Decoded) Cast(declared rows.Schema) Decoded {
 	if declared.Len() == 0 {
 		return d
 	}

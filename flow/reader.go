@@ -23,8 +23,9 @@ type itemReader[T any] struct {
 	decode func(rows.Rows, rows.Fail) []T
 
 	state    []byte
-	position []byte // of the piece in hand
-	taken    int    // of its records, or of those from it on that an earlier run took
+	position []byte          // at which the scan started
+	piece    extractor.Piece // in hand
+	taken    int             // of its records, or of those from it on that an earlier run took
 	items    []readItem[T]
 	fault    error // that follows the items
 }
@@ -49,7 +50,7 @@ func setBytes(c *batch.ExecutionContext, key string, value []byte) {
 
 func (r *itemReader[T]) Open(ctx context.Context, _ *batch.StepExecution, saved batch.ExecutionContext) (err error) {
 	*r = itemReader[T]{from: r.from, position: savedBytes(saved, "position"), taken: int(saved.IntOr("taken", 0))}
-	if r.taken > 0 && !saved.Has("source") {
+	if (r.taken > 0 || r.position != nil) && !saved.Has("source") {
 		return errors.New(r.from.String() + " cannot go on from the middle")
 	}
 	if r.source, err = r.from.Open(ctx, savedBytes(saved, "source")); err != nil {
@@ -107,7 +108,7 @@ func (r *itemReader[T]) Read(ctx context.Context) (zero T, _ error) {
 			r.fault = batch.Fatal(err)
 			continue
 		}
-		r.position, r.taken = piece.Position(), r.taken-len(r.items)
+		r.piece, r.taken = piece, r.taken-len(r.items)
 		r.load(piece)
 	}
 	r.taken++
@@ -136,8 +137,15 @@ func (r *itemReader[T]) load(piece extractor.Piece) {
 
 func (r *itemReader[T]) Save(_ context.Context, c *batch.ExecutionContext) error {
 	setBytes(c, "source", r.state)
-	setBytes(c, "position", r.position)
-	c.SetInt("taken", int64(r.taken))
+	position, taken := r.position, r.taken
+	switch {
+	case r.piece != nil && taken > 0:
+		position, taken = extractor.Resume(r.piece, taken)
+	case r.piece != nil:
+		position = r.piece.Position()
+	}
+	setBytes(c, "position", position)
+	c.SetInt("taken", int64(taken))
 	return nil
 }
 

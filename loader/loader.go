@@ -25,6 +25,8 @@ type Loader interface {
 type Traits struct {
 	// Staged means that nothing shows before Publish, so that a run may start over unseen.
 	Staged bool
+	// Idempotent means that writing rows again, under the same [Setup.Run], doubles none.
+	Idempotent bool
 	// Borrows means that a chunk is not used after its commit, so that its memory may be reused.
 	Borrows bool
 	// Replaces, if not empty, identifies what Publish replaces as a whole.
@@ -40,6 +42,8 @@ type Setup struct {
 	// Run identifies this load of this job instance. It is the same after a restart and in every
 	// process, unique otherwise, and safe in a file name.
 	Run string
+	// Generation grows each time the run starts over. What a target staged in an earlier one does not count.
+	Generation int
 	// Restartable means that a later run may go on from this one's positions.
 	Restartable bool
 	// Durable means that what a position covers must survive a loss of power.

@@ -24,6 +24,14 @@ func (s ColumnSet) Has(name string) bool {
 // IsAll reports whether the set holds every column.
 func (s ColumnSet) IsAll() bool { return !s.only && len(s.names) == 0 }
 
+// Names returns the columns of the set, unless it is all but some. The caller must not change them.
+func (s ColumnSet) Names() (names []string, finite bool) {
+	if !s.only {
+		return nil, false
+	}
+	return s.names, true
+}
+
 // With returns the set and the named columns.
 func (s ColumnSet) With(names ...string) ColumnSet { return s.list(names, s.only) }
 

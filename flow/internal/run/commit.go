@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -128,8 +129,9 @@ func (r receipt) Refused(row int, err error) error {
 func (p *pipeline) checkpointIfDue(ctx context.Context, w *work, pt *part) error {
 	stopping := p.execution.Stopping()
 	var position []byte
+	var taken int
 	if p.resumable && pt.taken > 0 && (p.ChunkSize > 0 || stopping || time.Since(p.savedAt) >= checkpointEvery) {
-		position = w.piece.Position()
+		position, taken = extractor.Resume(w.piece, pt.taken)
 	}
 	if position == nil {
 		if stopping && (pt.taken > 0 || !p.resumable) {
@@ -137,7 +139,7 @@ func (p *pipeline) checkpointIfDue(ctx context.Context, w *work, pt *part) error
 		}
 		return nil
 	}
-	p.checkpoint.Position, p.checkpoint.Taken = position, pt.taken
+	p.checkpoint.Position, p.checkpoint.Taken = position, taken
 	err := p.collectPositions(ctx, func(w loader.Writer) (loader.Position, error) {
 		return w.(loader.Checkpointer).Checkpoint(ctx)
 	})

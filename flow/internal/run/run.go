@@ -103,7 +103,7 @@ func (r *run) rejectsStage() *plan.Stage {
 
 func (r *run) setup(stage *plan.Stage) loader.Setup {
 	setup := loader.Setup{
-		Schema: stage.Schema, Run: fmt.Sprintf("%s-%d", r.state.ID, stage.ID),
+		Schema: stage.Schema, Run: fmt.Sprintf("%s-%d", r.state.ID, stage.ID), Generation: r.state.Generation,
 		Restartable: r.Restartable, Durable: r.durable, Partitions: r.Partitions,
 		Workers: r.Workers, Memory: r.Memory / 4,
 		Skipping: r.skipping() && stage.Node != r.Rejects,
@@ -173,13 +173,18 @@ func (r *run) closeTargets(ctx context.Context, keepStaged bool) error {
 	return err
 }
 
-func (r *run) closeSources(ctx context.Context) (err error) {
+// closeSources closes the sources. If unfinished is set, it leaves the snapshots that the saved state names.
+func (r *run) closeSources(ctx context.Context, unfinished bool) (err error) {
 	for _, id := range slices.Sorted(maps.Keys(r.sources)) {
 		source := r.sources[id]
 		if noter, ok := source.(extractor.Noter); ok {
 			r.notes = append(r.notes, noter.Notes()...)
 		}
-		err = errors.Join(err, r.plan.Stages[id].Blame(source.Close(context.WithoutCancel(ctx))))
+		end := source.Close
+		if snapshot, ok := source.(extractor.Snapshot); ok && unfinished && r.state.Sources[id] != nil {
+			end = snapshot.Leave
+		}
+		err = errors.Join(err, r.plan.Stages[id].Blame(end(context.WithoutCancel(ctx))))
 	}
 	clear(r.sources)
 	return err
@@ -191,7 +196,7 @@ func inspect(ctx context.Context, last *plan.Node, settings Settings, look func(
 	if err != nil {
 		return err
 	}
-	defer func() { err = errs.Also(err, r.closeSources(ctx)) }()
+	defer func() { err = errs.Also(err, r.closeSources(ctx, false)) }()
 	if err := r.openSources(ctx); err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (s Step) Execute(ctx context.Context, e *batch.StepExecution) (err error) {
 	defer func() {
 		published := r.state.Sealed != nil && r.state.Published == len(r.state.Sealed)
 		err = errs.Also(err, r.closeTargets(ctx, r.Restartable && (!published || errors.Is(err, errUnrecorded))))
-		if err = r.notePublished(errs.Also(err, r.closeSources(ctx))); s.Report != nil {
+		if err = r.notePublished(errs.Also(err, r.closeSources(ctx, true))); s.Report != nil {
 			s.Report(r.plan.Stages, r.state.Tallies, r.notes)
 		}
 	}()
@@ -90,6 +90,13 @@ func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
 	}
 	if err := r.openSources(ctx); err != nil {
 		return err
+	}
+	if resuming {
+		renewed, err := r.renewExpired(ctx)
+		if err != nil {
+			return err
+		}
+		resuming = !renewed
 	}
 	for ; ; resuming = false {
 		err := r.attempt(ctx, e, resuming)
@@ -167,7 +174,7 @@ func (r *run) startOver(ctx context.Context, e *batch.StepExecution) error {
 
 func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
 	// A restart that only has to publish opens no barrier, and so could remove no spill file.
-	if err := errs.Also(r.closeSources(ctx), r.closeBarriers(ctx, false)); err != nil {
+	if err := errs.Also(r.closeSources(ctx, false), r.closeBarriers(ctx, false)); err != nil {
 		return err
 	}
 	sealed := map[int]sealedTarget{}
@@ -246,7 +253,7 @@ func (s Step) join(ctx context.Context, e *batch.StepExecution, child string, wo
 	if source := r.unsavedSource(); source != nil {
 		return source.Blame(errors.New("another process cannot read the same rows from this source; use a file, or run the partitions in goroutines"))
 	}
-	defer func() { err = errs.Also(errs.Also(err, r.closeTargets(ctx, true)), r.closeSources(ctx)) }()
+	defer func() { err = errs.Also(errs.Also(err, r.closeTargets(ctx, true)), r.closeSources(ctx, true)) }()
 	if err := r.openSources(ctx); err != nil {
 		return err
 	}
