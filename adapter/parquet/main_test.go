@@ -11,6 +11,7 @@ import (
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/testrows"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -73,19 +74,7 @@ func spelled(chunk rows.Rows, name string) string {
 	return strings.Join(texts, " ")
 }
 
-func sameRows(t *testing.T, got, want rows.Rows) {
-	t.Helper()
-	if got.Len() != want.Len() || !got.Schema().Equal(want.Schema()) {
-		t.Fatalf("got %d rows of %v\nwant %d rows of %v", got.Len(), got.Schema(), want.Len(), want.Schema())
-	}
-	for k, name := range want.Schema().Names() {
-		for i := range want.Len() {
-			if v, w := got.Column(k).Value(i), want.Column(k).Value(i); !v.Equal(w) {
-				t.Fatalf("row %d of %s (%v): got %v, want %v", i, name, want.Column(k).Type, v, w)
-			}
-		}
-	}
-}
+var sameRows, randomRows = testrows.Same, testrows.Random
 
 func failsWith(t *testing.T, f flow.Flow, parts ...string) {
 	t.Helper()

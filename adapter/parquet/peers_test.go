@@ -20,6 +20,7 @@ import (
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/testrows"
 	"github.com/rowmill/rowmill/internal/testservice"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -129,7 +130,7 @@ func TestPeersReadWhatIsWritten(t *testing.T) {
 	for name, readAll := range readers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			types := slices.DeleteFunc(slices.Clone(scalarTypes), func(t entry.Type) bool { // DuckDB would copy only their microseconds
+			types := slices.DeleteFunc(slices.Clone(testrows.Scalars), func(t entry.Type) bool { // DuckDB would copy only their microseconds
 				return name == "DuckDB" && (t.Kind == entry.KindTime || t.Kind == entry.KindTimestamp && t.Scale == entry.Nanos)
 			})
 			r := rand.New(rand.NewPCG(4, 0))

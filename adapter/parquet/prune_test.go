@@ -13,6 +13,7 @@ import (
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/testrows"
 	"github.com/rowmill/rowmill/internal/testservice"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -72,7 +73,7 @@ func checkFilters(t *testing.T, r *rand.Rand, path string) {
 func TestStatisticsNeverCostARow(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 0))
 	for range 3 {
-		checkFilters(t, r, inGroupsOf(t, 3, randomRows(r, 24, scalarTypes)))
+		checkFilters(t, r, inGroupsOf(t, 3, randomRows(r, 24, testrows.Scalars)))
 	}
 	float := func(f float64) entry.Value { return entry.Float("", f).Value }
 	edges := column("f", entry.Float64Type, float(1), float(math.NaN()), float(math.Copysign(0, -1)), float(0), float(math.Inf(-1)), entry.Value{})
@@ -103,7 +104,7 @@ func TestStatisticsOfOtherWritersNeverCostARow(t *testing.T) {
 
 func TestStatisticsOfPyArrowAreUsed(t *testing.T) {
 	r, path := rand.New(rand.NewPCG(8, 0)), tempFile(t)
-	all := randomRows(r, 24, scalarTypes).With("name", *column("", entry.StringType, slices.Repeat([]entry.Value{entry.Binary(entry.KindString, "é")}, 24)...).Column(0))
+	all := randomRows(r, 24, testrows.Scalars).With("name", *column("", entry.StringType, slices.Repeat([]entry.Value{entry.Binary(entry.KindString, "é")}, 24)...).Column(0))
 	runPeer(t, testservice.Peers(t).Python, "testdata/rewrite.py", write(t, from(all)), path, `{"row_group_size": 3}`)
 	checkFilters(t, r, path)
 	if counts := must(read(path).Filter(expr.Col("name").Lt("z")).Run(t.Context())).Counts; counts.Read != 0 {

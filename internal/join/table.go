@@ -10,10 +10,10 @@ import (
 // A table is right rows, ready to be looked up from any goroutine.
 type table struct {
 	*state
-	index *index
-	ids   []int32 // of each row's key
-	all   rows.Rows
-	added rows.Rows // the columns of all that go into the result
+	index    *index
+	ids      []int32 // of each row's key
+	all      rows.Rows
+	partners partners
 	// padded means that a row of nulls comes last, as the partner of unmatched left rows.
 	padded bool
 
@@ -34,7 +34,7 @@ func (s *state) newTable(chunks []rows.Rows) (*table, error) {
 	if clear(chunks); err != nil {
 		return nil, err
 	}
-	t := &table{state: s, all: all, added: s.addedColumns(all), padded: padding > 0, unique: true}
+	t := &table{state: s, all: all, padded: padding > 0, unique: true}
 	t.index, t.ids = newIndex(nil, s.key.of(right, all.Slice(0, all.Len()-padding)))
 	if s.Kind.filters() {
 		return t, nil
@@ -42,7 +42,8 @@ func (s *state) newTable(chunks []rows.Rows) (*table, error) {
 	if t.index.len < len(t.ids) || slices.Contains(t.ids, unmatched) {
 		t.group()
 	}
-	t.widths = widths(nil, t.added)
+	added := s.addedColumns(all)
+	t.partners, t.widths = partnersIn(added), widths(nil, added)
 	for _, w := range t.widths {
 		t.widest = max(t.widest, w)
 	}
@@ -101,7 +102,7 @@ func (t *table) joined(a *rows.Arena, p pairs) rows.Rows {
 	if t.Kind.filters() {
 		return out
 	}
-	return beside(out, t.added.In(a).Take(p.right))
+	return beside(out, t.partners(a, p.right))
 }
 
 // alone makes the result's rows for right rows that have no partner.

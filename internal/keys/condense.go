@@ -3,6 +3,7 @@ package keys
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 
 	"github.com/rowmill/rowmill/rows"
 )
@@ -10,68 +11,85 @@ import (
 // surveyed is how many of a key's first words condense looks at.
 const surveyed = 4
 
-// A stretch is bits of one of a key's words, and how far to rotate them left into a condensed word.
+// A recipe says what one of a key's words adds to its condensed word.
+type recipe struct {
+	stretches []stretch
+	same, as  uint64 // the bits in which all the keys agreed, and what they were
+}
+
+// A stretch is bits of a word, and how far to rotate them left into a condensed word.
 type stretch struct {
-	word, rotation int
-	mask           uint64
+	rotation int
+	mask     uint64
 }
 
-// condense gives each key an item whose word holds the first bits in which the keys differ, which
-// for a few small numbers is all of them. Keys with equal words agree before the depth that it returns.
-func condense(keys *rows.Column, items []item) (depth int) {
-	if len(items) == 0 {
-		return 0
-	}
-	var first, own, varying [surveyed]uint64
-	load(&first, keys.Bytes(0))
-	for i := range items {
-		load(&own, keys.Bytes(i))
-		for w := range varying {
-			varying[w] |= own[w] ^ first[w]
+// condense gives each key a word that holds the first bits in which the keys differ, which for a
+// few small numbers is all of them. Keys with equal words agree before the depth that it returns.
+func condense(a *rows.Arena, keys *rows.Column) (words []uint64, recipes []recipe, depth int) {
+	words, own := rows.Zeroed[uint64](a, keys.Len), rows.Alloc[uint64](a, keys.Len)
+	for free, more := 64, keys.Len > 0; more && depth == 8*len(recipes) && len(recipes) < surveyed; {
+		more = load(own, keys, depth)
+		var varying uint64
+		for _, word := range own {
+			varying |= word ^ own[0]
 		}
+		r, size := plan(varying, &free)
+		r.as = own[0] & r.same
+		r.apply(words, own)
+		recipes, depth = append(recipes, r), depth+size
 	}
-	stretches, depth := plan(varying)
-	for i := range items {
-		load(&own, keys.Bytes(i))
-		var word uint64
-		for _, s := range stretches {
-			word |= bits.RotateLeft64(own[s.word%surveyed]&s.mask, s.rotation)
-		}
-		items[i] = item{word, int32(i)}
-	}
-	return depth
+	return words, recipes, depth
 }
 
-// load reads the start of a key, with zeros after its end.
-func load(words *[surveyed]uint64, key []byte) {
-	size := len(key)
-	if cap(key) < 8*surveyed {
-		key = append(make([]byte, 0, 8*surveyed), key...)
+// leading selects the first bytes of a word.
+var leading = func() (masks [9]uint64) {
+	for size := range masks {
+		masks[size] = ^(^uint64(0) >> (8 * size))
 	}
-	padded := (*[8 * surveyed]byte)(key[:8*surveyed])
-	for w := range words {
-		words[w] = binary.BigEndian.Uint64(padded[8*w:]) &^ (^uint64(0) >> uint(8*max(size-8*w, 0)))
+	return masks
+}()
+
+// load reads the word at a depth of each key, with zeros after its end, and reports whether any key goes on.
+func load(words []uint64, keys *rows.Column, depth int) (more bool) {
+	data, last := unsafe.Pointer(unsafe.SliceData(keys.Data)), cap(keys.Data)-8
+	from, ends, longest := int(keys.Offsets[0]), keys.Offsets[1:][:len(words)], 0
+	i := 0
+	for ; i < len(words) && from+depth <= last; i++ {
+		size := int(ends[i]) - from - depth
+		words[i] = binary.BigEndian.Uint64((*[8]byte)(unsafe.Add(data, from+depth))[:]) & leading[min(max(size, 0), 8)]
+		from, longest = int(ends[i]), max(longest, size)
 	}
+	for ; i < len(words); i++ {
+		key := keys.Bytes(i)
+		words[i], longest = wordAt(key[min(depth, len(key)):]), max(longest, len(key)-depth)
+	}
+	return longest > 8
 }
 
-// plan packs the varying bits into one word, as far as they fit, and returns how many bytes that covers.
-func plan(varying [surveyed]uint64) (stretches []stretch, depth int) {
-	free := 64
-	for ; depth < 8*surveyed; depth++ {
-		word, low := depth/8, 56-8*(depth%8)
-		width := bits.Len8(uint8(varying[word] >> low))
-		if width > free {
+// plan packs a word's varying bits into those that are free, as far as they fit, and returns how many bytes that covers.
+func plan(varying uint64, free *int) (r recipe, size int) {
+	for ; size < 8; size++ {
+		low := 56 - 8*size
+		width := bits.Len8(uint8(varying >> low))
+		if width > *free {
 			break
-		} else if width == 0 {
-			continue
 		}
-		free -= width
-		next := stretch{word, free - low, (1<<width - 1) << low}
-		if last := len(stretches) - 1; last >= 0 && stretches[last].word == word && stretches[last].rotation == next.rotation {
-			stretches[last].mask |= next.mask
-		} else {
-			stretches = append(stretches, next)
+		*free -= width
+		next := stretch{*free - low, (1<<width - 1) << low}
+		r.same |= 0xFF << low &^ next.mask
+		if last := len(r.stretches) - 1; last >= 0 && r.stretches[last].rotation == next.rotation {
+			r.stretches[last].mask |= next.mask
+		} else if width > 0 {
+			r.stretches = append(r.stretches, next)
 		}
 	}
-	return stretches, depth
+	return r, size
+}
+
+func (r recipe) apply(words, own []uint64) {
+	for _, s := range r.stretches {
+		for i, word := range own[:len(words)] {
+			words[i] |= bits.RotateLeft64(word&s.mask, s.rotation)
+		}
+	}
 }

@@ -12,7 +12,10 @@ import (
 func Order(a *rows.Arena, keys *rows.Column) []int32 {
 	s := radixSort{keys}
 	items := rows.Alloc[item](a, keys.Len)
-	depth := condense(keys, items)
+	words, _, depth := condense(a, keys)
+	for i, word := range words {
+		items[i] = item{word, int32(i)}
+	}
 	s.sortWords(depth, items, rows.Alloc[item](a, keys.Len))
 	order := rows.Alloc[int32](a, keys.Len)
 	for i := range items {

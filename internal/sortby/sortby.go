@@ -4,7 +4,9 @@ package sortby
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/extractor"
@@ -38,91 +40,91 @@ func (o Operation) Bind(inputs []rows.Schema) (barrier.Bound, error) {
 		Schema: inputs[0], Impure: key.Impure,
 		Inputs: []barrier.Input{{Reads: key.Reads, Passes: func(wanted rows.ColumnSet) rows.ColumnSet { return wanted }}},
 		Start: func(_ context.Context, env barrier.Env) (barrier.State, error) {
-			return NewState(env, o.String(), key), nil
+			return newState(env, o.String(), key), nil
 		},
 	}, err
 }
 
-// State is a sort in one run. It is a [barrier.State].
-type State struct {
+// A state is a sort in one run. It is a [barrier.State].
+type state struct {
 	name   string
 	env    barrier.Env
 	key    keys.Bound
-	sorter sorter.Sorter
+	holder *sorter.Holder
+
+	mu   sync.Mutex
+	held [][]sorter.Held // of each finished writer
 }
 
-// NewState starts a sort of the columns that env wants.
-func NewState(env barrier.Env, name string, key keys.Bound) *State {
-	return &State{name, env, key, sorter.Sorter{
+func newState(env barrier.Env, name string, key keys.Bound) *state {
+	return &state{name: name, env: env, key: key, holder: sorter.Sorter{
 		Space: spill.Open(env, env.Memory/2), Memory: env.Memory / 2, Limit: env.Limit,
 		Writers: min(env.Partitions, env.Workers), Workers: env.Workers,
-	}}
+	}.NewHolder()}
 }
 
-var runsFormat = stored.Format[[]spill.Pile]{Name: "list of sorted runs", Version: 1}
+// A part is rows in runs, followed by those that are held. A restartable run holds none.
+type part struct {
+	Runs []spill.Pile `json:"runs,omitempty"`
+	Held []int        `json:"held,omitempty"` // positions in state.held
+}
 
-func decodeRuns(positions ...loader.Position) (all []spill.Pile, err error) {
-	for _, position := range positions {
-		if position == nil {
-			continue
-		}
-		runs, err := runsFormat.Decode(position)
-		if err != nil {
+var partFormat = stored.Format[part]{Name: "part of a sort", Version: 1}
+
+func (s *state) Open(_ context.Context, _, _ int, from loader.Position) (_ loader.Writer, err error) {
+	var earlier part
+	if from != nil {
+		earlier, err = partFormat.Decode(from)
+	}
+	return &writer{state: s, runs: s.holder.NewWriter(earlier.Runs)}, err
+}
+
+// Seal leaves the rows held only if all of them are.
+func (s *state) Seal(ctx context.Context, _ int, finished []loader.Position) (_ loader.Position, err error) {
+	parts := make([]part, len(finished))
+	for i, position := range finished {
+		if parts[i], err = partFormat.Decode(position); err != nil {
 			return nil, err
 		}
-		all = append(all, runs...)
 	}
-	return all, nil
+	var whole part
+	inRuns := slices.ContainsFunc(parts, func(p part) bool { return p.Runs != nil })
+	for _, p := range parts {
+		if inRuns && p.Held != nil {
+			w := &writer{state: s, runs: s.holder.NewWriter(p.Runs), held: s.take(p)}
+			p, err = w.flush(ctx)
+			if err := errors.Join(err, w.Close()); err != nil {
+				return nil, err
+			}
+		}
+		whole = part{append(whole.Runs, p.Runs...), append(whole.Held, p.Held...)}
+	}
+	return partFormat.Encode(whole), nil
 }
 
-// Open implements [barrier.State].
-func (s *State) Open(_ context.Context, _, _ int, from loader.Position) (loader.Writer, error) {
-	runs, err := decodeRuns(from)
-	return writer{s, s.sorter.NewWriter(runs)}, err
+// take returns a part's held chunks, and forgets them.
+func (s *state) take(p part) (chunks []sorter.Held) {
+	for _, k := range p.Held {
+		chunks, s.held[k] = append(chunks, s.held[k]...), nil
+	}
+	return chunks
 }
 
-// Seal implements [barrier.State].
-func (s *State) Seal(_ context.Context, _ int, finished []loader.Position) (loader.Position, error) {
-	runs, err := decodeRuns(finished...)
-	return runsFormat.Encode(runs), err
-}
-
-// Results implements [barrier.State].
-func (s *State) Results(ctx context.Context, sealed []loader.Position) (extractor.Source, error) {
-	runs, err := decodeRuns(sealed...)
+func (s *state) Results(ctx context.Context, sealed []loader.Position) (extractor.Source, error) {
+	whole, err := partFormat.Decode(sealed[0])
 	if err != nil {
 		return nil, err
+	} else if whole.Held != nil {
+		return barrier.Results(s.name, s.env.Schema, s.holder.Sort(s.take(whole))), nil
 	}
-	merge, err := s.sorter.Merge(ctx, runs)
+	merge, err := s.holder.Merge(ctx, whole.Runs)
 	if err != nil {
 		return nil, err
 	}
 	return barrier.Results(s.name, s.env.Schema, merge.Next), nil
 }
 
-// Close implements [barrier.State].
-func (s *State) Close(ctx context.Context, keepStaged bool) error {
-	return s.sorter.Space.Close(ctx, keepStaged)
+func (s *state) Close(ctx context.Context, keepStaged bool) error {
+	s.held = nil
+	return s.holder.Space.Close(ctx, keepStaged)
 }
-
-type writer struct {
-	state *State
-	runs  *sorter.Writer
-}
-
-func (w writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (loader.Commit, error) {
-	key, failed := w.state.key, rows.NewFailures(chunk, fail)
-	encoded := keys.Encode(scratch, chunk.Len(), key.Fields, key.Values(chunk, failed.Fail))
-	chunk = failed.Without(chunk.Keep(w.state.env.Wanted.Has).With(sorter.KeyColumn, encoded))
-	prepared, err := w.runs.Prepare(chunk)
-	return func(ctx context.Context, _ loader.Receipt) error { return w.runs.Add(ctx, prepared) }, err
-}
-
-func (w writer) Checkpoint(ctx context.Context) (loader.Position, error) {
-	runs, err := w.runs.Flush(ctx)
-	return runsFormat.Encode(runs), err
-}
-
-func (w writer) Finish(ctx context.Context) (loader.Position, error) { return w.Checkpoint(ctx) }
-
-func (w writer) Close() error { return w.runs.Close() }

@@ -48,9 +48,12 @@ func (s Sorter) open(runs []spill.Pile) *Merge {
 		m.cursors = append(m.cursors, &cursor{reader: s.Space.Drain(run)})
 		count, size = count+run.Rows, size+run.Bytes
 	}
-	batchSize := min(max(s.Memory/int64(16*(s.Workers+2)), minRun), 1<<20)
-	m.target = int(max(batchSize*count/max(size, 1), 1))
+	m.target = int(max(int64(s.batchSize())*count/max(size, 1), 1))
 	return m
+}
+
+func (s Sorter) batchSize() int {
+	return int(min(max(s.Memory/int64(16*(s.Workers+2)), minRun), 1<<20))
 }
 
 func (s Sorter) mergeInto(ctx context.Context, runs []spill.Pile) (run spill.Pile, err error) {

@@ -1,7 +1,8 @@
 // Package sorter is a stable sort of rows by encoded keys, in bounded memory.
 //
 // Writers sort as much as fits a core's share into runs, in memory or on disk, and a merge
-// cuts the runs into key ranges that are each sorted on their own, on any core.
+// cuts the runs into key ranges that are each sorted on their own, on any core. Flat rows that
+// all fit in memory need no runs: a [Holder] deals them into such ranges directly.
 package sorter
 
 import (

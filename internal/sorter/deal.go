@@ -1,0 +1,143 @@
+package sorter
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/rowmill/rowmill/internal/barrier"
+	"github.com/rowmill/rowmill/internal/grow"
+	"github.com/rowmill/rowmill/internal/keys"
+	"github.com/rowmill/rowmill/internal/rowwise"
+	"github.com/rowmill/rowmill/rows"
+)
+
+const (
+	maxRange     = 384 << 10 // stays in a core's own cache while it is sorted
+	oversampling = 8         // keys that are drawn for each range
+)
+
+// dealt is held rows in ranges of keys. Within a range they are in the order in which they came.
+type dealt struct {
+	layout *rowwise.Layout
+	blocks [][]byte
+	refs   []rowwise.Ref
+	ends   []int // in refs, by range
+	target int   // bytes in a batch
+
+	at, next int // in refs and in ends
+}
+
+// Sort returns the rows of held chunks in order of key, and equal keys in order of chunk.
+// They still have their [KeyColumn].
+func (h *Holder) Sort(chunks []Held) barrier.Batches {
+	d := &dealt{layout: h.layout, target: min(h.batchSize(), maxRange)}
+	for _, held := range chunks {
+		d.blocks = append(d.blocks, held.packed.Data)
+	}
+	d.deal(chunks, keys.NewRanges(d.bounds(chunks)), h.Workers)
+	return d.nextBatch
+}
+
+// bounds draws keys that cut the rows into ranges of about the target's bytes.
+func (d *dealt) bounds(chunks []Held) (bounds [][]byte) {
+	var sample [][]byte
+	random, gap := rand.New(rand.NewPCG(1, 0)), d.target/oversampling
+	at := gap
+	for _, held := range chunks {
+		for ; at < len(held.packed.Data); at += 1 + random.IntN(2*gap) {
+			after, _ := slices.BinarySearch(held.packed.Offsets, int32(at+1))
+			sample = append(sample, d.layout.FirstText(held.packed.Bytes(after-1)))
+		}
+		at -= len(held.packed.Data)
+	}
+	slices.SortFunc(sample, bytes.Compare)
+	for i := oversampling; i < len(sample); i += oversampling {
+		bounds = append(bounds, sample[i])
+	}
+	return slices.CompactFunc(bounds, bytes.Equal)
+}
+
+// A share is the chunks that one core deals out.
+type share struct {
+	from, to int
+	ids      []int32 // each row's range
+	places   []int   // by range: its count of rows, and then where the next goes
+}
+
+func (d *dealt) deal(chunks []Held, ranges *keys.Ranges, workers int) {
+	shares := make([]share, max(min(workers, len(chunks), ranges.Len()), 1))
+	var wg sync.WaitGroup
+	for k := range shares {
+		shares[k] = share{from: k * len(chunks) / len(shares), to: (k + 1) * len(chunks) / len(shares)}
+		wg.Go(func() { shares[k].count(d.layout, chunks, ranges) })
+	}
+	wg.Wait()
+	total := 0
+	for id := range ranges.Len() {
+		for _, s := range shares {
+			s.places[id], total = total, total+s.places[id]
+		}
+		d.ends = append(d.ends, total)
+	}
+	d.refs = grow.Room(d.refs, total)[:total]
+	for _, s := range shares {
+		wg.Go(func() { s.place(chunks, d.refs) })
+	}
+	wg.Wait()
+}
+
+func (s *share) count(layout *rowwise.Layout, chunks []Held, ranges *keys.Ranges) {
+	total := 0
+	for _, held := range chunks[s.from:s.to] {
+		total += held.packed.Len
+	}
+	s.ids, s.places = grow.Room(s.ids, total)[:total], make([]int, ranges.Len())
+	var arena rows.Arena
+	ids := s.ids
+	for _, held := range chunks[s.from:s.to] {
+		arena.Reset()
+		ranges.Find(&arena, new(layout.FirstTexts(&arena, &held.packed)), ids)
+		for _, id := range ids[:held.packed.Len] {
+			s.places[id]++
+		}
+		ids = ids[held.packed.Len:]
+	}
+}
+
+func (s share) place(chunks []Held, refs []rowwise.Ref) {
+	for k := s.from; k < s.to; k++ {
+		packed := &chunks[k].packed
+		for row, id := range s.ids[:packed.Len] {
+			refs[s.places[id]] = rowwise.RefTo(k, packed.Offsets, row)
+			s.places[id]++
+		}
+		s.ids = s.ids[packed.Len:]
+	}
+}
+
+// nextBatch takes the equal keys of an odd range, which may end anywhere, and then the whole range after it.
+func (d *dealt) nextBatch(context.Context) (barrier.Batch, error) {
+	from, size := d.at, 0
+	for d.next < len(d.ends) && size < d.target {
+		if end := d.ends[d.next]; d.at == end {
+			d.next++
+		} else if d.next%2 == 0 {
+			d.at, size = end, d.target
+		} else {
+			d.at, size = d.at+1, size+int(d.refs[d.at].Size)
+		}
+	}
+	refs := d.refs[from:d.at]
+	if len(refs) == 0 {
+		return barrier.Batch{}, io.EOF
+	}
+	return barrier.Batch{Len: len(refs), Build: func(a, scratch *rows.Arena) (rows.Rows, error) {
+		packed := rowwise.Gather(scratch, d.blocks, refs)
+		order := keys.Order(scratch, new(d.layout.FirstTexts(scratch, &packed)))
+		return d.layout.Unpack(a, scratch, &packed, order), nil
+	}}, nil
+}
