@@ -16,6 +16,14 @@ func RunPartition(ctx context.Context, repo Repository, job Job, at Address) err
 	return runPartition(ctx, repo, job, at, false)
 }
 
+// IsInterrupted reports whether err ended a job or a partition for a reason that is not the work's
+// own: it could not start, the repository failed, or another process took over. Running it again
+// may succeed, and the repository may not have the error.
+func IsInterrupted(err error) bool {
+	_, ok := errors.AsType[engineError](err)
+	return ok && !errors.Is(err, ErrStartLimit) || errors.Is(err, ErrFenced)
+}
+
 func runPartition(ctx context.Context, repo Repository, job Job, at Address, stopOnSignal bool) error {
 	if at.Job != job.name || len(at.Path) == 0 {
 		return fmt.Errorf("job %q has no partition %q of job %q", job.name, at.Path, at.Job)
@@ -44,7 +52,7 @@ func runPartition(ctx context.Context, repo Repository, job Job, at Address, sto
 func (s *session) locate(ctx context.Context, job Job, path []string) (parent *StepExecution, step Step, err error) {
 	n := &s.root
 	if err := s.load(ctx, n, false); err != nil {
-		return nil, nil, err
+		return nil, nil, engineError{err}
 	}
 	if s.execution = s.last(n).Start; s.execution == 0 {
 		return nil, nil, fmt.Errorf("%w in this process's repository", ErrNoInstance)
@@ -53,7 +61,7 @@ func (s *session) locate(ctx context.Context, job Job, path []string) (parent *S
 		return nil, nil, err
 	}
 	if err := s.store(ctx); err != nil {
-		return nil, nil, err
+		return nil, nil, engineError{err}
 	}
 	step = job
 	var listeners []Listener
@@ -71,7 +79,7 @@ func (s *session) locate(ctx context.Context, job Job, path []string) (parent *S
 		parent = &StepExecution{Context: r.Context, session: s, node: n, parent: parent, round: r.Round, listeners: listeners}
 		n = s.child(n, name)
 		if err := s.load(ctx, n, i == len(path)-1); err != nil {
-			return nil, nil, err
+			return nil, nil, engineError{err}
 		}
 		if s.last(n).ParentRound != r.Round {
 			return nil, nil, fmt.Errorf("the repository has no step %q", name)

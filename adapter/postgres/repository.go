@@ -25,9 +25,10 @@ func OpenRepository(ctx context.Context, pool *pgxpool.Pool) (*sqlrepo.Repositor
 	}
 	repo, err := sqlrepo.Open(ctx, openDB(pool), sqlrepo.Dialect{
 		Serial: "BIGSERIAL PRIMARY KEY", Text: `TEXT COLLATE "C"`, Bytes: "BYTEA",
-		Now:        "(extract(epoch FROM clock_timestamp())*1000)::bigint",
-		LockSchema: lockSchema,
-		Locks:      advisoryLocks{pool},
+		Now:          "(extract(epoch FROM clock_timestamp())*1000)::bigint",
+		LockSchema:   lockSchema,
+		LimitSilence: "SET LOCAL idle_in_transaction_session_timeout = %d",
+		Locks:        advisoryLocks{pool},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("job repository: %w", err)

@@ -35,6 +35,9 @@ type Dialect struct {
 	// LockSchema, if set, is a statement that keeps others from creating the tables until its
 	// transaction ends.
 	LockSchema string
+	// LimitSilence, if set, is a statement that makes the database end the transaction if its client
+	// is silent for %d milliseconds. Otherwise a process that is paused in a save holds up the rest.
+	LimitSilence string
 	// OneWriter makes this process's transactions queue, for a database that runs one at a time.
 	OneWriter bool
 	// Flush, if set, is a statement that moves commits from a log to the main file. It follows

@@ -3,6 +3,7 @@ package sqlrepo
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"time"
 )
 
@@ -36,11 +37,19 @@ func (r *Repository) Transact(ctx context.Context, fn func(ctx context.Context) 
 // callTimeout bounds the repository's own statements, which the engine does not cancel.
 const callTimeout = 2 * time.Minute
 
+// minSilence keeps a short lease from ending the transactions of a process that is only busy.
+const minSilence = 2 * time.Second
+
 // write runs the repository's own statements in a transaction.
 func (r *Repository) write(ctx context.Context, fn func(context.Context, *sql.Tx) error) error {
 	return r.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
+		if limit := r.dialect.LimitSilence; limit != "" {
+			if _, err := tx.ExecContext(ctx, fmt.Sprintf(limit, max(r.lease/2, minSilence).Milliseconds())); err != nil {
+				return err
+			}
+		}
 		return fn(ctx, tx)
 	})
 }
