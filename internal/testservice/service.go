@@ -15,7 +15,7 @@ import (
 )
 
 // services lists what [Run] starts. Each has its own file.
-var services = []service{openSearch, postgres}
+var services = []service{openSearch, postgres, temporal}
 
 const (
 	startTimeout  = 5 * time.Minute
