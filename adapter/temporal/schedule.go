@@ -22,7 +22,7 @@ const ScheduledTime = "scheduled"
 // Temporal stores the parameters, so keep secrets out of them.
 func Schedule(queue, job string, params map[string]string) *client.ScheduleWorkflowAction {
 	return &client.ScheduleWorkflowAction{
-		ID: "rowmill/" + job, Workflow: jobWorkflow, TaskQueue: launchQueue(queue),
+		ID: "rowmill/" + queue + "/" + job, Workflow: jobWorkflow, TaskQueue: launchQueue(queue),
 		Args: []any{order{Job: job, Params: params}},
 	}
 }

@@ -34,6 +34,8 @@ type Bound struct {
 	Aggregates bool
 	// Lookup means that the sides are only looked up, and that the state may be a [Streamer].
 	Lookup bool
+	// Batched means that it matters where the results' chunks end.
+	Batched bool
 	// Impure means that chunks reach a user's function, which may keep them.
 	Impure bool
 	// Trace, if set, finds the only input that could bring a column that an open Schema does not

@@ -21,7 +21,9 @@ func (n Rebatch) Bind(inputs []rows.Schema) (barrier.Bound, error) {
 	if n < 1 {
 		return barrier.Bound{}, errors.New("a batch must have at least 1 row")
 	}
-	return state{name: n.String(), conform: asIs, cut: n.cut}.bound(inputs[0], 1), nil
+	bound := state{name: n.String(), conform: asIs, cut: n.cut}.bound(inputs[0], 1)
+	bound.Batched = true
+	return bound, nil
 }
 
 func (n Rebatch) cut(r *spill.Reader) barrier.Batches {

@@ -47,13 +47,15 @@ type run struct {
 	plan    *plan.Plan
 	state   state
 	durable bool
-	reached int // how many segments have started
+	joined  bool // it serves a partition for a run in another process
+	reached int  // how many segments have started
 
 	// By stage ID. The rejects' target follows the last stage's.
 	sources  map[int]extractor.Source
 	notes    []string // of the sources that were closed
 	targets  map[int]loader.Target
 	barriers map[int]barrier.State
+	envs     map[int]barrier.Env
 }
 
 func newRun(last *plan.Node, settings Settings) (*run, error) {
@@ -61,6 +63,7 @@ func newRun(last *plan.Node, settings Settings) (*run, error) {
 	return &run{
 		Settings: settings, plan: p,
 		sources: map[int]extractor.Source{}, targets: map[int]loader.Target{}, barriers: map[int]barrier.State{},
+		envs: map[int]barrier.Env{},
 	}, err
 }
 
@@ -148,7 +151,10 @@ func (r *run) prepare(ctx context.Context) error {
 		if err != nil {
 			return stage.Blame(err)
 		}
-		r.barriers[stage.ID] = state
+		r.barriers[stage.ID], r.envs[stage.ID] = state, env
+		if err := r.shareSpill(ctx, env); err != nil {
+			return stage.Blame(err)
+		}
 	}
 	return nil
 }

@@ -17,6 +17,8 @@ type state struct {
 	Skipping   bool   `json:"skipping,omitempty"`
 	// Partitioned means that the children are partition steps, if only of one partition.
 	Partitioned bool `json:"partitioned,omitempty"`
+	// Spread means that a handler has had the partitions, and that barriers' results are split too.
+	Spread bool `json:"spread,omitempty"`
 	// Earlier is what the step had counted when it began: a job may run one step several times.
 	Earlier batch.Counts `json:"earlier,omitzero"`
 	// Generation grows each time the run starts over, which leaves the earlier children behind.

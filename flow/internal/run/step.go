@@ -34,6 +34,7 @@ func (s Step) Execute(ctx context.Context, e *batch.StepExecution) (err error) {
 	if err != nil {
 		return err
 	}
+	r.state.Spread = r.state.Spread || r.Handler != nil && r.Restartable
 	defer func() {
 		published := r.state.Sealed != nil && r.state.Published == len(r.state.Sealed)
 		err = errs.Also(err, r.closeTargets(ctx, r.Restartable && (!published || errors.Is(err, errUnrecorded))))
@@ -232,20 +233,23 @@ func (r *run) notePublished(err error) error {
 
 // Locate implements [batch.StepLocator]: it lets another process run a partition of the segment in hand.
 func (s Step) Locate(_ context.Context, e *batch.StepExecution, child string) (batch.Step, error) {
+	r, err := s.load(e)
+	if errors.Is(err, ErrDifferentFlow) {
+		return nil, differentWorker{}
+	} else if err != nil {
+		return nil, err
+	}
 	worker := func(p batch.Partition) batch.Step {
 		return batch.NewStep(p.Name, func(ctx context.Context, own *batch.StepExecution) error {
-			return s.join(ctx, e, child, func(r *run, stream *stream) error { return r.runPartition(ctx, own, stream, p.Index) })
+			return r.join(ctx, child, func(stream *stream) error { return r.runPartition(ctx, own, stream, p.Index) })
 		})
 	}
 	return batch.PartitionStep(child, nil, worker), nil
 }
 
 // join opens all that a run in another process has open, and leaves what is staged as it is.
-func (s Step) join(ctx context.Context, e *batch.StepExecution, child string, work func(*run, *stream) error) (err error) {
-	r, err := s.load(e)
-	if err != nil {
-		return err
-	}
+func (r *run) join(ctx context.Context, child string, work func(*stream) error) (err error) {
+	r.joined = true
 	if r.childName() != child {
 		return fmt.Errorf("%w: the flow has moved on from %s", batch.ErrFenced, child)
 	}
@@ -263,5 +267,5 @@ func (s Step) join(ctx context.Context, e *batch.StepExecution, child string, wo
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
-	return r.withStream(ctx, func(stream *stream) error { return work(r, stream) })
+	return r.withStream(ctx, work)
 }

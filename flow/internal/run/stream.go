@@ -61,7 +61,7 @@ func (r *run) withStream(ctx context.Context, use func(*stream) error) (err erro
 	}
 	r.reached = r.state.Done + s.segments
 	if head.Barrier != nil {
-		if s.source, err = r.barriers[head.ID].Results(ctx, r.state.Inputs[head.ID]); err != nil {
+		if s.source, err = r.results(ctx, head); err != nil {
 			return head.Blame(err)
 		}
 		defer func() { err = errs.Also(err, head.Blame(s.source.Close(context.WithoutCancel(ctx)))) }()

@@ -1,0 +1,121 @@
+package temporal_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/rowmill/rowmill/adapter/postgres"
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/expr"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/expect"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/storage"
+)
+
+const orderCount = 2400
+
+func writeOrders(t *testing.T, dir string) flow.Flow {
+	t.Helper()
+	text := []byte("id,customer,total\n")
+	for i := range orderCount {
+		text = fmt.Appendf(text, "%d,%d,%d\n", i, i*7919%211, i%97)
+	}
+	expect.Is(t, os.WriteFile(filepath.Join(dir, "orders.csv"), text, 0o600), nil)
+	return ordersIn(dir)
+}
+
+func ordersIn(dir string) flow.Flow {
+	return flow.Extract(extractor.CSV(filepath.Join(dir, "orders.csv")))
+}
+
+func revenue(orders flow.Flow) flow.Flow {
+	return orders.GroupBy("customer").Aggregate(expr.Col("total").Sum().As("revenue"), expr.Count().As("orders"))
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	expect.Is(t, err, nil)
+	return string(text)
+}
+
+func rowCounts(c batch.Counts) batch.Counts {
+	c.Commits, c.Rollbacks = 0, 0
+	return c
+}
+
+func (c *cluster) options(more ...flow.Option) []flow.Option {
+	return append([]flow.Option{
+		flow.Job(c.repo, "job", nil), flow.Partitions(3), flow.Handler(c.handler()), flow.SpillTo(storage.Local(), c.t.TempDir()),
+	}, more...)
+}
+
+// launch runs f, with two workers that were built from served.
+func (c *cluster) launch(f, served flow.Flow, more ...flow.Option) (flow.Report, error) {
+	options := c.options(more...)
+	job, err := served.Job(options...)
+	expect.Is(c.t, err, nil)
+	c.serve(c.repo, 1, job)
+	c.serve(c.repo, 1, job)
+	return f.Run(c.t.Context(), options...)
+}
+
+// matchesLocal checks that f gives the same rows and counts on the cluster as here,
+// and returns how many partitions its first step had.
+func (c *cluster) matchesLocal(f flow.Flow, more ...flow.Option) (partitions int) {
+	t := c.t
+	t.Helper()
+	out := filepath.Join(t.TempDir(), "out.csv")
+	f = f.Load(loader.CSV(out))
+	local, err := f.Run(t.Context())
+	expect.Is(t, err, nil)
+	want := read(t, out)
+	expect.Is(t, os.Remove(out), nil)
+	spread, err := c.launch(f, f, more...)
+	expect.Is(t, err, nil)
+	expect.Equal(t, read(t, out), want)
+	expect.Equal(t, rowCounts(spread.Counts), rowCounts(local.Counts))
+	runs, err := batch.History(t.Context(), c.repo, "job")
+	expect.Is(t, err, nil)
+	return len(runs[0].Step("flow").Step("step1").Steps)
+}
+
+func TestBarriersExchangeThroughASharedFolder(t *testing.T) {
+	c := newCluster(t)
+	orders := writeOrders(t, t.TempDir())
+	f := orders.Distinct("customer", "total").Join(revenue(orders), flow.On("customer")).SortBy(expr.Col("revenue").Desc())
+	expect.Equal(t, c.matchesLocal(f), 3)
+}
+
+func TestLimitHoldsAcrossWorkers(t *testing.T) {
+	c := newCluster(t)
+	c.matchesLocal(writeOrders(t, t.TempDir()).Filter(expr.Col("total").Gt(50)).Limit(700))
+}
+
+func TestPostgresRangesSpread(t *testing.T) {
+	c := newCluster(t)
+	c.do(t, `CREATE TABLE orders (id bigint PRIMARY KEY, customer bigint, total bigint);
+		INSERT INTO orders SELECT i, i % 211, i % 97 FROM generate_series(1, 3000) AS i; ANALYZE orders`)
+	expect.Equal(t, c.matchesLocal(revenue(flow.Extract(postgres.Read(c.pool, "orders").ByKey()))), 3)
+}
+
+func TestFailedPartitionLeavesTheOldOutput(t *testing.T) {
+	c, dir := newCluster(t), t.TempDir()
+	out := filepath.Join(dir, "out.csv")
+	expect.Is(t, os.WriteFile(out, []byte("old\n"), 0o600), nil)
+	f := writeOrders(t, dir).With("ratio", expr.Col("total").Div(expr.Col("id").Sub(2000))).Load(loader.CSV(out))
+	_, err := c.launch(f, f)
+	expect.Says(t, err, "orders.csv:2002")
+	expect.Equal(t, read(t, out), "old\n")
+}
+
+func TestWorkerBuiltFromADifferentFlow(t *testing.T) {
+	c, dir := newCluster(t), t.TempDir()
+	orders, out := writeOrders(t, dir), loader.CSV(filepath.Join(dir, "out.csv"))
+	_, err := c.launch(orders.Load(out), orders.Select("id").Load(out))
+	expect.Says(t, err, "this worker was built from a different flow than the launcher's")
+}
