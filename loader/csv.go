@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/internal/format"
@@ -55,7 +56,37 @@ func (l CSVLoader) ForSpreadsheet() CSVLoader {
 
 // Store sets where the path is. The default is [storage.Local].
 func (l CSVLoader) Store(s storage.Store) CSVLoader {
-	l.to.store = s
+	l.to.Store = s
+	return l
+}
+
+// PartitionBy makes the path a folder, with a level of key=value folders for each of these columns.
+func (l CSVLoader) PartitionBy(columns ...string) CSVLoader {
+	l.to.PartitionBy = slices.Clone(columns)
+	return l
+}
+
+// MaxRows makes the path a folder, of files that have at most n rows each.
+func (l CSVLoader) MaxRows(n int64) CSVLoader {
+	l.to.MaxRows = n
+	return l
+}
+
+// MaxBytes makes the path a folder, of files that have up to about n bytes each.
+func (l CSVLoader) MaxBytes(n int64) CSVLoader {
+	l.to.MaxBytes = n
+	return l
+}
+
+// Append adds the rows to those that are there.
+func (l CSVLoader) Append() CSVLoader {
+	l.to.Mode = Append
+	return l
+}
+
+// FailIfExists fails the run, with an fs.ErrExist, if the file exists or the folder has files.
+func (l CSVLoader) FailIfExists() CSVLoader {
+	l.to.Mode = FailIfExists
 	return l
 }
 
@@ -78,6 +109,8 @@ func (s csvSyntax) String() string {
 	return fmt.Sprintf("CSV (separator %q, header %t, CRLF %t, for a spreadsheet %t)", s.separator, !s.noHeader, s.crlf, s.spreadsheet)
 }
 
+func (csvSyntax) extension() string { return ".csv" }
+
 func (s csvSyntax) format() format.CSV {
 	f := format.CSV{Separator: byte(s.separator), LineEnd: "\n", Disarm: s.spreadsheet}
 	if s.crlf {
@@ -88,7 +121,7 @@ func (s csvSyntax) format() format.CSV {
 
 func (s csvSyntax) frame(columns rows.Schema) (f frame) {
 	if s.spreadsheet {
-		f.head = "\ufeff"
+		f.head = byteOrderMark
 	}
 	if !s.noHeader && columns.Len() > 0 {
 		f.head += string(s.format().Header(columns.Names()))

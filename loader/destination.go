@@ -11,48 +11,49 @@ import (
 	"github.com/rowmill/rowmill/storage"
 )
 
-// A destination is a file in a store, or a stream.
+// A destination is files in a store, or a stream.
 type destination struct {
-	path     string
-	store    storage.Store
+	Files
 	stream   io.Writer
 	isStream bool
 }
 
-func toFile(path string) destination   { return destination{path: path, store: storage.Local()} }
+func toFile(path string) destination   { return destination{Files: FilesAt(path)} }
 func toStream(w io.Writer) destination { return destination{stream: w, isStream: true} }
 
 func (d destination) traits() Traits {
-	return Traits{Staged: !d.isStream, Borrows: true, Replaces: storage.Identify(d.store, d.path)}
+	if d.isStream {
+		return Traits{Borrows: true}
+	}
+	return d.Traits()
 }
 
 func (d destination) describe(format string) string {
 	if d.isStream {
 		return format + "(<writer>)"
 	}
-	return format + "(" + d.path + ")"
+	return format + "(" + d.String() + ")"
 }
 
 func (d destination) prepare(ctx context.Context, s syntax, setup Setup) (Target, error) {
 	switch {
-	case !d.isStream && d.path == "":
-		return nil, errors.New("the path is empty")
-	case !d.isStream && d.store == nil:
-		return nil, errors.New("the store is nil")
 	case !d.isStream:
-		staged, err := stage(ctx, d.store, d.path, s, setup)
-		if err != nil {
-			return nil, err
-		}
-		return fileTarget{staged}, nil
+		return d.Prepare(ctx, setup, FileFormat{
+			Extension: s.extension(), TakesAnyRow: isTabular(s), Extend: s.extender(setup.Schema),
+			Start: func(staging *storage.Staging, setup Setup) FileTarget {
+				return textFile{stagedText{s, setup.Schema, staging}}
+			},
+		})
+	case d.isFolder() || d.Mode != Replace:
+		return nil, errors.New("PartitionBy, MaxRows, MaxBytes, Append and FailIfExists need a path, and not an io.Writer")
 	case d.stream == nil:
 		return nil, errors.New("the io.Writer is nil")
 	case isTabular(s) && setup.Schema.IsOpen() || setup.Partitions > 1:
-		staged, err := stage(ctx, storage.Local(), filepath.Join(os.TempDir(), "rowmill-"+setup.Run), s, setup)
+		staging, err := storage.Stage(ctx, storage.Local(), filepath.Join(os.TempDir(), "rowmill-"+setup.Run), setup.Run, setup.Durable)
 		if err != nil {
 			return nil, err
 		}
-		return stagedStreamTarget{staged, d.stream}, nil
+		return stagedStreamTarget{stagedText{s, setup.Schema, staging}, d.stream}, nil
 	}
 	return streamTarget{syntax: s, schema: setup.Schema, out: d.stream}, nil
 }
@@ -74,32 +75,18 @@ type streamWriter struct{ *textWriter }
 func (w streamWriter) Finish(context.Context) (Position, error) { return nil, w.finish() }
 func (w streamWriter) Close() error                             { return nil }
 
-// A fileTarget publishes its staged text as a file.
-type fileTarget struct{ stagedText }
+// A textFile makes a file of its staged text.
+type textFile struct{ stagedText }
 
-func (t fileTarget) Seal(ctx context.Context, finished []Position) (Position, error) {
+func (t textFile) Seal(ctx context.Context, finished []Position) (storage.File, error) {
 	parts, err := t.parts(finished)
 	if err != nil {
-		return nil, err
+		return storage.File{}, err
 	}
-	var file storage.File
 	if len(parts) == 1 && len(parts[0].Spans) <= 1 {
-		file, err = t.staging.Seal(ctx, parts[0].Content)
-	} else {
-		file, err = t.staging.Compose(ctx, func(w io.Writer) error { return t.unite(ctx, w, parts) })
+		return t.staging.Seal(ctx, parts[0].Content)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return sealedFile.Encode(file), nil
-}
-
-func (t fileTarget) Publish(ctx context.Context, sealed Position) error {
-	file, err := sealedFile.Decode(sealed)
-	if err != nil {
-		return err
-	}
-	return t.staging.Publish(ctx, file)
+	return t.staging.Compose(ctx, func(w io.Writer) error { return t.unite(ctx, w, parts) })
 }
 
 // A stagedStreamTarget publishes its staged text by copying it to a stream.

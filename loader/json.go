@@ -3,6 +3,8 @@ package loader
 import (
 	"context"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/rowmill/rowmill/internal/format"
 	"github.com/rowmill/rowmill/rows"
@@ -31,7 +33,37 @@ func JSONTo(w io.Writer) JSONLoader { return JSONLoader{toStream(w), jsonArray} 
 
 // Store sets where the path is. The default is [storage.Local].
 func (l JSONLoader) Store(s storage.Store) JSONLoader {
-	l.to.store = s
+	l.to.Store = s
+	return l
+}
+
+// PartitionBy makes the path a folder, with a level of key=value folders for each of these columns.
+func (l JSONLoader) PartitionBy(columns ...string) JSONLoader {
+	l.to.PartitionBy = slices.Clone(columns)
+	return l
+}
+
+// MaxRows makes the path a folder, of files that have at most n rows each.
+func (l JSONLoader) MaxRows(n int64) JSONLoader {
+	l.to.MaxRows = n
+	return l
+}
+
+// MaxBytes makes the path a folder, of files that have up to about n bytes each.
+func (l JSONLoader) MaxBytes(n int64) JSONLoader {
+	l.to.MaxBytes = n
+	return l
+}
+
+// Append adds the rows to those that are there.
+func (l JSONLoader) Append() JSONLoader {
+	l.to.Mode = Append
+	return l
+}
+
+// FailIfExists fails the run, with an fs.ErrExist, if the file exists or the folder has files.
+func (l JSONLoader) FailIfExists() JSONLoader {
+	l.to.Mode = FailIfExists
 	return l
 }
 
@@ -54,6 +86,7 @@ var (
 )
 
 func (s jsonSyntax) String() string          { return s.name }
+func (s jsonSyntax) extension() string       { return "." + strings.ToLower(s.name) }
 func (s jsonSyntax) frame(rows.Schema) frame { return s.file }
 
 func (s jsonSyntax) encode(chunk rows.Rows, _ rows.Schema, scratch *rows.Arena, fail rows.Fail) ([]byte, int) {

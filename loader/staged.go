@@ -22,7 +22,6 @@ type part struct {
 
 var (
 	partPosition = stored.Format[part]{Name: "position of a file loader", Version: 1}
-	sealedFile   = stored.Format[storage.File]{Name: "sealed file", Version: 1}
 	sealedParts  = stored.Format[[]part]{Name: "sealed stream", Version: 1}
 )
 
@@ -31,11 +30,6 @@ type stagedText struct {
 	syntax  syntax
 	schema  rows.Schema
 	staging *storage.Staging
-}
-
-func stage(ctx context.Context, store storage.Store, path string, s syntax, setup Setup) (stagedText, error) {
-	staging, err := storage.Stage(ctx, store, path, setup.Run, setup.Durable)
-	return stagedText{s, setup.Schema, staging}, err
 }
 
 func (t stagedText) Open(ctx context.Context, _ int, from Position) (Writer, error) {
@@ -128,22 +122,27 @@ func (t stagedText) copyRows(ctx context.Context, w io.Writer, p part, columns r
 	}
 	from := p.Start
 	for _, s := range p.Spans {
-		var err error
-		if s.Width == columns.Len() && slices.IsSorted(places) {
-			err = t.staging.Copy(ctx, w, p.Content, from, s.End)
-		} else {
-			buffered := bufio.NewWriterSize(w, 256<<10)
-			err = t.staging.Copy(ctx, t.syntax.(tabular).rearrange(buffered, places[:s.Width], columns.Len()), p.Content, from, s.End)
-			if err == nil {
-				err = buffered.Flush()
-			}
-		}
+		err := copyRearranged(w, t.syntax, places[:s.Width], columns.Len(), func(w io.Writer) error {
+			return t.staging.Copy(ctx, w, p.Content, from, s.End)
+		})
 		if err != nil {
 			return err
 		}
 		from = s.End
 	}
 	return nil
+}
+
+// copyRearranged passes on the rows that write writes, with column i at places[i] among width.
+func copyRearranged(w io.Writer, s syntax, places []int, width int, write func(io.Writer) error) error {
+	if len(places) == width && slices.IsSorted(places) {
+		return write(w)
+	}
+	buffered := bufio.NewWriterSize(w, 256<<10)
+	if err := write(s.(tabular).rearrange(buffered, places, width)); err != nil {
+		return err
+	}
+	return buffered.Flush()
 }
 
 type stagedWriter struct {

@@ -8,12 +8,16 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/storage"
 )
 
 // A syntax is what one text format adds to the file and stream loaders.
 type syntax interface {
 	// String names the format and every option that changes its bytes.
 	String() string
+	extension() string
+	// extender returns how a file gains rows of this schema.
+	extender(schema rows.Schema) storage.Extend
 	frame(columns rows.Schema) frame
 	// encode returns the text of the rows that did not fail, and their number.
 	encode(chunk rows.Rows, columns rows.Schema, scratch *rows.Arena, fail rows.Fail) ([]byte, int)

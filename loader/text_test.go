@@ -111,7 +111,7 @@ func (r *textRun) chunk(list ...rows.Row) rows.Rows {
 func (r *textRun) read(path string) string {
 	data, err := os.ReadFile(path)
 	r.must(err)
-	plain, err := storage.Decompress(path, bytes.NewReader(data))
+	plain, err := storage.Decompress(path, io.NopCloser(bytes.NewReader(data)))
 	r.must(err)
 	data, err = io.ReadAll(plain)
 	r.must(errors.Join(err, plain.Close()))

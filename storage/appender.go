@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Whole, aligned blocks cost the page cache about half of what writes of odd sizes do.
@@ -18,19 +19,20 @@ type Appender struct {
 	durable bool
 	before  Content
 	current Segment
+	written *atomic.Int64
 	err     error
 }
 
-func newAppender(out Output, durable bool, before Content, name string) *Appender {
+func newAppender(s *Staging, out Output, before Content, name string) *Appender {
 	buffer := buffers.Get().(*bufio.Writer)
 	buffer.Reset(out)
-	return &Appender{out: out, buffer: buffer, durable: durable, before: before, current: Segment{Name: name}}
+	return &Appender{out: out, buffer: buffer, durable: s.durable, written: s.written, before: before, current: Segment{Name: name}}
 }
 
 func (a *Appender) Write(p []byte) (n int, err error) {
 	if a.err == nil {
 		n, a.err = a.buffer.Write(p)
-		a.current.Size += int64(n)
+		a.grow(int64(n))
 	}
 	return n, a.err
 }
@@ -39,9 +41,14 @@ func (a *Appender) Write(p []byte) (n int, err error) {
 func (a *Appender) ReadFrom(r io.Reader) (n int64, err error) {
 	if a.flush(); a.err == nil {
 		n, a.err = io.Copy(a.out, r)
-		a.current.Size += n
+		a.grow(n)
 	}
 	return n, a.err
+}
+
+func (a *Appender) grow(n int64) {
+	a.current.Size += n
+	a.written.Add(n)
 }
 
 func (a *Appender) flush() {

@@ -32,7 +32,9 @@ var compressions = map[string]*compression{
 	".bz2": {reader: func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }},
 }
 
-func compressionOf(name string) *compression { return compressions[strings.ToLower(path.Ext(name))] }
+func compressionOf(name string) *compression {
+	return compressions[strings.ToLower(path.Ext(strings.TrimSuffix(name, "/")))]
+}
 
 // Compressed reports whether name ends in .gz, .zst or .bz2.
 func Compressed(name string) bool { return compressionOf(name) != nil }

@@ -40,11 +40,7 @@ func resolve(target string) string {
 	return target
 }
 
-// Identify returns one name for all the paths that lead to a local file, and "" for another store's.
-func Identify(store Store, path string) string {
-	if _, isLocal := store.(local); !isLocal {
-		return ""
-	}
+func (local) Identify(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}

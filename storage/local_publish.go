@@ -23,6 +23,8 @@ func (local) Publish(_ context.Context, staged, target string, how Publishing) e
 	switch {
 	case err == nil && os.SameFile(info, old): // a crash came between the link and the removal
 		err = os.Remove(staged)
+	case how.Extends != nil && !isIdle(target, *how.Extends):
+		err = &fs.PathError{Op: "append to", Path: target, Err: ErrInUse}
 	case err == nil && how.KeepExisting:
 		err = exists(target)
 	case err == nil: // a private file stays private
@@ -36,6 +38,18 @@ func (local) Publish(_ context.Context, staged, target string, how Publishing) e
 		return err
 	}
 	return syncFolder(filepath.Dir(target))
+}
+
+// isIdle reports whether a file is in the given state, and not seen to be open for writing.
+func isIdle(name string, state File) bool {
+	if hasWriter(name) {
+		return false
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return state == File{}
+	}
+	return describe(state.Name, info) == state
 }
 
 func exists(target string) error { return &fs.PathError{Op: "publish", Path: target, Err: fs.ErrExist} }
@@ -98,27 +112,12 @@ func (local) Remove(_ context.Context, name string) error {
 	return nil
 }
 
-const (
-	lockInterval = 10 * time.Millisecond
-	writerTries  = 50 // looks at a file that another program has open, before it is taken to keep it so
-)
+const lockInterval = 10 * time.Millisecond
 
-func (local) Lock(ctx context.Context, name string) (unlock func() error, err error) {
+// Lock locks a file beside the named one, which is there only while it is needed.
+func (local) Lock(ctx context.Context, name string) (unlock func() error, _ error) {
 	name = resolve(name)
-	if unlock, err = lockFile(ctx, filepath.Join(filepath.Dir(name), ".rowmill-lock-"+filepath.Base(name))); err != nil {
-		return nil, err
-	}
-	for try := 0; hasWriter(name); try++ {
-		if try == writerTries {
-			return nil, errors.Join(fmt.Errorf("%s is open for writing elsewhere, and what is written there would be lost", name), unlock())
-		}
-		time.Sleep(lockInterval)
-	}
-	return unlock, nil
-}
-
-// lockFile locks a file that is there only while it is needed.
-func lockFile(ctx context.Context, path string) (unlock func() error, _ error) {
+	path := filepath.Join(filepath.Dir(name), ".rowmill-lock-"+filepath.Base(name))
 	for {
 		lock := flock.New(path, flock.SetPermissions(0o666))
 		if _, err := lock.TryLockContext(ctx, lockInterval); err != nil {

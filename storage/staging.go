@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -8,9 +9,10 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"sync/atomic"
 )
 
-// A Staging is where one target file is put together, out of sight.
+// A Staging is where one target file, or the files of one folder, are put together out of sight.
 //
 // Bytes are appended to a [Content], which can be checkpointed and taken up again after a crash.
 // Seal or Compose turns content into one file, and Publish shows that file.
@@ -19,6 +21,7 @@ type Staging struct {
 	target    string
 	workspace string
 	durable   bool
+	written   *atomic.Int64
 }
 
 // Content is staged bytes: the first Size bytes of each segment, in order. It marshals to JSON.
@@ -41,17 +44,27 @@ func (c Content) Size() (size int64) {
 }
 
 // Stage opens the staging of target for the run with this id, finding what that run staged before.
-// If durable, whatever it returns for saving is synced first.
+// A folder ends in a slash. If durable, whatever it returns for saving is synced first.
 func Stage(ctx context.Context, store Store, target, id string, durable bool) (*Staging, error) {
 	if c := compressionOf(target); c != nil && c.writer == nil {
-		return nil, fmt.Errorf("%s files can be read but not written; use .gz or .zst", path.Ext(target))
+		return nil, fmt.Errorf("%s files can be read but not written; use .gz or .zst", path.Ext(path.Clean(target)))
 	}
 	workspace, err := store.Workspace(ctx, target, id, durable)
 	if err != nil {
 		return nil, err
 	}
-	return &Staging{store, target, workspace, durable}, nil
+	return &Staging{store, target, workspace, durable, new(atomic.Int64)}, nil
 }
+
+// Fork returns the same staging with its own count of [Staging.Written].
+func (s *Staging) Fork() *Staging {
+	fork := *s
+	fork.written = new(atomic.Int64)
+	return &fork
+}
+
+// Written returns how many bytes its appenders have taken.
+func (s *Staging) Written() int64 { return s.written.Load() }
 
 func (s *Staging) path(name string) string { return s.workspace + "/" + name }
 
@@ -77,7 +90,7 @@ func (s *Staging) Append(ctx context.Context, from Content) (*Appender, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newAppender(out, s.durable, from, name), nil
+	return newAppender(s, out, from, name), nil
 }
 
 func (s *Staging) cutShort(segment Segment) error {
@@ -114,6 +127,14 @@ func (s *Staging) copySegment(ctx context.Context, w io.Writer, segment Segment,
 	return errors.Join(err, r.Close())
 }
 
+// Read opens c at an offset. Only what the same appender wrote can be read from there.
+func (s *Staging) Read(ctx context.Context, c Content, offset int64) (io.ReadCloser, error) {
+	for ; len(c) > 1 && offset >= c[0].Size; c = c[1:] {
+		offset -= c[0].Size
+	}
+	return s.store.Read(ctx, s.path(c[0].Name), offset)
+}
+
 // Seal makes c the file to publish. It copies nothing if c is one closed segment and the
 // target is not compressed.
 func (s *Staging) Seal(ctx context.Context, c Content) (File, error) {
@@ -125,11 +146,30 @@ func (s *Staging) Seal(ctx context.Context, c Content) (File, error) {
 
 // Compose makes what write writes the file to publish, compressed as the target's extension says.
 func (s *Staging) Compose(ctx context.Context, write func(io.Writer) error) (File, error) {
+	return s.compose(ctx, compressionOf(s.target), write)
+}
+
+// Put stages a small file, which is never compressed.
+func (s *Staging) Put(ctx context.Context, content []byte) (File, error) {
+	return s.compose(ctx, nil, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// Get returns what was put.
+func (s *Staging) Get(ctx context.Context, put File) ([]byte, error) {
+	var content bytes.Buffer
+	err := s.Copy(ctx, &content, Content{{Name: put.Name, Size: put.Size}}, 0, put.Size)
+	return content.Bytes(), err
+}
+
+func (s *Staging) compose(ctx context.Context, c *compression, write func(io.Writer) error) (File, error) {
 	out, err := s.Append(ctx, nil)
 	if err != nil {
 		return File{}, err
 	}
-	if c := compressionOf(s.target); c == nil {
+	if c == nil {
 		err = write(out)
 	} else if w, openErr := c.writer(out); openErr != nil {
 		err = openErr
@@ -156,9 +196,24 @@ func (s *Staging) sealed(ctx context.Context, segment Segment) (File, error) {
 
 // Publish replaces the target with a sealed file. Repeating it does no harm.
 func (s *Staging) Publish(ctx context.Context, sealed File) error {
-	err := s.store.Publish(ctx, s.path(sealed.Name), s.target, Publishing{Durable: s.durable})
+	return s.publish(ctx, sealed, s.target, Publishing{})
+}
+
+// PublishNew is like Publish, and fails with fs.ErrExist if the target is another file.
+func (s *Staging) PublishNew(ctx context.Context, sealed File) error {
+	return s.publish(ctx, sealed, s.target, Publishing{KeepExisting: true})
+}
+
+// PublishAs is like Publish, for a name below a target that is a folder.
+func (s *Staging) PublishAs(ctx context.Context, sealed File, name string) error {
+	return s.publish(ctx, sealed, s.target+name, Publishing{})
+}
+
+func (s *Staging) publish(ctx context.Context, sealed File, target string, how Publishing) error {
+	how.Durable = s.durable
+	err := s.store.Publish(ctx, s.path(sealed.Name), target, how)
 	if errors.Is(err, fs.ErrNotExist) {
-		if now, statErr := s.stat(ctx, s.target); statErr == nil && now.Size == sealed.Size && now.Version == sealed.Version {
+		if now, statErr := s.stat(ctx, target); statErr == nil && now.Size == sealed.Size && now.Version == sealed.Version {
 			return nil
 		}
 	}

@@ -7,6 +7,7 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"io"
 )
 
@@ -28,11 +29,25 @@ type Store interface {
 	Publish(ctx context.Context, staged, target string, how Publishing) error
 	// Remove deletes a file, if it is there.
 	Remove(ctx context.Context, name string) error
-	// Lock waits until no other caller, in any process, has the name. It fails while another program
-	// is seen to be writing to that file. A store without locks returns errors.ErrUnsupported.
+	// Lock waits until no other caller, in any process, has the name.
+	// A store without locks returns errors.ErrUnsupported.
 	Lock(ctx context.Context, name string) (unlock func() error, err error)
 	// Discard removes a workspace.
 	Discard(ctx context.Context, workspace string) error
+}
+
+// An Identifier is a [Store] that can tell when two paths lead to one file.
+type Identifier interface {
+	// Identify returns a name that is the same for all such paths, and differs from any other store's.
+	Identify(path string) string
+}
+
+// Identify returns what the store calls a path, or "" if it is no [Identifier].
+func Identify(store Store, path string) string {
+	if s, ok := store.(Identifier); ok {
+		return s.Identify(path)
+	}
+	return ""
 }
 
 // Publishing says how a file is published.
@@ -41,7 +56,14 @@ type Publishing struct {
 	Durable bool
 	// KeepExisting fails with fs.ErrExist, and replaces nothing, if the target is another file.
 	KeepExisting bool
+	// Extends, if not nil, is the state of the target that the new file holds a copy of: the zero
+	// File if there was none. If the target has changed, or is seen to be open for writing, the error
+	// is [ErrInUse]. A store that has [Store.Lock] honours it, and moves the file.
+	Extends *File
 }
+
+// ErrInUse means that replacing a file would lose what another program writes to it.
+var ErrInUse = errors.New("another program is writing to the file")
 
 // A File is one state of a stored file.
 type File struct {

@@ -21,20 +21,17 @@ import (
 	"github.com/rowmill/rowmill/storage"
 )
 
-func (t *target) Seal(ctx context.Context, finished []loader.Position) (_ loader.Position, err error) {
+func (t *target) Seal(ctx context.Context, finished []loader.Position) (_ storage.File, err error) {
 	parts := make([]part, len(finished))
 	for i, position := range finished {
 		if parts[i], err = t.part(position); err != nil {
-			return nil, err
+			return storage.File{}, err
 		}
 	}
-	var file storage.File
 	if len(parts) == 1 && parts[0].Whole {
-		file, err = t.staging.Seal(ctx, parts[0].Data)
-	} else {
-		file, err = t.staging.Compose(ctx, func(w io.Writer) error { return t.compose(ctx, w, parts) })
+		return t.staging.Seal(ctx, parts[0].Data)
 	}
-	return sealedFormat.Encode(file), err
+	return t.staging.Compose(ctx, func(w io.Writer) error { return t.compose(ctx, w, parts) })
 }
 
 // A composer writes the staged row groups as one file, under all their columns.

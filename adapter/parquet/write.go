@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -15,18 +16,47 @@ import (
 
 // A Loader writes a Parquet file.
 type Loader struct {
-	path  string
-	store storage.Store
+	files loader.Files
 	codec Codec
 }
 
 // Write writes a file that appears whole or not at all. Rows that differ in keys or types give
 // a file with every column, each of a type that holds all its values, or else of JSON.
-func Write(path string) Loader { return Loader{path, storage.Local(), Snappy} }
+func Write(path string) Loader { return Loader{loader.FilesAt(path), Snappy} }
 
 // Store sets where the path is. The default is [storage.Local].
 func (l Loader) Store(s storage.Store) Loader {
-	l.store = s
+	l.files.Store = s
+	return l
+}
+
+// PartitionBy makes the path a folder, with a level of key=value folders for each of these columns.
+func (l Loader) PartitionBy(columns ...string) Loader {
+	l.files.PartitionBy = slices.Clone(columns)
+	return l
+}
+
+// MaxRows makes the path a folder, of files that have at most n rows each.
+func (l Loader) MaxRows(n int64) Loader {
+	l.files.MaxRows = n
+	return l
+}
+
+// MaxBytes makes the path a folder, of files that have up to about n bytes each.
+func (l Loader) MaxBytes(n int64) Loader {
+	l.files.MaxBytes = n
+	return l
+}
+
+// Append makes the path a folder, and adds files to those that are there.
+func (l Loader) Append() Loader {
+	l.files.Mode = loader.Append
+	return l
+}
+
+// FailIfExists fails the run, with an fs.ErrExist, if the file exists or the folder has files.
+func (l Loader) FailIfExists() Loader {
+	l.files.Mode = loader.FailIfExists
 	return l
 }
 
@@ -36,31 +66,26 @@ func (l Loader) Compression(codec Codec) Loader {
 	return l
 }
 
-func (l Loader) String() string { return "Parquet(" + l.path + ")" }
+func (l Loader) String() string { return "Parquet(" + l.files.String() + ")" }
 
 // Traits implements [loader.Loader].
-func (l Loader) Traits() loader.Traits {
-	return loader.Traits{Staged: true, Borrows: true, Replaces: storage.Identify(l.store, l.path)}
-}
+func (l Loader) Traits() loader.Traits { return l.files.Traits() }
 
 // Prepare implements [loader.Loader].
 func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target, error) {
 	codec, known := writtenCodecs[l.codec]
 	switch {
-	case l.path == "":
-		return nil, errors.New("the path is empty")
-	case l.store == nil:
-		return nil, errors.New("the store is nil")
 	case !known:
 		return nil, fmt.Errorf("there is no codec %q", l.codec)
-	case storage.Compressed(l.path):
+	case storage.Compressed(l.files.Path):
 		return nil, errors.New("a Parquet file is compressed inside: drop the last extension, and call Compression")
 	}
-	staging, err := storage.Stage(ctx, l.store, l.path, setup.Run, setup.Durable)
-	if err != nil {
-		return nil, err
-	}
-	return &target{staging, setup, codec}, nil
+	return l.files.Prepare(ctx, setup, loader.FileFormat{
+		Extension: ".parquet",
+		Start: func(staging *storage.Staging, setup loader.Setup) loader.FileTarget {
+			return &target{staging, setup, codec}
+		},
+	})
 }
 
 // A part is what one partition has staged. Each of its row groups has the leaves of the
@@ -76,10 +101,7 @@ type part struct {
 	Whole bool `json:"whole,omitempty"`
 }
 
-var (
-	partFormat   = stored.Format[part]{Name: "position of a Parquet loader", Version: 1}
-	sealedFormat = stored.Format[storage.File]{Name: "sealed Parquet file", Version: 1}
-)
+var partFormat = stored.Format[part]{Name: "position of a Parquet loader", Version: 1}
 
 type target struct {
 	staging *storage.Staging
@@ -93,16 +115,4 @@ func (t *target) part(position loader.Position) (part, error) {
 		err = fmt.Errorf("an earlier run wrote the columns %v, and this one has %v", p.Schema, t.setup.Schema)
 	}
 	return p, err
-}
-
-func (t *target) Publish(ctx context.Context, sealed loader.Position) error {
-	file, err := sealedFormat.Decode(sealed)
-	if err != nil {
-		return err
-	}
-	return t.staging.Publish(ctx, file)
-}
-
-func (t *target) Close(ctx context.Context, keepStaged bool) error {
-	return t.staging.Close(ctx, keepStaged)
 }

@@ -53,9 +53,6 @@ func (b Batch) FileName(i, n int) string {
 	return fmt.Sprintf("part-%06d-%0*d-%s%s", b.Order, max(len(fmt.Sprint(n)), 5), i, b.Tag, b.Extension)
 }
 
-// Owns reports whether the named file is one of the batch's.
-func (b Batch) Owns(name string) bool { return tagOf(name) == b.Tag }
-
 func tagOf(name string) string {
 	if found := batchFile.FindStringSubmatch(name); found != nil {
 		return found[1]
@@ -158,10 +155,22 @@ func (l Ledger) Current() Ledger {
 	return slices.DeleteFunc(slices.Clone(l[len(l.Replaced()):]), func(b Batch) bool { return !b.Done })
 }
 
+func (l Ledger) index(tag string) int {
+	return slices.IndexFunc(l, func(b Batch) bool { return b.Tag == tag })
+}
+
+// IsDone reports whether the batch with this tag is done.
+func (l Ledger) IsDone(tag string) bool {
+	i := l.index(tag)
+	return i >= 0 && l[i].Done
+}
+
+// Has reports whether the named file belongs to one of the batches.
+func (l Ledger) Has(name string) bool { return l.index(tagOf(name)) >= 0 }
+
 // Hides reports whether the named file belongs to a batch that does not count.
 func (l Ledger) Hides(name string) bool {
-	tag := tagOf(name)
-	i := slices.IndexFunc(l, func(b Batch) bool { return b.Tag == tag })
+	i := l.index(tagOf(name))
 	return i >= 0 && (!l[i].Done || i < len(l.Replaced()))
 }
 
@@ -211,7 +220,7 @@ func findLedgers(ctx context.Context, store storage.Store, files []storage.File)
 				}
 				byFolder[folder] = ledger
 			}
-			if slices.ContainsFunc(ledger, func(b Batch) bool { return b.Tag == tag }) {
+			if ledger.index(tag) >= 0 {
 				byTag[tag] = ledger
 				break
 			} else if !strings.Contains(path.Base(folder), "=") {
@@ -225,7 +234,7 @@ func findLedgers(ctx context.Context, store storage.Store, files []storage.File)
 func published(pattern string, files []storage.File, ledgers map[string]Ledger) ([]storage.File, map[string]Batch, error) {
 	batches := map[string]Batch{}
 	for tag, ledger := range ledgers {
-		if i := slices.IndexFunc(ledger, func(b Batch) bool { return b.Tag == tag }); i >= 0 {
+		if i := ledger.index(tag); i >= 0 {
 			batches[tag] = ledger[i]
 		}
 	}

@@ -32,7 +32,8 @@ func (r *reader) section() *io.SectionReader {
 			return
 		}
 		if start, err := file.Seek(0, io.SeekCurrent); err == nil {
-			if end, err := file.Seek(0, io.SeekEnd); err == nil && end > start {
+			_, mayBeDevice := r.r.(*os.File) // a terminal seeks, and has no size
+			if end, err := file.Seek(0, io.SeekEnd); err == nil && (end > start || end == start && !mayBeDevice) {
 				r.whole = io.NewSectionReader(file, start, end-start)
 			}
 		}

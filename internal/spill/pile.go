@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/rowmill/rowmill/internal/frame"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
@@ -61,7 +62,7 @@ func (w *Writer) Append(ctx context.Context, p *Pile, chunk rows.Rows) (err erro
 			return nil
 		}
 	}
-	return withFrame(chunk, func(frame []byte) error { return w.write(ctx, p, frame) })
+	return frame.With(chunk, func(data []byte) error { return w.write(ctx, p, data) })
 }
 
 func (s *Space) hasRoom(p *Pile, size int64) bool {
@@ -169,7 +170,7 @@ func (r *Reader) readFrom(ctx context.Context, e Extent) (rows.Rows, error) {
 	if err != nil {
 		return rows.Rows{}, err
 	}
-	chunk, size, err := readFrame(in, path, e.Size-r.offset)
+	chunk, size, err := frame.Read(in, path, e.Size-r.offset)
 	if err := errors.Join(err, in.Close()); err != nil {
 		return rows.Rows{}, err
 	}

@@ -1,4 +1,5 @@
-package spill
+// Package frame stores a chunk as bytes that a later step reads back exactly.
+package frame
 
 import (
 	"bytes"
@@ -24,7 +25,8 @@ const (
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-func withFrame(chunk rows.Rows, use func(frame []byte) error) error {
+// With passes a chunk's frame to use, which must not keep it.
+func With(chunk rows.Rows, use func(frame []byte) error) error {
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(buffer)
 	buffer.Reset()
@@ -45,8 +47,8 @@ func withFrame(chunk rows.Rows, use func(frame []byte) error) error {
 	return use(frame)
 }
 
-// readFrame reads a frame of at most the given size, and returns its size.
-func readFrame(r io.Reader, path string, most int64) (rows.Rows, int64, error) {
+// Read reads a frame of at most the given size, and returns its size.
+func Read(r io.Reader, path string, most int64) (rows.Rows, int64, error) {
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(buffer)
 	buffer.Reset()

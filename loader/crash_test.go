@@ -1,0 +1,207 @@
+package loader_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/rowmill/rowmill/adapter/sqlite"
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/fault"
+	"github.com/rowmill/rowmill/internal/invariants"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/storage"
+)
+
+const victimVariable = "ROWMILL_TEST_VICTIM"
+
+func TestMain(m *testing.M) {
+	if encoded := os.Getenv(victimVariable); encoded != "" {
+		runVictim(encoded)
+		return
+	}
+	goleak.VerifyTestMain(m)
+}
+
+func asJob(repo batch.Repository) []flow.Option {
+	if repo == nil {
+		repo = batch.InMemory()
+	}
+	return []flow.Option{flow.Job(repo, "load", nil)}
+}
+
+// A crash is a load of the ids from 20 to 50 that dies at one call to the store or the repository.
+// Unless the mode is FailIfExists, the ids below 20 are there already.
+type crash struct {
+	Format string
+	To     loader.Files
+	Call   int64
+}
+
+var byKey = []string{"key"}
+
+var crashes = []crash{
+	{Format: "csv", To: loader.Files{PartitionBy: byKey}},
+	{Format: "parquet", To: loader.Files{PartitionBy: byKey, MaxRows: 10, Mode: loader.Append}},
+	{Format: "json", To: loader.Files{MaxBytes: 1000, Mode: loader.FailIfExists}},
+	{Format: "csv", To: loader.Files{Mode: loader.Append}},
+	{Format: "ndjson", To: loader.Files{Mode: loader.FailIfExists}},
+}
+
+// start returns the crash in a new folder, and the rows that are there before and after the load.
+func (c crash) start(t *testing.T, call int64) (_ crash, before, after []string) {
+	c.Call, c.To.Path = call, filepath.Join(t.TempDir(), "out")
+	if after = sortedLines(t, numbered(20, 50, 2)); c.To.Mode != loader.FailIfExists {
+		fileFormats[c.Format].load(t, numbered(0, 20, 2), c.To)
+		before = sortedLines(t, numbered(0, 20, 2))
+	}
+	if c.To.Mode == loader.Append {
+		after = sortedLines(t, numbered(0, 50, 2))
+	}
+	return c, before, after
+}
+
+// run returns how many calls it made. die takes the place of each from c.Call on. repo may be nil.
+func (c crash) run(ctx context.Context, repo batch.Repository, die func(call int64) error) (int64, error) {
+	var calls atomic.Int64
+	hook := fault.Hook(func(string) error {
+		if call := calls.Add(1); c.Call > 0 && call >= c.Call {
+			return die(call)
+		}
+		return nil
+	})
+	c.To.Store = hook.Store(storage.Local())
+	options := []flow.Option{flow.ChunkSize(8), flow.Partitions(2)}
+	if repo != nil {
+		options = append(options, asJob(hook.Repository(repo))...)
+	}
+	_, err := numbered(20, 50, 2).Load(fileFormats[c.Format].write(c.To)).Run(ctx, options...)
+	if errors.Is(err, batch.ErrAlreadyComplete) {
+		err = nil
+	}
+	return calls.Load(), err
+}
+
+func (c crash) showsOneOf(t *testing.T, states ...[]string) {
+	t.Helper()
+	got, err := lines(t.Context(), flow.Extract(fileFormats[c.Format].read(c.To.Path)))
+	slices.Sort(got)
+	if err != nil && !errors.Is(err, os.ErrNotExist) || !slices.ContainsFunc(states, func(s []string) bool { return slices.Equal(s, got) }) {
+		t.Fatalf("%+v shows %d rows: %v", c, len(got), err)
+	}
+}
+
+// leavesOnly checks that a program which knows nothing of ledgers finds these rows too.
+func (c crash) leavesOnly(t *testing.T, want []string) {
+	t.Helper()
+	c.showsOneOf(t, want)
+	if info := sure(os.Stat(c.To.Path)); info.IsDir() {
+		sure(0, os.RemoveAll(filepath.Join(c.To.Path, "_rowmill")))
+		c.showsOneOf(t, want)
+	}
+}
+
+var errInjected = errors.New("injected")
+
+func TestEveryCallMayFail(t *testing.T) {
+	for _, c := range crashes {
+		t.Run(fmt.Sprint(c.Format, c.To.Mode), func(t *testing.T) {
+			whole, _, _ := c.start(t, 0)
+			calls, step := sure(whole.run(t.Context(), batch.InMemory(), nil)), int64(1)
+			if invariants.Enabled || testing.Short() {
+				step = 5
+			}
+			for call := calls; call > 0; call -= step + (calls-call)/25 { // closest around the publishing
+				c, before, after := c.start(t, call)
+				repo := batch.InMemory()
+				_, _ = c.run(t.Context(), repo, func(int64) error { return errInjected })
+				c.showsOneOf(t, before, after)
+				c.Call = 0
+				if _, err := c.run(t.Context(), repo, nil); err != nil {
+					t.Fatalf("after a failure at call %d: %v", call, err)
+				}
+				c.leavesOnly(t, after)
+			}
+		})
+	}
+}
+
+func TestRunWithoutAJobCleansUpOrIsReplaced(t *testing.T) {
+	whole, _, _ := crashes[0].start(t, 0)
+	calls := sure(whole.run(t.Context(), nil, nil))
+	for call := calls; call > calls-70; call -= 2 {
+		c, before, after := crashes[0].start(t, call)
+		old := tree(c.To.Path)
+		_, err := c.run(t.Context(), nil, func(n int64) error {
+			if n == call || call%4 < 2 { // it fails once, or for good
+				return errInjected
+			}
+			return nil
+		})
+		c.showsOneOf(t, before, after)
+		if got := sortedLines(t, flow.Extract(fileFormats["csv"].read(c.To.Path))); call%4 >= 2 && slices.Equal(got, before) && !slices.Equal(tree(c.To.Path), old) {
+			t.Errorf("%v at call %d left %q", err, call, tree(c.To.Path))
+		}
+		c.Call = 0
+		sure(c.run(t.Context(), nil, nil))
+		c.leavesOnly(t, after)
+	}
+}
+
+func runVictim(encoded string) {
+	var c crash
+	sure(0, json.Unmarshal([]byte(encoded), &c))
+	repo := sure(sqlite.OpenRepository(context.Background(), c.To.Path+".db"))
+	calls, err := c.run(context.Background(), repo, func(int64) error {
+		sure(0, sure(os.FindProcess(os.Getpid())).Kill())
+		select {}
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(calls)
+}
+
+// inProcess returns how many calls the run made, or 0 if it was killed.
+func (c crash) inProcess(t *testing.T) (calls int64) {
+	cmd := exec.CommandContext(t.Context(), os.Args[0])
+	cmd.Env = append(os.Environ(), victimVariable+"="+string(sure(json.Marshal(c))), "GORACE=atexit_sleep_ms=0")
+	if out, err := cmd.CombinedOutput(); err == nil || len(out) > 0 {
+		if _, scanErr := fmt.Sscan(string(out), &calls); err != nil || scanErr != nil {
+			t.Fatalf("%+v: %v: %s", c, err, out)
+		}
+	}
+	return calls
+}
+
+func TestKilledLoadResumes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for _, c := range crashes {
+		whole, _, _ := c.start(t, 0)
+		calls := whole.inProcess(t)
+		for _, window := range []int64{calls, 40, 15} { // of the last calls
+			c, before, after := c.start(t, calls-random.Int64N(window))
+			c.inProcess(t)
+			c.showsOneOf(t, before, after)
+			c.Call = 0
+			c.inProcess(t)
+			c.leavesOnly(t, after)
+			if left := tree(filepath.Dir(c.To.Path)); slices.ContainsFunc(left, func(name string) bool { return strings.Contains(name, ".rowmill-job") }) {
+				t.Errorf("%+v left %q", c, left)
+			}
+		}
+	}
+}
