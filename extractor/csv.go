@@ -1,8 +1,10 @@
 package extractor
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/htmlindex"
 
@@ -80,8 +82,38 @@ func (e CSVExtractor) Skip(lines int) CSVExtractor {
 	return e
 }
 
-// Ragged reads the fields that a short record lacks as null, and passes over empty fields
-// beyond the header's. Without it, such a record fails, since it may be cut off or shifted.
+// SkipBelowHeader passes over this many records under each file's header, such as a row of units.
+func (e CSVExtractor) SkipBelowHeader(records int) CSVExtractor {
+	if e.options.SkipBelow = records; records < 0 || records > csvread.MaxSkipBelow {
+		e.err = fmt.Errorf("SkipBelowHeader is %d, and must be from 0 to %d", records, csvread.MaxSkipBelow)
+	}
+	return e
+}
+
+// SkipPrefix passes over each record that starts with one of these texts, such as "#" or "Total",
+// whether or not a quote comes first.
+func (e CSVExtractor) SkipPrefix(prefixes ...string) CSVExtractor {
+	if e.options.SkipPrefixes = slices.Clone(prefixes); slices.Contains(prefixes, "") {
+		e.err = errors.New("an empty SkipPrefix would pass over every record")
+	}
+	return e
+}
+
+// SkipEmptyRows says whether a line of only separators is passed over, or is a row of nulls.
+// By default it is passed over in a file that has a title, a sep= line or such a line above its header.
+func (e CSVExtractor) SkipEmptyRows(skip bool) CSVExtractor {
+	e.options.SkipEmpty = &skip
+	return e
+}
+
+// QuotedNulls says whether "" is null, and not empty text. By default it is where every field has quotes.
+func (e CSVExtractor) QuotedNulls(null bool) CSVExtractor {
+	e.options.QuotedNulls = &null
+	return e
+}
+
+// Ragged reads the fields that any short record lacks as null, and passes over empty fields
+// beyond the header's. Without it, a short record fails if it may be cut off, split or shifted.
 func (e CSVExtractor) Ragged() CSVExtractor {
 	e.options.Ragged = true
 	return e

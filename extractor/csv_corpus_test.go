@@ -48,7 +48,7 @@ func TestCSVCorpusFigures(t *testing.T) {
 		sums                  sums
 		holds                 string
 	}{
-		{kit("bad.csv"), 1, 3, 2, nil, ""},
+		{kit("bad.csv"), 2, 3, 1, nil, `null "I'm too short!" null`},
 		{kit("blanks.csv"), 1, 6, 0, nil, `null "NA" "N/A" "NONE" "NULL" "."`},
 		{kit("determination.csv"), 1555, 21, 0, sums{"POP": 487694835, "VAPOP": 356060845}, ""},
 		{kit("dummy.csv"), 1, 3, 0, nil, "1 2 3"},

@@ -31,6 +31,7 @@ var csvStateFormat = stored.Format[csvState]{Name: "state of a CSV source", Vers
 type csvSource struct {
 	*files
 	csvState
+	remarks csvread.Remarks
 }
 
 // Open implements [Extractor].
@@ -77,9 +78,11 @@ func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
 			return err
 		}
 		text = text[min(int(layout.Offset), len(text)):]
-		s.Table = s.Table.Widen(s.Table.Observe(nil, file, layout.Frame(nil, text, eof), rows.ColumnSet{}, math.MaxInt))
-		s.Settled, left = eof, left-len(text)
+		sample := layout.Frame(nil, text, eof)
+		s.Table = s.Table.Widen(s.Table.Observe(nil, file, sample, rows.ColumnSet{}, math.MaxInt))
+		s.Settled, left = eof && sample.Size == len(text), left-len(text)
 	}
+	s.Table.EndSample()
 	return nil
 }
 
@@ -128,7 +131,17 @@ func (s *csvSource) Notes() []string {
 			notes = append(notes, s.list[file].Name+": "+note)
 		}
 	}
-	return append(notes, s.Table.Doubts()...)
+	return slices.Concat(notes, s.remarks.Notes(), s.Table.Notes())
+}
+
+func (s *csvSource) Doubts() map[string]string {
+	doubts := map[string]string{}
+	for _, c := range s.Table.Columns {
+		if doubt := c.Doubt(); doubt != "" {
+			doubts[c.Name] = doubt
+		}
+	}
+	return doubts
 }
 
 func (s *csvSource) Scan(_ context.Context, scan Scan) (Cutter, error) {
@@ -136,7 +149,7 @@ func (s *csvSource) Scan(_ context.Context, scan Scan) (Cutter, error) {
 		s.lastPass()
 	}
 	decoder := s.Table.Decoder(scan.Columns, ErrMisfit)
-	decoder.Sieve = s.set.Sieve(scan.Sieve)
+	decoder.Sieve, decoder.Remarks = s.set.Sieve(scan.Sieve), &s.remarks
 	return s.scanBlocks(scan, func(b csvBlock) (Decoded, error) {
 		chunk, failures, err := decoder.Decode(b.Chunks, b.Scratch, b.file, b.Block)
 		var decoded Decoded
@@ -192,8 +205,8 @@ func (f *csvFramer) frame(b block, _ rows.ColumnSet, memory Memory) (frame, erro
 	if found.Size == 0 {
 		return frame{}, nil
 	}
-	found.Start = csvread.Start{Source: b.source, Offset: b.Offset, Line: b.Line}
-	framed := frame{size: found.Size, lines: found.Lines}
+	found.Start = csvread.Start{Source: b.source, Offset: b.Offset, Line: b.Line, Before: int(b.State)}
+	framed := frame{size: found.Size, lines: found.Lines, state: int64(found.LastWidth())}
 	if f.limit > 0 {
 		found.limit = int(min(f.limit-f.records, math.MaxInt32))
 		framed.records = int64(found.Records(memory.Scratch, layout))

@@ -56,7 +56,8 @@ func readCSV(t testing.TB, e CSVExtractor, scan Scan) (read csvRead) {
 }
 
 func (r *csvRead) scan(t testing.TB, source Source, scan Scan) error {
-	r.schema, r.notes = source.Schema(), source.(Noter).Notes()
+	r.schema = source.Schema()
+	defer func() { r.notes = source.(Noter).Notes() }()
 	cutter, err := source.Scan(t.Context(), scan)
 	if err != nil {
 		return err
@@ -158,6 +159,8 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 	} {
 		checkCSV(t, csvText(text), `{id: int64, name: string} | 1 "a b" | 2 "c"`)
 	}
+	checkCSV(t, csvText("\"sep=;\"\na;b\nx;y\n"), `{a: string, b: string} | "x" "y"`)
+	checkCSV(t, csvText("\xFE\xFF\x00a\x00\n\x00\xE9"), `{a: string} | "é"`)
 	checkCSV(t, csvText("a,,a\n5\" nail,\"Big\" deal,\"x\"\"\n\ny\"\n"), `{a: string, column_2: string, a_2: string} | "5\" nail" "\"Big\" deal" "x\"\n\ny"`)
 	checkCSV(t, csvText("tags\na;b\nc;d\n"), `{tags: string} | "a;b" | "c;d"`)
 	checkCSV(t, csvText("\n"), `{}`)
@@ -184,8 +187,8 @@ func TestCSVFaults(t *testing.T) {
 	checkCSV(t, csvText("id,item\n1,bolt\n2,\"nut\n3,washer\n"), items, "<reader>:3: a quote opens here")
 	checkCSV(t, csvText("id,item\n1,bolt\n2,\"nut\n3,\"washer\"\n"), items, `<reader>:3: column "item": "\"nut": a quote opens here`)
 	checkCSV(t, csvText("id,item\n1,bolt\n2,\"nut\n"+strings.Repeat("3,pin\n", 99)).MaxRecordSize(100), items, "<reader>:3: a quote opens here")
-	checkCSV(t, csvText("id,item\n2\n1,bolt\n3,a,b\n4,\"a \"b\"\"\n5,\xFF\n"), items,
-		`:2: column "item": "2": wrong number of fields: found 1, want 2`, `:4: "3,a,b": wrong number`, ":5: column", "Encoding")
+	checkCSV(t, csvText("id,item\nnut\n1,bolt\n3,a,b\n4,\"a \"b\"\"\n5,\xFF\n"), items,
+		`:2: column "item": "nut": wrong number of fields: found 1, want 2`, `:4: "3,a,b": wrong number`, ":5: column", "Encoding")
 	checkCSV(t, csvText("id,item\n2.5,\"a\nb\"\n1,bolt\nx,c\n").Schema(declare("id", entry.Int64Type)), items,
 		`:2: column "id": "2.5": not a valid int64`, `:5: column "id": "x"`)
 	checkCSV(t, csvText("d\n01/02/2024\n").Schema(declare("d", entry.DateType)), "{d: date}", "DayFirst")

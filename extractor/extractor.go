@@ -139,3 +139,9 @@ type Noter interface {
 	// Notes returns a sentence for each thing that was detected, passed over or left in doubt.
 	Notes() []string
 }
+
+// A Doubter is a source that leaves a column as text where its numbers or dates are ambiguous.
+type Doubter interface {
+	// Doubts returns, by column, a sentence that says why, and which option settles it.
+	Doubts() map[string]string
+}

@@ -12,6 +12,8 @@ import (
 func TestNamesWithOtherSeparatorsReadBackFromCSV(t *testing.T) {
 	for _, want := range []string{
 		`{"a;b":"x;y"}`, `{"a|b":"x|y"}`, `{"a\tb":"x\ty"}`, `{"a;b":"x;y","c":"z"}`, `{"a;b;c":"x;y;z","d":"w"}`,
+		`{"sep=;":"x;y"}`, `{"SEP=:":"x:y"}`, `{"sep=,":"x"}`, `{"v":"x;y"}` + "\n" + `{"v":"1;2"}` + "\n" + `{"v":"3;4"}`,
+		`{"a":1,"b":"x"}` + "\n" + `{"a":null,"b":null}` + "\n" + `{"a":null,"b":null}`, `{"a;":"","b;":""}`,
 	} {
 		var csv, got strings.Builder
 		if _, err := flow.Extract(extractor.JSONFrom(strings.NewReader(want))).Load(loader.CSVTo(&csv)).Run(t.Context()); err != nil {

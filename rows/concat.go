@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -11,14 +12,18 @@ import (
 
 // Concat copies chunks into one, on the heap. Columns are united by name, and every row keeps
 // its own keys and types. The result no longer knows where its rows came from.
+// It refuses rows whose keys differ so much that the nulls would take gigabytes.
 func Concat(chunks ...Rows) (Rows, error) { return ConcatIn(nil, chunks) }
+
+// maxPadded is the most cells in a chunk whose rows lack nearly all of its keys.
+const maxPadded = 1 << 27
 
 // ConcatIn is like [Concat], in an arena.
 func ConcatIn(a *Arena, chunks []Rows) (Rows, error) {
 	var names nameIndex
 	var sizes []int
 	var shapes ShapeBuilder
-	total := 0
+	total, cells := 0, 0
 	for _, chunk := range chunks {
 		position := make([]int32, chunk.Schema().Len())
 		for k, field := range chunk.Schema().Fields() {
@@ -42,7 +47,10 @@ func ConcatIn(a *Arena, chunks []Rows) (Rows, error) {
 		for i := range chunk.Len() {
 			shapes.Append(ids[own.At(i)])
 		}
-		total += chunk.Len()
+		total, cells = total+chunk.Len(), cells+chunk.Len()*len(position)
+	}
+	if padded := total * len(names.names); padded > maxPadded && TooSparse(total, len(names.names), cells) {
+		return Rows{}, fmt.Errorf("%d rows have %d different keys, too many to hold in one chunk; take the rows a few at a time, or Select some keys", total, len(names.names))
 	}
 	columns := make([]Column, len(names.names))
 	parts := make([]Column, len(chunks))

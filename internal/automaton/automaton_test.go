@@ -61,3 +61,15 @@ func TestLargePatternsAreLeftToRegexp(t *testing.T) {
 		checkAgainstRegexp(t, p, p.Searcher(), "b"+strings.Repeat("a", 40))
 	}
 }
+
+func FuzzPattern(f *testing.F) {
+	r := rand.New(rand.NewPCG(2, 2))
+	for range 20 {
+		f.Add(randomPattern(r, 3), "ab 1\naKé")
+	}
+	f.Fuzz(func(t *testing.T, pattern, s string) {
+		if p, err := Compile(pattern); err == nil {
+			checkAgainstRegexp(t, p, p.Searcher(), s)
+		}
+	})
+}

@@ -69,7 +69,7 @@ func (r *columnReader) stopped(row int) bool { return r.stop != nil && r.record(
 // fits reports whether a value leaves its column's reading as it is. If not, the grid ends before it.
 func (r *columnReader) fits(c *typedColumn, row, field int, text []byte) bool {
 	e := c.Evidence.Join(r.speller.evidenceOf(text))
-	if e == c.Evidence || e.reading().equal(c.reading) {
+	if e == c.Evidence || e.reading(c.AmongCommas).equal(c.reading) {
 		return true
 	}
 	r.stop = &fault{record: r.record(row), field: field, text: text, err: r.misfit}

@@ -14,6 +14,8 @@ import (
 type Decoder struct {
 	// Sieve, if set, spares the copying of text in rows that will be dropped.
 	Sieve *rows.Sieve
+	// Remarks, if set, is told of odd records.
+	Remarks *Remarks
 
 	table   *Table
 	misfit  error
@@ -47,6 +49,10 @@ type Failure struct {
 func (d *Decoder) Decode(chunks, scratch *rows.Arena, file int, b *Block) (rows.Rows, []Failure, error) {
 	layout := &d.table.Files[file]
 	g := b.grid(scratch, layout, math.MaxInt)
+	if d.Remarks != nil {
+		g.findTotal()
+		d.Remarks.add(file, g)
+	}
 	r := d.reader(chunks, scratch, g)
 	columns := make([]rows.Column, len(d.columns))
 	read := make([]bool, len(columns))

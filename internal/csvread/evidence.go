@@ -2,6 +2,7 @@ package csvread
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/parse"
@@ -183,14 +184,20 @@ func (r reading) equal(s reading) bool {
 	return r.to.Equal(s.to) && r.convention == s.convention && r.quotedNulls == s.quotedNulls
 }
 
-func (e Evidence) reading() reading {
+// pointInDoubt reports whether the values are all like 1.234, which is another number under a decimal comma.
+func (e Evidence) pointInDoubt() bool {
+	return e[pointMonthFirst].has(isNumber) && e[commaDayFirst].has(differs)
+}
+
+// reading takes 1.234 for a fraction, unless it is among decimal commas.
+func (e Evidence) reading(amongCommas bool) reading {
 	var r reading
 	if e[pointMonthFirst].has(isText) {
 		r.convention = commaDayFirst
 	}
 	f := e[r.convention]
 	ambiguous := r.convention == pointMonthFirst && f.has(respelled) && e[commaDayFirst].has(differs)
-	if ambiguous || f.has(unsure) && !f.has(sure) {
+	if ambiguous || amongCommas && e.pointInDoubt() || f.has(unsure) && !f.has(sure) {
 		return reading{to: entry.StringType, doubtful: true}
 	}
 	if r.to = f.narrowest(); r.to.Kind == entry.KindString {
@@ -201,11 +208,7 @@ func (e Evidence) reading() reading {
 }
 
 func isNullWord(text []byte) bool {
-	switch string(text) {
-	case "", "NA", "N/A", "NULL", `\N`:
-		return true
-	}
-	return false
+	return slices.ContainsFunc(parse.NullWords[:], func(word string) bool { return word == string(text) })
 }
 
 // evidenceOf returns what one field, which is not empty, shows. It leaves the value in s.plain.
@@ -213,7 +216,9 @@ func (s *speller) evidenceOf(field []byte) (e Evidence) {
 	text, quoted := s.dialect.value(field)
 	if isNullWord(text) {
 		s.plain = [conventions][]byte{}
-		if quoted {
+		if quoted && len(text) == 0 && s.dialect.QuotedNulls {
+			return Evidence{}
+		} else if quoted {
 			return Evidence{{Traits: quotedNull}, {Traits: quotedNull}}
 		}
 		return Evidence{{Traits: nullWord}, {Traits: nullWord}}

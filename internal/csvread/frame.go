@@ -20,6 +20,8 @@ type Dialect struct {
 	NoQuotes  bool `json:"noQuotes,omitempty"`
 	// Padded means that the spaces around a field are not part of it.
 	Padded bool `json:"padded,omitempty"`
+	// QuotedNulls means that "" is null.
+	QuotedNulls bool `json:"quotedNulls,omitempty"`
 }
 
 const quote = '"'
@@ -45,6 +47,7 @@ type Block struct {
 	ends, crlf int      // the line ends outside quotes, and how many of those are CRLF
 	strays     []int32  // where text follows a closing quote
 	ascii      bool
+	unended    bool // the file ends with the last record, and no line end
 }
 
 // A Start is where a record begins.
@@ -52,6 +55,7 @@ type Start struct {
 	Source string
 	Offset int64
 	Line   int64 // from 1
+	Before int   // the [Block.LastWidth] of the text before it, or 0
 }
 
 // Frame finds the records in text, which starts at one and has [rows.Slack] spare bytes behind it.
@@ -68,6 +72,7 @@ func (d Dialect) Frame(scratch *rows.Arena, text []byte, eof bool) *Block {
 	b := &Block{dialect: d, text: text, delimiters: rows.Alloc[uint64](scratch, classify.Words(len(text))), ascii: true}
 	quoted := b.scan()
 	lastField := b.dropUnfinished()
+	b.unended = len(b.text) > size
 	b.Size = min(len(b.text), size)
 	if b.Size > 0 {
 		b.Lines -= countLines(text[len(b.text):])

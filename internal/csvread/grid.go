@@ -25,6 +25,7 @@ type grid struct {
 	numbers []int32 // each row's record, or nil if row i is record i
 	faults  []fault // the records left out, in order
 	stop    *fault  // what ended the grid early
+	remarks map[remark]int32
 }
 
 // A fault is what is wrong with a record.
@@ -41,20 +42,30 @@ func (b *Block) grid(scratch *rows.Arena, l *Layout, limit int) *grid {
 	starts, width := b.fieldStarts(scratch), len(l.Columns)
 	valid := b.ascii || utf8check.Valid(b.text)
 	g := &grid{Block: b, len: min(b.ends, limit), bounds: starts, step: 1, width: width, lastGap: 1}
-	if width == 0 || valid && b.regular(starts, width) {
+	if width == 0 || valid && l.SkipPrefixes == nil && b.regular(starts, l) {
 		g.lastGap += int32(min(b.crlf, 1))
 		return g
 	}
 	g.len, g.step = 0, 2
-	most := min(b.ends, b.fields/l.MinFields)
+	most := b.mostRecords(scratch, l)
 	g.bounds, g.numbers = rows.Alloc[int32](scratch, 2*most*width), rows.Alloc[int32](scratch, most)
-	number := 0
-	for r := range b.records(starts, l.keepsBlank()) {
+	number, last := 0, b.Start.Before
+	for r := range b.split(starts) {
+		before := last
+		if len(r.fields) > 1 || !isBlank(b.at(r.span)) {
+			last = len(r.fields)
+		}
 		if number == limit {
 			break
 		}
-		if f := b.check(r, l, valid); f == nil {
-			g.add(r, number)
+		if b.passesOver(r, l) {
+			if b.isEmpty(r) {
+				g.remark(emptySkipped, r.from)
+			}
+			continue
+		}
+		if f := b.check(r, before, l, valid); f == nil {
+			g.add(r, number, l)
 		} else if f.record = number; errors.Is(f.err, ErrOpenQuote) {
 			g.stop = f
 			break
@@ -66,20 +77,25 @@ func (b *Block) grid(scratch *rows.Arena, l *Layout, limit int) *grid {
 	return g
 }
 
-// regular reports whether every line is a record of width fields that need no mending.
-func (b *Block) regular(starts []int32, width int) bool {
+// regular reports whether every line is a record of the layout's width, needs no mending and is not empty.
+func (b *Block) regular(starts []int32, l *Layout) bool {
+	width := len(l.Columns)
+	emptySize := int32(width + min(b.crlf, 1))
+	if width == 1 && !l.SkipEmpty {
+		emptySize = 0 // a blank line is an ordinary null
+	}
 	if b.fields != b.ends*width || len(b.strays) > 0 || b.dialect.Padded || b.crlf != 0 && b.crlf != b.ends {
 		return false
 	}
 	for i := width; i < len(starts); i += width {
-		if b.text[starts[i]-1] == b.dialect.Separator {
+		if b.text[starts[i]-1] == b.dialect.Separator || starts[i]-starts[i-width] == emptySize {
 			return false
 		}
 	}
 	return true
 }
 
-func (b *Block) check(r *record, l *Layout, validText bool) *fault {
+func (b *Block) check(r *record, before int, l *Layout, validText bool) *fault {
 	in := func(field int, err error) *fault {
 		s := r.fields[field]
 		return &fault{field: field, lines: countLines(b.text[r.from:s.from]), text: b.at(s), err: err}
@@ -96,7 +112,11 @@ func (b *Block) check(r *record, l *Layout, validText bool) *fault {
 	var advice string
 	switch {
 	case count < l.MinFields:
-		advice = "to read missing fields as null, use Ragged"
+		doubt := b.doubtShort(r, before, l)
+		if doubt == nil {
+			return nil
+		}
+		advice = doubt.Error() + "; to read missing fields as null all the same, use Ragged"
 	case count <= width:
 		return nil
 	case b.filled(r.fields) > width:
@@ -120,7 +140,13 @@ func (b *Block) filled(fields []span) int {
 	return 0
 }
 
-func (g *grid) add(r *record, number int) {
+func (g *grid) add(r *record, number int, l *Layout) {
+	switch {
+	case g.isEmpty(r):
+		g.remark(emptyRecord, r.from)
+	case len(r.fields) < l.MinFields:
+		g.remark(shortRecord, r.from)
+	}
 	row := g.bounds[2*g.len*g.width:][:2*g.width]
 	for k := range g.width {
 		var field span
@@ -154,7 +180,7 @@ func (g *grid) column(k int) *parse.Fields {
 
 // Records counts the block's records, good and bad.
 func (b *Block) Records(scratch *rows.Arena, l *Layout) (n int) {
-	for range b.records(b.fieldStarts(scratch), l.keepsBlank()) {
+	for range b.records(b.fieldStarts(scratch), l) {
 		n++
 	}
 	return n

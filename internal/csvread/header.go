@@ -8,8 +8,10 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
+	"github.com/rowmill/rowmill/internal/parse"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -22,8 +24,10 @@ var errTooWide = fmt.Errorf("there are more than %d columns, which is the limit"
 type Options struct {
 	Separator                           byte
 	NoQuotes, NoHeader, Ragged, AllText bool
-	Trim                                *bool
+	Trim, SkipEmpty, QuotedNulls        *bool
 	Skip                                *int // lines
+	SkipBelow                           int  // lines under the header
+	SkipPrefixes                        []string
 	Schema                              rows.Schema
 	Spelling                            Spelling
 }
@@ -36,20 +40,23 @@ type Layout struct {
 	Line   int64 `json:"line"`
 	// Columns gives each field's column in the table.
 	Columns []int `json:"columns"`
-	// A record has from MinFields to MaxFields fields, and those past Columns are empty.
-	MinFields int `json:"minFields"`
-	MaxFields int `json:"maxFields"`
+	// A record has up to MaxFields fields, and those past Columns are empty. With under MinFields, it is short.
+	MinFields int        `json:"minFields"`
+	MaxFields int        `json:"maxFields"`
+	Short     shortRules `json:"short,omitzero"`
+	// SkipEmpty passes over lines of only separators.
+	SkipEmpty bool `json:"skipEmpty,omitempty"`
+	// SkipPrefixes start the records that are passed over.
+	SkipPrefixes []string `json:"skipPrefixes,omitempty"`
 	// Notes tell what was detected that is not plain CSV.
 	Notes []string `json:"notes,omitempty"`
 }
 
-// keepsBlank reports whether a blank line is a record, as it is where it spells one null.
-func (l *Layout) keepsBlank() bool { return len(l.Columns) == 1 }
-
 // A Header is what the start of a file tells.
 type Header struct {
 	Layout
-	names []string
+	names   []string
+	sepLine bool
 }
 
 func (h *Header) note(format string, args ...any) {
@@ -62,7 +69,7 @@ var ErrShort = errors.New("the header has no end, as when a quote is left open")
 // Detect reads the start of a file, which has [rows.Slack] spare bytes behind it.
 // An error other than [ErrShort] is a [*rows.ValueError] that lacks its source.
 func Detect(head []byte, eof bool, o *Options) (*Header, error) {
-	h := &Header{Layout: Layout{Dialect: Dialect{Separator: o.Separator, NoQuotes: o.NoQuotes}}}
+	h := &Header{Layout: Layout{Dialect: Dialect{Separator: o.Separator, NoQuotes: o.NoQuotes}, SkipPrefixes: o.SkipPrefixes}}
 	fail := func(at int, err error) (*Header, error) {
 		return nil, &rows.ValueError{Place: rows.Place{Line: 1 + countLines(head[:at])}, Err: err}
 	}
@@ -74,7 +81,7 @@ func Detect(head []byte, eof bool, o *Options) (*Header, error) {
 	switch {
 	case err != nil:
 		return fail(from, err)
-	case !eof && (len(s.lines) == 0 || len(s.lines) < s.header+2 && len(head) < maxLookAhead):
+	case !eof && (len(s.lines) == 0 || len(s.lines) < s.header+o.SkipBelow+2 && len(head) < maxLookAhead):
 		return nil, ErrShort
 	case len(s.lines) == 0:
 		if rest := s.dialect.Frame(nil, head[from+s.Size:], true); rest.OpenQuote > 0 {
@@ -88,11 +95,16 @@ func Detect(head []byte, eof bool, o *Options) (*Header, error) {
 		return fail(from+int(first.from), err)
 	}
 	h.Dialect = s.dialect
-	h.describe(s, o)
-	h.name(s, o)
+	below := s.lines[s.header:]
+	if !o.NoHeader {
+		below = below[min(1+o.SkipBelow, len(below)):]
+	}
+	h.describe(s, below, o)
+	h.settleEmpty(s, o)
+	h.name(s, below, o)
 	switch {
 	case !o.NoHeader:
-		from += int(first.next)
+		from += int(s.lines[len(s.lines)-len(below)-1].next)
 	case len(h.names) > 1: // else the blank lines above are nulls
 		from += int(first.from)
 	}
@@ -123,11 +135,18 @@ func (h *Header) skipPreamble(head []byte, o *Options) (from int) {
 		from += size
 	}
 	line, size := firstLine(head[from:])
-	if line = bytes.Trim(line, `"`); len(line) == len("sep=;") && bytes.EqualFold(line[:4], []byte("sep=")) && CanSeparate(rune(line[4])) {
-		h.Separator = cmp.Or(h.Separator, line[4])
-		from += size
+	line, quoted := Dialect{}.unwrap(line)
+	if len(line) != len("sep=;") || !bytes.EqualFold(line[:4], []byte("sep=")) || !CanSeparate(rune(line[4])) {
+		return from
 	}
-	return from
+	if quoted { // it may be the name of a lone column, whose values have quotes around any usual separator
+		next, _ := firstLine(head[from+size:])
+		if b := (Dialect{Separator: line[4]}).Frame(nil, append(rows.Alloc[byte](nil, len(next)+1)[:0], next...), true); b.fields < 2 || !strings.Contains(parse.UsualSeparators, string(line[4])) {
+			return from
+		}
+	}
+	h.Separator, h.sepLine = cmp.Or(h.Separator, line[4]), true
+	return from + size
 }
 
 // CanSeparate reports whether c can be a separator.
@@ -156,7 +175,7 @@ func (s *sample) checkHeader(first *record, o *Options) error {
 	return first.fault
 }
 
-func (h *Header) describe(s *sample, o *Options) {
+func (h *Header) describe(s *sample, below []record, o *Options) {
 	if o.Separator == 0 && h.Separator != ',' {
 		h.note("the separator is %q", h.Separator)
 	}
@@ -169,11 +188,33 @@ func (h *Header) describe(s *sample, o *Options) {
 	if first := s.lines[s.header]; !o.NoHeader && slices.ContainsFunc(first.fields, s.isValue) {
 		h.note("the header %.100q looks like data; if it is, use NoHeader", s.at(first.span))
 	}
+	switch {
+	case o.NoHeader || o.SkipBelow > 0 || len(below) < 3:
+	case o.Skip == nil && s.groupsNames(s.lines[s.header:]):
+		h.note("the header is mostly empty; if the names are in %.100q, use Skip", s.at(below[0].span))
+	case s.width() > 1 && s.headsValues(below):
+		h.note("%.100q looks like units or more of the header, and is read as data; to pass over it, use SkipBelowHeader(1)", s.at(below[0].span))
+	}
+}
+
+// settleEmpty decides what "" and a line of only separators mean.
+func (h *Header) settleEmpty(s *sample, o *Options) {
+	if o.QuotedNulls != nil {
+		h.QuotedNulls = *o.QuotedNulls
+	} else if h.QuotedNulls = !o.NoHeader && s.allQuoted(); h.QuotedNulls {
+		h.note(`every field is in quotes, so "" is null; to keep it as text, use QuotedNulls(false)`)
+	}
+	// A program writes a row of nulls just as a spreadsheet does an empty one, but writes nothing above its header.
+	if o.SkipEmpty != nil {
+		h.SkipEmpty = *o.SkipEmpty
+	} else {
+		h.SkipEmpty = s.width() > 1 && (s.header > 0 || s.emptyAbove || h.sepLine)
+	}
 }
 
 // name finds the columns, and how many fields a record may have.
-func (h *Header) name(s *sample, o *Options) {
-	first, below := s.lines[s.header].fields, s.lines[s.header+1:]
+func (h *Header) name(s *sample, below []record, o *Options) {
+	first := s.lines[s.header].fields
 	width := len(first)
 	h.MinFields, h.MaxFields = width, width
 	if named := s.filled(first); !o.NoHeader && named > 0 {
@@ -190,6 +231,8 @@ func (h *Header) name(s *sample, o *Options) {
 	}
 	if o.Ragged {
 		h.MinFields, h.MaxFields = 1, math.MaxInt32
+	} else {
+		h.Short = s.shortRules(below, h.MinFields)
 	}
 	h.names = make([]string, width)
 	for i := 0; i < width && !o.NoHeader; i++ {

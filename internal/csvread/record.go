@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"iter"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -36,8 +37,39 @@ func (b *Block) fieldStarts(a *rows.Arena) []int32 {
 	return starts
 }
 
-// records yields the records, each valid until the next.
-func (b *Block) records(starts []int32, keepBlank bool) iter.Seq[*record] {
+// records yields the lines that the layout does not pass over.
+func (b *Block) records(starts []int32, l *Layout) iter.Seq[*record] {
+	return func(yield func(*record) bool) {
+		for r := range b.split(starts) {
+			if !b.passesOver(r, l) && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+func (b *Block) passesOver(r *record, l *Layout) bool {
+	if len(r.fields) == 1 && isBlank(b.at(r.span)) { // in a table of one column, it spells a null
+		return len(l.Columns) != 1 || l.SkipEmpty
+	}
+	if l.SkipEmpty && b.isEmpty(r) {
+		return true
+	}
+	return r.fault == nil && slices.ContainsFunc(l.SkipPrefixes, func(prefix string) bool {
+		text := b.at(r.span)
+		return bytes.HasPrefix(text, []byte(prefix)) || text[0] == quote && bytes.HasPrefix(text[1:], []byte(prefix))
+	})
+}
+
+func isBlank(text []byte) bool { return len(bytes.Trim(text, " \t\r\n")) == 0 }
+
+// isEmpty reports whether a line is nothing but separators, as a spreadsheet saves an empty row.
+func (b *Block) isEmpty(r *record) bool {
+	return len(r.fields) > 1 && !slices.ContainsFunc(r.fields, func(field span) bool { return field.to > field.from })
+}
+
+// split yields every record and blank line, each valid until the next.
+func (b *Block) split(starts []int32) iter.Seq[*record] {
 	return func(yield func(*record) bool) {
 		var r record
 		strays := b.strays
@@ -57,8 +89,7 @@ func (b *Block) records(starts []int32, keepBlank bool) iter.Seq[*record] {
 				continue
 			}
 			r.next = next
-			blank := len(r.fields) == 1 && len(trim(b.at(field))) == 0
-			if (keepBlank || !blank) && !yield(&r) {
+			if !yield(&r) {
 				return
 			}
 			r = record{span: span{from: next}, fields: r.fields[:0]}
@@ -142,9 +173,9 @@ func (o *origin) Place(record int) rows.Place {
 }
 
 func (o *origin) index() {
-	b := o.layout.Frame(nil, o.text, true)
+	b := o.layout.Dialect.Frame(nil, o.text, true)
 	line, counted := o.start.Line, int32(0)
-	for r := range b.records(b.fieldStarts(nil), o.layout.keepsBlank()) {
+	for r := range b.records(b.fieldStarts(nil), o.layout) {
 		line, counted = line+countLines(o.text[counted:r.from]), r.from
 		o.spans, o.lines = append(o.spans, r.span), append(o.lines, line)
 	}

@@ -4,12 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+
+	"github.com/rowmill/rowmill/internal/parse"
 )
 
 const (
 	sampleRecords = 100
 	maxTitles     = 20
+	// MaxSkipBelow is the most records that can be passed over under a header.
+	MaxSkipBelow = 50
 )
 
 // A sample is the first records of a file, as one dialect divides them.
@@ -17,15 +22,18 @@ type sample struct {
 	*Block
 	lines  []record // without the blank ones
 	header int      // the lines before this one are titles
+	// emptyAbove means that a line of only separators comes first.
+	emptyAbove bool
 }
 
 func newSample(text []byte, eof bool, d Dialect, o *Options) *sample {
 	s := &sample{Block: d.Frame(nil, text, eof)}
-	for r := range s.records(s.fieldStarts(nil), false) {
+	for r := range s.records(s.fieldStarts(nil), &Layout{SkipPrefixes: o.SkipPrefixes}) {
 		kept := *r
 		kept.fields = slices.Clone(r.fields)
-		if len(s.lines) == 0 && !o.NoHeader && len(r.fields) > 1 && len(bytes.Trim(s.at(r.span), string(d.Separator))) == 0 {
-			continue // a spreadsheet's empty row
+		if len(s.lines) == 0 && !o.NoHeader && s.isEmpty(r) {
+			s.emptyAbove = true
+			continue
 		}
 		if s.lines = append(s.lines, kept); len(s.lines) == sampleRecords {
 			break
@@ -41,7 +49,7 @@ func newSample(text []byte, eof bool, d Dialect, o *Options) *sample {
 func chooseSample(text []byte, eof bool, d Dialect, o *Options) (*sample, error) {
 	candidates := []byte{d.Separator}
 	if d.Separator == 0 {
-		candidates = []byte(",;\t|")
+		candidates = []byte(parse.UsualSeparators)
 	}
 	var samples []*sample
 	for i, separator := range candidates {
@@ -114,59 +122,19 @@ func (s *sample) spaceFollowsSeparators() bool {
 	return true
 }
 
-// findHeader passes over titles: lines too narrow for the table, above one that is surely its header.
-func (s *sample) findHeader() int {
-	if len(s.lines) < 2 {
-		return 0
-	}
-	widths := make([]int, len(s.lines))
-	for i, r := range s.lines {
-		widths[i] = len(r.fields)
-	}
-	slices.Sort(widths[len(widths)/2:])
-	width := widths[len(widths)*3/4] // the median of the lower half of the lines
-	header := slices.IndexFunc(s.lines, func(r record) bool { return len(r.fields) >= width && s.filled(r.fields) > 1 })
-	if header <= 0 || header > maxTitles || slices.ContainsFunc(s.lines[:header], func(r record) bool { return r.fault != nil }) {
-		return 0
-	}
-	above, names := s.lines[header-1], s.lines[header].fields
-	if slices.ContainsFunc(names, s.isValue) {
-		return 0
-	}
-	setApart := above.next < s.lines[header].from || s.filled(above.fields) == 0
-	if setApart && s.filled(s.lines[0].fields) == 1 || s.headsValues(header) {
-		return header
-	}
-	return 0
-}
+var plainName = regexp.MustCompile(`^[\pL\pN_ ]+$`)
 
-// headsValues reports whether a line has a name above a column that holds nothing but numbers, dates and the like.
-func (s *sample) headsValues(header int) bool {
-	for k, name := range s.lines[header].fields {
-		values, others := 0, 0
-		for _, r := range s.lines[header+1:] {
-			switch {
-			case k >= len(r.fields) || s.isNull(r.fields[k]):
-			case s.isValue(r.fields[k]):
-				values++
-			default:
-				others++
+// allQuoted reports whether even the names and values that need no quotes have them, so that "" is the only way to be empty.
+func (s *sample) allQuoted() bool {
+	table, needless := s.lines[s.header:], false
+	for i, r := range table {
+		for _, field := range r.fields {
+			content, quoted := s.dialect.unwrap(s.at(field))
+			if !quoted {
+				return false
 			}
-		}
-		if values > 0 && others == 0 && !s.isNull(name) {
-			return true
+			needless = needless || i == 0 && plainName.Match(content) && !isNullWord(content)
 		}
 	}
-	return false
-}
-
-func (s *sample) isNull(field span) bool {
-	text, _ := s.dialect.value(s.at(field))
-	return isNullWord(text)
-}
-
-// isValue reports whether a field is something other than text or null.
-func (s *sample) isValue(field span) bool {
-	speller := speller{dialect: s.dialect}
-	return !s.isNull(field) && !speller.evidenceOf(s.at(field)).final()
+	return needless && len(table) > 1 && s.width() > 1
 }

@@ -20,6 +20,8 @@ type Column struct {
 	Name     string      `json:"name"`
 	Declared *entry.Type `json:"declared,omitempty"`
 	Evidence Evidence    `json:"evidence"`
+	// AmongCommas means that some column of the sample has decimal commas.
+	AmongCommas bool `json:"amongCommas,omitempty"`
 }
 
 // Guessed reports whether more values could change the column's type.
@@ -29,19 +31,23 @@ func (c *Column) reading() reading {
 	if c.Declared != nil {
 		return reading{to: *c.Declared}
 	}
-	return c.Evidence.reading()
+	return c.Evidence.reading(c.AmongCommas)
 }
 
-// Add appends a file.
+// Add appends a file. Its names find the columns of the files before it as [rows.Schema.Resolve] has it.
 func (t *Table) Add(h *Header) error {
-	index := make(map[string]int, len(t.Columns))
-	for k := range t.Columns {
-		index[t.Columns[k].Name] = k
+	known, layout := t.Schema(), h.Layout
+	names, uses := known.ResolveAll(h.names), map[string]int{}
+	for _, name := range names {
+		uses[name]++
 	}
-	layout := h.Layout
-	for _, name := range h.names {
-		k, known := index[name]
-		if !known {
+	for i, name := range h.names {
+		if names[i] != name && uses[names[i]] == 1 {
+			layout.Notes = append(layout.Notes, fmt.Sprintf("column %q is read as %q", name, names[i]))
+			name = names[i]
+		}
+		k := known.Index(name)
+		if k < 0 {
 			k = len(t.Columns)
 			t.Columns = append(t.Columns, Column{Name: name})
 		}
@@ -116,15 +122,38 @@ func (t *Table) Widen(found []Evidence) *Table {
 	return &wider
 }
 
-// Doubts names the columns that are text only because their numbers or dates are ambiguous, and says what to do.
-func (t *Table) Doubts() (notes []string) {
+// EndSample draws what the columns of the sample tell about each other. It is done once,
+// so that no type depends on which other columns a flow reads.
+func (t *Table) EndSample() {
+	commas := slices.ContainsFunc(t.Columns, func(c Column) bool {
+		r := c.reading()
+		return r.convention == commaDayFirst && r.to.Kind.IsNumber()
+	})
 	for k := range t.Columns {
-		if c := &t.Columns[k]; c.reading().doubtful {
-			advice := dateAdvice
-			if c.Evidence[0].has(isNumber) || c.Evidence[1].has(isNumber) {
-				advice = numberAdvice
-			}
-			notes = append(notes, fmt.Sprintf("column %q stays text: %s", c.Name, advice))
+		t.Columns[k].AmongCommas = commas
+	}
+}
+
+// Doubt says, if the column is text only because its numbers or dates are ambiguous, why and what to do.
+func (c *Column) Doubt() string {
+	if !c.reading().doubtful {
+		return ""
+	}
+	advice := dateAdvice
+	if c.Evidence[0].has(isNumber) || c.Evidence[1].has(isNumber) {
+		advice = numberAdvice
+	}
+	return fmt.Sprintf("column %q stays text: %s", c.Name, advice)
+}
+
+// Notes tells which columns are in doubt.
+func (t *Table) Notes() (notes []string) {
+	semicolons := slices.ContainsFunc(t.Files, func(l Layout) bool { return l.Separator == ';' })
+	for k := range t.Columns {
+		if c := &t.Columns[k]; c.Doubt() != "" {
+			notes = append(notes, c.Doubt())
+		} else if semicolons && c.Evidence.pointInDoubt() {
+			notes = append(notes, fmt.Sprintf("column %q is read as fractions; if its points mark thousands, use DecimalComma", c.Name))
 		}
 	}
 	return notes

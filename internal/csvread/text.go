@@ -6,7 +6,7 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// textColumn copies fields into a string column. An empty field is null, and "" is empty.
+// textColumn copies fields into a string column. An empty field is null, and "" is empty unless the dialect has QuotedNulls.
 func (d Dialect) textColumn(a *rows.Arena, f *parse.Fields) rows.Column {
 	size, empty := measure(f)
 	c := rows.Column{Type: entry.StringType, Len: f.Len, Offsets: rows.Alloc[int32](a, f.Len+1), Data: rows.Alloc[byte](a, size)}
@@ -23,7 +23,10 @@ func (d Dialect) textColumn(a *rows.Arena, f *parse.Fields) rows.Column {
 		}
 		c.Offsets[row+1] = int32(len(out))
 	}
-	if c.Data = c.Data[:c.Offsets[f.Len]]; empty {
+	switch c.Data = c.Data[:c.Offsets[f.Len]]; {
+	case d.QuotedNulls:
+		c.Valid = (&parse.Fields{Data: c.Data, Bounds: c.Offsets, Len: c.Len, Stride: 1}).NotEmpty(a)
+	case empty:
 		c.Valid = f.NotEmpty(a)
 	}
 	return c

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/parse"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -18,11 +19,23 @@ type CSV struct {
 	Disarm bool
 }
 
-const usualSeparators = ",;|\t"
-
-// Records returns n lines, with a field from each of the columns.
+// Records returns n lines, with a field from each of the columns. In a lone column any of the usual
+// separators has quotes around it, so that a reader cannot take that one for the file's.
 func (f CSV) Records(a *rows.Arena, n int, columns []rows.Column) []byte {
-	q := csvQuoter{f, newByteSet(0, "\"\r\n"+string(f.Separator))}
+	specials := "\"\r\n" + string(f.Separator)
+	q := csvQuoter{f, newByteSet(0, specials).next}
+	if len(columns) == 1 { // too many for a byteSet
+		var special [256]bool
+		for _, c := range []byte(specials + parse.UsualSeparators) {
+			special[c] = true
+		}
+		q.nextSpecial = func(data []byte, from int) int {
+			for from < len(data) && !special[data[from]] {
+				from++
+			}
+			return from
+		}
+	}
 	threads, all := make([]thread, len(columns)), make([]int32, len(columns))
 	for k := range columns {
 		threads[k], all[k] = newThread(nil, q.cells(a, &columns[k]), string(f.Separator)), int32(k)
@@ -30,14 +43,13 @@ func (f CSV) Records(a *rows.Arena, n int, columns []rows.Column) []byte {
 	return weave(a, n, threads, rows.Shapes{Lists: [][]int32{all}}, frame{close: f.LineEnd}, nil).data
 }
 
-// Header returns the line that names the columns. A name with any of the usual separators
-// has quotes, so that a reader cannot take that one for the file's.
+// Header returns the line that names the columns. Each is quoted as in a lone column.
 func (f CSV) Header(names []string) []byte {
 	fields := make([]string, len(names))
 	for k, name := range names {
 		alone := CSV{Separator: f.Separator, Disarm: f.Disarm}
-		if i := strings.IndexAny(name, usualSeparators); i >= 0 {
-			alone.Separator = name[i]
+		if len(names) == 1 && strings.HasPrefix(strings.ToLower(name), "sep=") { // bare, it would name the separator
+			alone.Separator = '='
 		}
 		fields[k] = string(alone.Records(nil, 1, []rows.Column{rows.ColumnOf(nil, []entry.Value{entry.Binary(entry.KindString, name)})}))
 	}
@@ -46,7 +58,7 @@ func (f CSV) Header(names []string) []byte {
 
 type csvQuoter struct {
 	CSV
-	specials *byteSet
+	nextSpecial func(data []byte, from int) int
 }
 
 func (q csvQuoter) cells(a *rows.Arena, c *rows.Column) cells {
@@ -56,11 +68,11 @@ func (q csvQuoter) cells(a *rows.Arena, c *rows.Column) cells {
 	}
 	text := textCells(a, c)
 	// No number or time has one of the usual separators in it.
-	if kind == entry.KindNull || !kind.IsBinary() && !kind.IsNested() && strings.IndexByte(usualSeparators, q.Separator) >= 0 {
+	if kind == entry.KindNull || !kind.IsBinary() && !kind.IsNested() && strings.IndexByte(parse.UsualSeparators, q.Separator) >= 0 {
 		return text
 	}
 	disarm := q.Disarm && (kind == entry.KindString || kind == entry.KindBytes)
-	special := q.specials.next(text.data, int(text.offsets[0]))
+	special := q.nextSpecial(text.data, int(text.offsets[0]))
 	if !disarm && special == len(text.data) && readsBack(text, c.Valid) {
 		return text
 	}
@@ -92,10 +104,10 @@ var misreadings = func() (table [8]misreading) {
 	for size := range table {
 		table[size] = misreading{1<<(8*min(size, 3)) - 1, none, none, mark}
 	}
-	table[0].first = 0
-	table[2].first, table[2].second = uint32(word("NA")), uint32(word(`\N`))
-	table[3].first = uint32(word("N/A"))
-	table[4].mask, table[4].first = 1<<32-1, uint32(word("NULL"))
+	for _, null := range parse.NullWords { // at most two of a length, and none over four bytes
+		m := &table[len(null)]
+		m.mask, m.first, m.second = 1<<(8*len(null))-1, uint32(word(null)), m.first
+	}
 	return table
 }()
 
@@ -125,7 +137,7 @@ func (q csvQuoter) quote(a *rows.Arena, text cells, valid rows.Bitmap, special i
 				dst[at] = '\''
 				at++
 			}
-			for ; special < to; special = q.specials.next(src, special+1) {
+			for ; special < to; special = q.nextSpecial(src, special+1) {
 				if src[special] != '"' {
 					continue
 				}
@@ -142,7 +154,7 @@ func (q csvQuoter) quote(a *rows.Arena, text cells, valid rows.Bitmap, special i
 				at++
 			}
 		} else if special < to {
-			special = q.specials.next(src, to)
+			special = q.nextSpecial(src, to)
 		}
 		out.offsets[i+1], from = int32(at), to
 	}

@@ -195,8 +195,8 @@ func TestRecordsAgreeWithEncodingCSV(t *testing.T) {
 func TestCSVQuotesOnlyWhereNeeded(t *testing.T) {
 	for text, want := range map[string]string{
 		"": `""`, "NA": `"NA"`, "N/A": `"N/A"`, "NULL": `"NULL"`, `\N`: `"\N"`, "\ufeffid": "\"\ufeffid\"", "\ufeffa": "\"\ufeffa\"",
-		"N": "N", "NAN": "NAN", "NULLS": "NULLS", "null": "null", "a ;\tb": "a ;\tb", "\x00": "\x00", "=1": "=1",
-		"a,b": `"a,b"`, `a"b`: `"a""b"`, "a\rb": "\"a\rb\"",
+		"N": "N", "NAN": "NAN", "NULLS": "NULLS", "null": "null", "a :b": "a :b", "\x00": "\x00", "=1": "=1",
+		"a;b": `"a;b"`, "a,b": `"a,b"`, `a"b`: `"a""b"`, "a\rb": "\"a\rb\"",
 	} {
 		column := rows.ColumnOf(nil, []entry.Value{entry.Binary(entry.KindString, text)})
 		if got := string(CSV{Separator: ',', LineEnd: "\n"}.Records(nil, 1, []rows.Column{column})); got != want+"\n" {

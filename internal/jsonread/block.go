@@ -22,19 +22,8 @@ type Block struct {
 	Line, Offset int64
 }
 
-// sparseSize is how much of a sparse file to frame at once.
-const sparseSize = 16 << 10
-
-// Frame returns whole records at the front of b, which may be none, and the state after them.
-// It leaves faults for Decode to report.
-func (b Block) Frame() (whole Block, next State) {
-	if b.State&sparse != 0 && len(b.Text) > sparseSize {
-		front := b
-		front.Text, front.EOF = b.Text[:sparseSize], false
-		if whole, next = front.Frame(); len(whole.Text) > 0 {
-			return whole, next
-		}
-	}
+// frame is [Block.Frame] for as many records as there are.
+func (b Block) frame() (whole Block, next State) {
 	size, next := len(b.Text), b.State
 	switch {
 	case b.EOF || b.State == broken:
@@ -48,8 +37,7 @@ func (b Block) Frame() (whole Block, next State) {
 }
 
 func (b Block) frameValues() (size int, next State) {
-	behind := &b.Text[:len(b.Text)+1][len(b.Text)]
-	defer func(was byte) { *behind = was }(*behind)
+	defer keepBehind(b.Text)()
 	s := scanText(b.Text, false)
 	w := b.walker(&s, func(i int, more bool) int {
 		if more {
@@ -60,7 +48,7 @@ func (b Block) frameValues() (size int, next State) {
 		return s.skip(i, 0)
 	})
 	for {
-		if size, next = s.space(size), w.state()|b.State&sparse; size == s.end {
+		if size, next = s.space(size), w.state(); size == s.end {
 			return size, next
 		}
 		switch end := w.step(size); {

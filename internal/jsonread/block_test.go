@@ -3,12 +3,16 @@ package jsonread
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/rawjson"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -148,14 +152,14 @@ func TestEverNewKeysTakeMemoryInProportion(t *testing.T) {
 }
 
 func TestSparseFilesAreFramedInSmallBlocks(t *testing.T) {
-	var docs [][]byte
+	docs := slices.Repeat([][]byte{[]byte(`{"id":1}`)}, SampleSize/4)
 	for i := range 5000 {
 		docs = append(docs, fmt.Appendf(nil, `{"key %d":%d}`, i, i))
 	}
 	for _, file := range [][]byte{bytes.Join(docs, []byte("\n")), fmt.Appendf(nil, "[%s]", bytes.Join(docs, []byte(",")))} {
 		b := Block{Text: slices.Grow(file, rows.Slack), EOF: true, State: Detect(file[:SampleSize], Pointer{})}
-		if whole, next := b.Frame(); len(whole.Text) > sparseSize || next&sparse == 0 {
-			t.Errorf("framed %d bytes, and went to state %b", len(whole.Text), next)
+		if whole, _ := b.Frame(); len(whole.Text) > sparseSize {
+			t.Errorf("framed %d bytes", len(whole.Text))
 		}
 		got, _, err := readAll(file, Pointer{}, 1<<20)
 		if err != nil {
@@ -165,16 +169,59 @@ func TestSparseFilesAreFramedInSmallBlocks(t *testing.T) {
 	}
 }
 
+func TestRecordWithTooManyKeysFailsAlone(t *testing.T) {
+	file := []byte("{\"a\":1}\n")
+	for _, keys := range []int{MaxKeys + 1, MaxKeys} {
+		file = append(file, '{')
+		for i := range keys {
+			file = fmt.Appendf(file, `"k%d":1,`, i)
+		}
+		file = append(file[:len(file)-1], "}\n"...)
+	}
+	got, places, err := readAll(file, Pointer{}, 1<<22)
+	if err != nil || len(places) != 3 || len(got.Failures) != 1 || got.Failures[0].Err.Line != 2 || !errors.Is(got.Failures[0].Err, errTooWide) {
+		t.Errorf("%d records, %d failures, %v", len(places), len(got.Failures), err)
+	}
+}
+
+// agreeOnRaw checks one value's way into a column of raw JSON, and what package rawjson then finds in it.
+func agreeOnRaw(t *testing.T, text []byte) {
+	column, ok := Compact(nil, new(rows.ColumnOf(nil, []entry.Value{entry.Binary(entry.KindString, string(text))})))
+	if !ok {
+		return
+	}
+	raw, compacted := column.Text(0), new(bytes.Buffer)
+	if err := json.Compact(compacted, text); err != nil || raw != compacted.String() {
+		t.Fatalf("%q: got %q, want %q, %v", text, raw, compacted, err)
+	}
+	same := func(got string, want json.RawMessage) bool { return got == string(want) }
+	var items []json.RawMessage
+	if json.Unmarshal([]byte(raw), &items) == nil && !slices.EqualFunc(slices.Collect(rawjson.Items(raw)), items, same) {
+		t.Fatalf("%s: got other items than %s", raw, items)
+	}
+	var members map[string]json.RawMessage
+	if json.Unmarshal([]byte(raw), &members) == nil && !maps.EqualFunc(maps.Collect(rawjson.Members(raw)), members, same) {
+		t.Fatalf("%s: got other members than %s", raw, members)
+	}
+	for key, want := range members {
+		if got, _ := rawjson.Member(raw, key); !same(got, want) {
+			t.Fatalf("%q in %s: got %s, want %s", key, raw, got, want)
+		}
+	}
+}
+
 func FuzzFile(f *testing.F) {
 	for seed := range uint64(20) {
 		w := newWriter(seed)
 		f.Add(slices.Concat(w.record(), []byte("\n"), w.damaged(), []byte("\n"), w.record()), uint8(seed))
 		f.Add(slices.Concat([]byte("["), w.record(), []byte(","), w.damaged(), []byte("]")), uint8(seed))
+		f.Add(w.record(), uint8(seed))
 	}
 	f.Fuzz(func(t *testing.T, file []byte, size uint8) {
 		if bytes.Count(file, []byte("["))+bytes.Count(file, []byte("{")) >= MaxDepth {
 			t.Skip("may nest deeper than the limit")
 		}
+		agreeOnRaw(t, file)
 		docs := bytes.Split(file, []byte("\n"))
 		agree(t, docs, rows.ColumnSet{}, Documents(docs, rows.ColumnSet{}, nil, nil, nil))
 

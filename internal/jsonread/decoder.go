@@ -2,6 +2,7 @@ package jsonread
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -11,6 +12,11 @@ import (
 
 // errFull asks for the record to be read again, into a new chunk.
 var errFull = errors.New("the chunk has too many keys for its values")
+
+// MaxKeys is the most keys that a record may have at its top level.
+const MaxKeys = 100_000
+
+var errTooWide = fmt.Errorf("the record has more than %d keys, which is the limit", MaxKeys)
 
 const (
 	firstCapacity = 8
@@ -164,9 +170,9 @@ func (d *decoder) place(k *key) {
 	}
 }
 
-// admit gives a key its cells, unless the chunk should end first.
+// admit gives a key its cells, unless the chunk should end first or has too many.
 func (d *decoder) admit(k *key) bool {
-	if d.rows > 0 && rows.TooSparse(d.rows, len(d.active)+1, d.values) {
+	if len(d.active) == MaxKeys || d.rows > 0 && rows.TooSparse(d.rows, len(d.active)+1, d.values) {
 		return false
 	}
 	k.grow(&d.memory, d.capacity)

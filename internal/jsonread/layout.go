@@ -43,7 +43,6 @@ const (
 	broken                    // an earlier block has a fault that ends the file
 	started                   // the innermost container has had a member
 	found                     // the pointer's target has been met in this top-level value
-	sparse                    // the keys vary so much that chunks take many times the memory of their text
 
 	depthShift  = 5
 	arraysShift = 10
@@ -55,15 +54,7 @@ const SampleSize = 32 << 10
 
 // Detect returns the state at the start of a file, from its first [SampleSize] bytes.
 func Detect(sample []byte, p Pointer) State {
-	b := Block{Text: append(rows.Alloc[byte](nil, len(sample))[:0], sample...), Pointer: p}
-	b.State = layoutOf(b.Text, p)
-	if len(sample) == SampleSize {
-		whole, _ := b.Frame()
-		if trial, _ := whole.Decode(rows.Only(), nil); len(trial.Chunks) > 1 { // a fault will come up again
-			b.State |= sparse
-		}
-	}
-	return b.State
+	return layoutOf(append(rows.Alloc[byte](nil, len(sample))[:0], sample...), p)
 }
 
 // layoutOf reads a file by lines, so that a bad one costs no other, unless its values ignore them.

@@ -128,6 +128,9 @@ func (d *decoder) nextKey(after *key, i int) (*key, int) {
 	k := d.keys.find(name)
 	switch {
 	case k.tags == nil && !d.admit(k):
+		if d.rows == 0 {
+			return nil, d.fail(i, errTooWide)
+		}
 		return nil, d.fail(i, errFull)
 	case k.tags[d.rows] != tagAbsent:
 		d.refuse(problem{err: errDuplicate, at: i, key: k, value: value})

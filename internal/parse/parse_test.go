@@ -118,6 +118,11 @@ func TestColumnAgreesWithValue(t *testing.T) {
 			values[i] = entry.String("", string(text)).Value
 		}
 	}
+	checkColumn(t, values)
+}
+
+// checkColumn reads texts as a column of each type, and one by one.
+func checkColumn(t *testing.T, values []entry.Value) {
 	text := rows.ColumnOf(nil, values)
 	for _, to := range []entry.Type{
 		entry.Int64Type, entry.Int16Type, entry.Float64Type, entry.Float32Type, entry.BoolType, entry.DecimalType(20, 4),

@@ -49,9 +49,9 @@ func (r *run) bindOrSurvey(ctx context.Context) error {
 		return err
 	}
 	if changed, surveyErr := r.survey(ctx, r.plan.Segments); !changed {
-		return errs.Also(err, surveyErr)
+		return errs.Also(r.explainBind(err), surveyErr)
 	}
-	return r.bind()
+	return r.explainBind(r.bind())
 }
 
 // settle binds the plan, and surveys the sources that will be read once the run can no longer start over.
@@ -62,7 +62,7 @@ func (r *run) settle(ctx context.Context) error {
 	if changed, err := r.survey(ctx, r.plan.Segments[max(r.unseen(), r.state.Done):]); !changed {
 		return err
 	}
-	return r.bind()
+	return r.explainBind(r.bind())
 }
 
 // unseen returns how many segments can run, and run again, without anything showing.

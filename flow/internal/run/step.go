@@ -105,7 +105,7 @@ func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
 			return r.seal(ctx, e)
 		}
 		if again, surveyErr := r.guessedWrong(ctx, err); !again {
-			return errs.Also(err, surveyErr)
+			return errs.Also(r.explainValue(err), surveyErr)
 		}
 		if err := r.closeTargets(ctx, r.Restartable); err != nil {
 			return err
