@@ -90,6 +90,10 @@ func TestJSONWebhooks(t *testing.T) {
 }
 
 func TestJSONFromCSVKit(t *testing.T) {
-	jsonRows(t, JSON(testservice.Corpus(t, "csvkit/testjson.json")), 5)
-	jsonRows(t, JSON(testservice.Corpus(t, "csvkit/testjson_multiline.json")), 2)
+	for name, want := range map[string][2]int{"testjson.json": {5, 7}, "testjson_multiline.json": {2, 3}} {
+		all, err := rows.Of(jsonRows(t, JSON(testservice.Corpus(t, "csvkit/"+name)), want[0])...)
+		if err != nil || all.Schema().Len() != want[1] {
+			t.Errorf("%s: got the columns %s, %v", name, all.Schema(), err)
+		}
+	}
 }

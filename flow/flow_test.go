@@ -122,11 +122,13 @@ func failOn(id int64) func(rows.Row) (rows.Row, error) {
 func TestLimitAndFilterDoNotCommute(t *testing.T) {
 	above := expr.Col("id").Gt(2)
 	for _, size := range []int{1, 3, 100} {
-		if got := fetchIDs(t, ids(8).Limit(4).Filter(above), flow.ChunkSize(size)); !slices.Equal(got, []int64{3, 4}) {
-			t.Errorf("size %d: limit, filter: %v", size, got)
-		}
-		if got := fetchIDs(t, ids(8).Filter(above).Limit(4), flow.ChunkSize(size)); !slices.Equal(got, []int64{3, 4, 5, 6}) {
-			t.Errorf("size %d: filter, limit: %v", size, got)
+		for _, f := range []flow.Flow{ids(8), ids(8).SortBy(expr.Col("id").Asc())} {
+			if got := fetchIDs(t, f.Limit(4).Filter(above), flow.ChunkSize(size)); !slices.Equal(got, []int64{3, 4}) {
+				t.Errorf("size %d: limit, filter: %v", size, got)
+			}
+			if got := fetchIDs(t, f.Filter(above).Limit(4), flow.ChunkSize(size)); !slices.Equal(got, []int64{3, 4, 5, 6}) {
+				t.Errorf("size %d: filter, limit: %v", size, got)
+			}
 		}
 	}
 }
