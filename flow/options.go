@@ -23,12 +23,14 @@ type options struct {
 	job          string
 	params       batch.Params
 	stopOnSignal bool
+	wrap         func(run.Step) batch.Step // makes the job's step of the flow's own
 }
 
 func newOptions(list []Option) (options, error) {
 	o := options{job: "flow", Settings: run.Settings{
 		Workers: runtime.GOMAXPROCS(0), Partitions: 1, SpillStore: storage.Local(), SpillFolder: os.TempDir(),
 	}}
+	o.wrap = func(step run.Step) batch.Step { return step }
 	for _, option := range list {
 		if err := option(&o); err != nil {
 			return o, err

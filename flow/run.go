@@ -16,9 +16,12 @@ var ErrDifferentFlow = run.ErrDifferentFlow
 
 // Run runs the flow for its loads. The report is filled in as far as the run came, also on an error.
 func (f Flow) Run(ctx context.Context, options ...Option) (Report, error) {
-	o, err := newOptions(options)
+	o, sync, err := f.parse(options)
 	if err != nil {
 		return Report{}, err
+	}
+	if sync != nil {
+		return f.synchronize(ctx, sync, o)
 	}
 	return f.execute(ctx, o)
 }
@@ -41,7 +44,10 @@ func (f Flow) execute(ctx context.Context, o options) (Report, error) {
 
 // Step returns the flow as one step of a job, in which it restarts from its checkpoint.
 func (f Flow) Step(name string, options ...Option) batch.Step {
-	o, err := newOptions(options)
+	o, sync, err := f.parse(options)
+	if sync != nil {
+		return f.syncStep(name, sync, o)
+	}
 	if err == nil && o.repository != nil {
 		err = errors.New("flow.Job does not apply to a step, which is part of a job already")
 	}
@@ -52,10 +58,11 @@ func (f Flow) Step(name string, options ...Option) batch.Step {
 	return run.Step{Label: name, Last: f.last, Settings: o.Settings}
 }
 
-// Job returns the job that [Flow.Run] runs with these options, which must include [Job].
+// Job returns the job that [Flow.Run] runs with these options, which must include [Job]
+// unless the flow has a [Cursor].
 // It is what a process that serves the flow's partitions needs; see [batch.ServeChild].
 func (f Flow) Job(options ...Option) (batch.Job, error) {
-	o, err := newOptions(options)
+	o, _, err := f.parse(options)
 	if err == nil && o.repository == nil {
 		err = errors.New("the options lack flow.Job")
 	}
@@ -63,7 +70,7 @@ func (f Flow) Job(options ...Option) (batch.Job, error) {
 }
 
 func (f Flow) job(o options, report func([]*plan.Stage, []run.Tally, []string)) batch.Job {
-	job := batch.NewJob(o.job, run.Step{Label: stepName, Last: f.last, Settings: o.Settings, Report: report})
+	job := batch.NewJob(o.job, o.wrap(run.Step{Label: stepName, Last: f.last, Settings: o.Settings, Report: report}))
 	if o.stopOnSignal {
 		return job.StopOnSignal()
 	}
@@ -73,18 +80,21 @@ func (f Flow) job(o options, report func([]*plan.Stage, []run.Tally, []string)) 
 // Explain shows how the flow would run, and what it asks of each source.
 // It opens the sources and checks the flow, but reads no more than a sample, by which it shows the types.
 func (f Flow) Explain(ctx context.Context, options ...Option) (string, error) {
-	o, err := newOptions(options)
+	settings, err := f.inspection(ctx, options)
 	if err != nil {
 		return "", err
 	}
-	return run.Explain(ctx, f.forInspection(), o.Settings)
+	return run.Explain(ctx, f.forInspection(), settings)
 }
 
 // Schema returns the columns of the flow's result. It reads a source whose types depend on its
 // values, as a CSV file's do, but loads nothing and calls no user's function.
 func (f Flow) Schema(ctx context.Context) (rows.Schema, error) {
-	o, _ := newOptions(nil)
-	return run.Schema(ctx, f.forInspection(), o.Settings)
+	settings, err := f.inspection(ctx, nil)
+	if err != nil {
+		return rows.Schema{}, err
+	}
+	return run.Schema(ctx, f.forInspection(), settings)
 }
 
 // forInspection makes the flow need its final columns, as it will once it is loaded or fetched.

@@ -50,6 +50,9 @@ type Setup struct {
 	Durable bool
 	// Skipping means that the run may go on past a row that the target refuses.
 	Skipping bool
+	// Partial means that the rows are an increment or a range. A target that would delete the rows that
+	// it is not given refuses to be prepared, unless it is a file, which then holds just these.
+	Partial bool
 	// Partitions is the most writers that the run will open, at least 1.
 	Partitions int
 	// Workers is how many cores the run uses, at least 1.

@@ -54,6 +54,8 @@ func (t *target) checkOptions() error {
 		return errors.New("name the columns of the key")
 	case t.deleteMissing && (!keyed || t.mode == deleting):
 		return errors.New("DeleteMissing goes with Upsert, InsertIfAbsent, Update or History")
+	case t.setup.Partial && (t.deleteMissing || t.mode == replacing):
+		return errors.New("Replace and DeleteMissing cannot go with a cursor: the rows that earlier runs delivered would be deleted")
 	case t.deleteMissing && t.setup.Skipping:
 		return errors.New("DeleteMissing cannot go with flow.Skip: a row that was skipped would be deleted")
 	}

@@ -62,7 +62,7 @@ func (s *Stage) bind() (err error) {
 			s.Needs[0], err = terminal.Bind(in)
 		}
 	}
-	if err := cmp.Or(err, s.checkBranch()); err != nil {
+	if err := cmp.Or(err, s.checkBranch(), s.checkCursor()); err != nil {
 		return err
 	}
 	for i, need := range s.Needs {
@@ -119,6 +119,9 @@ func PushLimit(body []*Stage, skipping bool) ([]*Stage, int64) {
 func pushWhere(body []*Stage) []rows.Condition {
 	if len(body) == 0 {
 		return nil
+	}
+	if body[0].IsCursor() {
+		return pushWhere(body[1:])
 	}
 	op := body[0].Op
 	where := slices.Clone(op.Where)

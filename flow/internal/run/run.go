@@ -37,6 +37,8 @@ type Settings struct {
 	Handler     batch.Handler  // or nil
 	SpillStore  storage.Store
 	SpillFolder string
+	Partial     bool             // the source gives only some of its rows
+	Complete    func(*plan.Plan) // if set, replaces the calls that hold a place
 }
 
 func (s Settings) skipping() bool { return s.Rejects != nil }
@@ -60,6 +62,9 @@ type run struct {
 
 func newRun(last *plan.Node, settings Settings) (*run, error) {
 	p, err := plan.New(last)
+	if err == nil && settings.Complete != nil {
+		settings.Complete(p)
+	}
 	return &run{
 		Settings: settings, plan: p,
 		sources: map[int]extractor.Source{}, targets: map[int]loader.Target{}, barriers: map[int]barrier.State{},
@@ -82,20 +87,28 @@ func (r *run) openSources(ctx context.Context) error {
 }
 
 func (r *run) bind() error {
-	return r.plan.Bind(func(stage *plan.Stage) rows.Schema { return r.sources[stage.ID].Schema() })
+	err := r.plan.Bind(func(stage *plan.Stage) rows.Schema { return r.sources[stage.ID].Schema() })
+	if cursor, head := r.plan.Cursor(); err == nil && r.state.Narrowed {
+		head.Where = append(head.Where, cursor.Since(head.Schema)...)
+	}
+	return err
 }
 
 // loads returns the stages that have targets, in the order in which they are published.
 // The rejects come first: data must not show while the record of what it lacks could still be lost.
+// A cursor comes last.
 func (r *run) loads() []*plan.Stage {
 	var loads []*plan.Stage
 	if r.skipping() {
 		loads = append(loads, r.rejectsStage())
 	}
 	for _, stage := range r.plan.Stages {
-		if stage.Loader != nil {
+		if stage.Loader != nil && !stage.IsCursor() {
 			loads = append(loads, stage)
 		}
+	}
+	if i := slices.IndexFunc(r.plan.Stages, (*plan.Stage).IsCursor); i >= 0 {
+		loads = append(loads, r.plan.Stages[i])
 	}
 	return loads
 }
@@ -109,7 +122,7 @@ func (r *run) setup(stage *plan.Stage) loader.Setup {
 		Schema: stage.Schema, Run: fmt.Sprintf("%s-%d", r.state.ID, stage.ID), Generation: r.state.Generation,
 		Restartable: r.Restartable, Durable: r.durable, Partitions: r.Partitions,
 		Workers: r.Workers, Memory: r.Memory / 4,
-		Skipping: r.skipping() && stage.Node != r.Rejects,
+		Skipping: r.skipping() && stage.Node != r.Rejects, Partial: r.Partial && stage.Node != r.Rejects,
 	}
 	if stage.Node == r.Rejects {
 		setup.Partitions *= len(r.plan.Segments)
@@ -204,6 +217,9 @@ func inspect(ctx context.Context, last *plan.Node, settings Settings, look func(
 	}
 	defer func() { err = errs.Also(err, r.closeSources(ctx, false)) }()
 	if err := r.openSources(ctx); err != nil {
+		return err
+	}
+	if err := r.narrow(ctx); err != nil {
 		return err
 	}
 	if err := r.bindOrSurvey(ctx); err != nil {

@@ -19,6 +19,8 @@ type state struct {
 	Partitioned bool `json:"partitioned,omitempty"`
 	// Spread means that a handler has had the partitions, and that barriers' results are split too.
 	Spread bool `json:"spread,omitempty"`
+	// Narrowed means that the source is asked only for the rows from its cursor's bound on.
+	Narrowed bool `json:"narrowed,omitempty"`
 	// Earlier is what the step had counted when it began: a job may run one step several times.
 	Earlier batch.Counts `json:"earlier,omitzero"`
 	// Generation grows each time the run starts over, which leaves the earlier children behind.

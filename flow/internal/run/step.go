@@ -92,6 +92,9 @@ func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
 	if err := r.openSources(ctx); err != nil {
 		return err
 	}
+	if err := r.narrow(ctx); err != nil {
+		return err
+	}
 	if resuming {
 		renewed, err := r.renewExpired(ctx)
 		if err != nil {

@@ -152,7 +152,7 @@ func (r *run) complete(ctx context.Context, s *stream, checkpoints []checkpoint)
 		return fmt.Errorf("%w: %d rows failed, and %d may", batch.ErrSkipLimit, skipped, r.Skip.Limit())
 	}
 	for _, station := range s.stations {
-		if err := checkAppeared(station.Stage, checkpoints); err != nil {
+		if err := checkAppeared(station.Stage, checkpoints); err != nil && !r.continuing(station.Stage) {
 			return err
 		}
 	}
