@@ -196,27 +196,26 @@ func TestTheCursorIsPushedDownUnlessItHidesANull(t *testing.T) {
 	dir := t.TempDir()
 	write := func(day, text string) {
 		expect.Is(t, os.MkdirAll(filepath.Join(dir, "day="+day), 0o700), nil)
-		expect.Is(t, os.WriteFile(filepath.Join(dir, "day="+day, "part.json"), []byte(text), 0o600), nil)
+		expect.Is(t, os.WriteFile(filepath.Join(dir, "day="+day, "part.csv"), []byte("id\n"+text), 0o600), nil)
 	}
 	target := newLedger()
-	f := flow.Extract(extractor.JSON(filepath.Join(dir, "*", "*.json"))).Incremental(flow.NewCursor(batch.InMemory(), "sync", "day")).
-		Select("id", "rare").Load(target)
+	f := flow.Extract(extractor.CSV(filepath.Join(dir, "*", "*.csv"))).Incremental(flow.NewCursor(batch.InMemory(), "sync", "day")).Load(target)
 	reads := func(want int64) {
 		t.Helper()
 		report, err := f.Run(t.Context())
 		expect.Is(t, err, nil)
 		expect.Equal(t, report.Counts.Read, want)
 	}
-	write("2020-01-01", `{"id":1,"rare":1}`)
-	write("2020-01-05", `{"id":2}`)
+	write("2020-01-01", "1")
+	write("2020-01-05", "2")
 	reads(2)
-	write("2020-01-06", `{"id":3}`)
+	write("2020-01-06", "3")
 	plan, err := f.Explain(t.Context())
 	if err != nil || !strings.Contains(plan, "where: day >= 2020-01-04") {
 		t.Errorf("%s%v", plan, err)
 	}
 	reads(2)
-	write("__HIVE_DEFAULT_PARTITION__", `{"id":4}`)
+	write("__HIVE_DEFAULT_PARTITION__", "4")
 	reads(4)
 	expect.Equal(t, fmt.Sprint(target.ids), "[1 2 3 4]")
 }
