@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"strconv"
@@ -51,7 +52,9 @@ func (t tree) walk(ctx context.Context, p Pattern, folder string, files []File) 
 		name := t.join(p.Root, below)
 		info, err := t.stat(name)
 		switch {
-		case errors.Is(err, fs.ErrNotExist) && (e.Type() != fs.ModeSymlink || !matches): // a broken link to a wanted file is an error
+		case errors.Is(err, fs.ErrNotExist) && e.Type() == fs.ModeSymlink && matches:
+			return nil, fmt.Errorf("%s is a broken link", name) // which must not pass for an empty folder
+		case errors.Is(err, fs.ErrNotExist):
 			continue
 		case err != nil:
 			return nil, err

@@ -81,16 +81,14 @@ type Ledger []Batch
 
 // ReadLedger returns the ledger of a folder, whose name ends in a slash or is empty.
 func ReadLedger(ctx context.Context, store storage.Store, folder string) (Ledger, error) {
-	for {
+	for try := 1; ; try++ {
 		entries, err := List(ctx, store, folder+ledgerFolder)
 		if err != nil {
 			return nil, err
 		}
 		ledger, err := readEntries(ctx, store, entries)
-		if !errors.Is(err, fs.ErrNotExist) { // else another run has just removed an entry
+		if !errors.Is(err, fs.ErrNotExist) || try == listTries { // else another run has just removed an entry
 			return ledger, err
-		} else if err := context.Cause(ctx); err != nil {
-			return nil, err
 		}
 	}
 }

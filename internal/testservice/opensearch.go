@@ -3,8 +3,6 @@ package testservice
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -71,16 +69,5 @@ func probeOpenSearch(ctx context.Context, dir string) (string, error) {
 		return "", errors.New("no port chosen yet")
 	}
 	url := "http://" + host
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/_cluster/health?wait_for_status=yellow&timeout=2s", nil)
-	if err != nil {
-		return "", err
-	}
-	reply, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	if reply.StatusCode != http.StatusOK {
-		err = fmt.Errorf("cluster health: %s", reply.Status)
-	}
-	return url, errors.Join(err, reply.Body.Close())
+	return url, answersOK(ctx, url+"/_cluster/health?wait_for_status=yellow&timeout=2s")
 }
