@@ -15,7 +15,7 @@ type Tracker interface {
 	// bookmark without State if this source or column cannot be tracked after all.
 	Mark(ctx context.Context, cursor Cursor, last Bookmark) (Bookmark, error)
 	// Between returns an extractor, of the same name, of the rows that next covers and last did not.
-	Between(column string, last, next Bookmark) Extractor
+	Between(column string, last, next Bookmark) (Extractor, error)
 }
 
 // A Cursor is a column whose values grow as rows are written.

@@ -35,6 +35,7 @@ type Reader struct {
 	table, query string
 	args         []any
 	byKey        bool
+	terms        []string // that the rows of an increment meet
 }
 
 func (r Reader) String() string {

@@ -42,6 +42,9 @@ type binaryArg []byte
 // It asks for what it needs to know on a session that has a transaction.
 func (s *source) where(ctx context.Context, on session, conditions []rows.Condition) (*where, error) {
 	w := &where{args: slices.Clone(s.args)}
+	for _, term := range s.terms {
+		w.and(term)
+	}
 	for _, c := range conditions {
 		i := slices.IndexFunc(s.readings, func(r reading) bool { return r.name == c.Column })
 		if i < 0 {

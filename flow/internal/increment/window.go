@@ -35,14 +35,15 @@ func (w *window) key() []string {
 func (w *window) marking() bool { return !w.tracked() || w.key() != nil }
 
 // complete puts the run's own stages in the places that the call holds.
-func (w *window) complete(p *plan.Plan) {
+func (w *window) complete(p *plan.Plan) (err error) {
 	call, known := p.Stages[w.at], p.Stages[w.at+1]
 	call.Node = &plan.Node{Site: call.Site, Loader: recorder{w}}
 	known.Node = &plan.Node{Site: known.Site, Transformer: Known{filter{w}}}
 	if head := call.Inputs[0]; w.tracked() {
-		source := w.source.(extractor.Tracker).Between(w.Column, w.last.bookmark(), w.Next.bookmark())
-		head.Node = &plan.Node{Site: head.Site, Extractor: source}
+		head.Node = &plan.Node{Site: head.Site}
+		head.Extractor, err = w.source.(extractor.Tracker).Between(w.Column, w.last.bookmark(), w.Next.bookmark())
 	}
+	return w.blame(err)
 }
 
 func (w *window) ordinalAt(column *rows.Column, i int) (ordinal, unit, error) {

@@ -37,8 +37,8 @@ type Settings struct {
 	Handler     batch.Handler  // or nil
 	SpillStore  storage.Store
 	SpillFolder string
-	Partial     bool             // the source gives only some of its rows
-	Complete    func(*plan.Plan) // if set, replaces the calls that hold a place
+	Partial     bool                   // the source gives only some of its rows
+	Complete    func(*plan.Plan) error // if set, replaces the calls that hold a place
 }
 
 func (s Settings) skipping() bool { return s.Rejects != nil }
@@ -63,7 +63,7 @@ type run struct {
 func newRun(last *plan.Node, settings Settings) (*run, error) {
 	p, err := plan.New(last)
 	if err == nil && settings.Complete != nil {
-		settings.Complete(p)
+		err = settings.Complete(p)
 	}
 	return &run{
 		Settings: settings, plan: p,
