@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/parquet-go/bitpack"
 	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -124,19 +126,38 @@ func plainArrays(a *rows.Arena, data []byte, n int) (rows.Column, error) {
 	}
 	offsets := rows.Alloc[int32](a, n+1)
 	offsets[0] = 0
-	rest, end := data, 0
-	for i := range n {
-		if len(rest) < 4 {
-			return rows.Column{}, errShortPage
+	at, end := 0, 0
+	for i := 1; i <= n; i++ {
+		if i, at, end = moveShortArrays(data, offsets, i, at, end); i > n {
+			break
 		}
-		size := uint64(binary.LittleEndian.Uint32(rest))
-		if rest = rest[4:]; size > uint64(len(rest)) {
-			return rows.Column{}, errShortPage
+		value, rest, err := cutSized(data[at:])
+		if err != nil {
+			return rows.Column{}, err
 		}
-		end += copy(data[end:], rest[:size])
-		offsets[i+1], rest = int32(end), rest[size:]
+		at, end = len(data)-len(rest), end+copy(data[end:], value)
+		offsets[i] = int32(end)
 	}
 	return rows.Column{Len: n, Data: data[:end], Offsets: offsets}, nil
+}
+
+// moveShortArrays goes on from value i-1, which is at data[at], to data[end], while whole blocks
+// can be moved without harm to what is not yet read. It makes no call, which keeps the loop in registers.
+func moveShortArrays(data []byte, offsets []int32, i, at, end int) (_, _, _ int) {
+	if at-end < grow.Block {
+		return i, at, end
+	}
+	base, last := unsafe.Pointer(&data[0]), len(data)-4-grow.Block
+	for ; i < len(offsets) && at <= last; i++ {
+		size := binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(base, at))[:])
+		if size > grow.Block {
+			break
+		}
+		grow.MoveBlock(unsafe.Add(base, end), unsafe.Add(base, at+4))
+		at, end = at+4+int(size), end+int(size)
+		offsets[i] = int32(end)
+	}
+	return i, at, end
 }
 
 func joinStreams(a *rows.Arena, data []byte, width int) []byte {

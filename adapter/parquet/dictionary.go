@@ -60,5 +60,19 @@ func (b *buffer) numberMany(a *rows.Arena, table *hashtable.Table) (indexes []in
 			return nil, 0
 		}
 	}
+	if width == 0 && !sameLengths(b.offsets, table.Keys().Offsets, indexes) {
+		return nil, 0
+	}
 	return indexes, table.Len()
+}
+
+// sameLengths guards against a value that was taken for another of which it is the start. A
+// table's keys never are, so it does not check that when their hashes agree.
+func sameLengths(values, entries, indexes []int32) bool {
+	for i, k := range indexes {
+		if values[i+1]-values[i] != entries[k+1]-entries[k] {
+			return false
+		}
+	}
+	return true
 }

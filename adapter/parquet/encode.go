@@ -17,6 +17,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/hashtable"
 	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/internal/snappy"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -34,6 +35,7 @@ type encoder struct {
 
 	arena                  rows.Arena
 	table                  hashtable.Table
+	snappy                 snappy.Encoder
 	page, part, compressed []byte
 }
 
@@ -112,7 +114,7 @@ func (e *encoder) dictionaryPage(firsts []int32) error {
 	return e.emit(&format.PageHeader{
 		Type:                 format.DictionaryPage,
 		DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(len(firsts)), Encoding: format.Plain}),
-	})
+	}, nil, 0)
 }
 
 // dataPage writes the entries from up to to, whose values are those from first up to end.
@@ -126,16 +128,17 @@ func (e *encoder) dataPage(from, to, first, end int) (err error) {
 	} else {
 		e.addSized(appendRun(e.part[:0], e.leaf.def, to-from))
 	}
+	var text []byte
 	encoding := e.encoding
 	if first == end && e.indexes == nil {
 		encoding = format.Plain
-	} else {
-		err = errors.Join(err, e.addValues(first, end))
+	} else if err = errors.Join(err, e.addValues(first, end)); encoding == format.DeltaLengthByteArray {
+		text = e.data[e.offsets[first]:e.offsets[end]]
 	}
 	return errors.Join(err, e.emit(&format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues: int32(to - from), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		Statistics: format.Statistics{NullCount: int64(to - from - (end - first))},
-	})}))
+	})}, text, end-first))
 }
 
 func (e *encoder) addLevels(levels []byte, most byte) (err error) {
@@ -148,6 +151,7 @@ func (e *encoder) addSized(data []byte) {
 	e.page = append(binary.LittleEndian.AppendUint32(e.page, uint32(len(data))), data...)
 }
 
+// addValues adds only the lengths of text that has no dictionary.
 func (e *encoder) addValues(from, to int) (err error) {
 	var packed delta.BinaryPackedEncoding
 	var plain []byte
@@ -165,7 +169,6 @@ func (e *encoder) addValues(from, to int) (err error) {
 			lengths[i] = e.offsets[from+i+1] - e.offsets[from+i]
 		}
 		e.part, err = packed.EncodeInt32(e.part, lengths)
-		plain = e.data[e.offsets[from]:e.offsets[to]]
 	case e.leaf.physical == format.Boolean:
 		plain = kernel.Pack(&e.arena, e.data[from:to])
 	default:
@@ -175,17 +178,18 @@ func (e *encoder) addValues(from, to int) (err error) {
 	return err
 }
 
-// emit compresses the page and appends it to the column chunk.
-func (e *encoder) emit(h *format.PageHeader) (err error) {
-	if e.compressed, err = compressPage(e.meta.Codec, e.compressed, e.page); err != nil {
+// emit compresses the page, which ends in count values of text, and appends it to the column chunk.
+func (e *encoder) emit(h *format.PageHeader, text []byte, count int) error {
+	size := len(e.page) + len(text)
+	if err := e.compress(text, count); err != nil {
 		return err
-	} else if max(len(e.page), len(e.compressed)) > math.MaxInt32 {
+	} else if max(size, len(e.compressed)) > math.MaxInt32 {
 		return rows.ErrTooLarge
 	}
-	h.UncompressedPageSize, h.CompressedPageSize = int32(len(e.page)), int32(len(e.compressed))
+	h.UncompressedPageSize, h.CompressedPageSize = int32(size), int32(len(e.compressed))
 	h.CRC = int32(crc32.ChecksumIEEE(e.compressed))
 	header, err := thrift.Marshal(protocol, h)
 	e.encoded = append(append(roomFor(e.encoded, len(header)+len(e.compressed)), header...), e.compressed...)
-	e.meta.TotalUncompressedSize += int64(len(header) + len(e.page))
+	e.meta.TotalUncompressedSize += int64(len(header) + size)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/keys"
 )
 
 // maxBound keeps long text out of the footer.
@@ -72,16 +73,18 @@ func numberBounds[T uint8 | int32 | uint32 | int64 | uint64 | float32 | float64]
 
 func (b *buffer) textBounds(distinct []int32) (least, most []byte) {
 	least, most = b.value(0), b.value(0)
+	low, high := keys.WordAt(least), keys.WordAt(most)
 	for i := range cmp.Or(len(distinct), b.count) {
 		if distinct != nil {
 			i = int(distinct[i])
 		}
-		switch v := b.value(i); {
-		case len(v) > 0 && len(most) > 0 && v[0] < most[0] && (len(least) == 0 || least[0] < v[0]): // most values, at a glance
+		v := b.value(i)
+		switch start := keys.WordAt(v); {
+		case low < start && start < high: // most values, at a glance
 		case bytes.Compare(v, least) < 0:
-			least = v
+			least, low = v, start
 		case bytes.Compare(v, most) > 0:
-			most = v
+			most, high = v, start
 		}
 	}
 	if max(len(least), len(most)) > maxBound {

@@ -61,7 +61,7 @@ func load(words []uint64, keys *rows.Column, depth int) (more bool) {
 	}
 	for ; i < len(words); i++ {
 		key := keys.Bytes(i)
-		words[i], longest = wordAt(key[min(depth, len(key)):]), max(longest, len(key)-depth)
+		words[i], longest = WordAt(key[min(depth, len(key)):]), max(longest, len(key)-depth)
 	}
 	return longest > 8
 }

@@ -31,7 +31,9 @@ const (
 
 // Encode returns the keys of n rows, as a column of bytes with [rows.Slack] behind it.
 func Encode(a *rows.Arena, n int, fields []Field, columns []rows.Column) rows.Column {
-	if len(fields) == 1 {
+	if allWords(fields, columns) {
+		return encodeAllWords(a, n, fields, columns)
+	} else if len(fields) == 1 {
 		return fields[0].encode(a, &columns[0])
 	}
 	parts, size := make([]rows.Column, len(fields)), 0
@@ -124,7 +126,7 @@ func word(v entry.Value) uint64 {
 	return v.Uint() ^ signBit
 }
 
-func encodeWords(a *rows.Arena, c *rows.Column) rows.Column {
+func wordsOf(a *rows.Arena, c *rows.Column) []uint64 {
 	words := rows.Alloc[uint64](a, c.Len)
 	switch kind := c.Type.Kind; {
 	case kind == entry.KindFloat64:
@@ -144,8 +146,12 @@ func encodeWords(a *rows.Arena, c *rows.Column) rows.Column {
 			words[i] = word(c.Value(i))
 		}
 	}
+	return words
+}
+
+func encodeWords(a *rows.Arena, c *rows.Column) rows.Column {
 	out, at := newKeys(a, c.Len, 9*c.Len), 0
-	for i, w := range words {
+	for i, w := range wordsOf(a, c) {
 		if c.Valid != nil && !c.Valid.Get(i) {
 			out.Data[at] = nullLast
 			at++

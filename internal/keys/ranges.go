@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/rowmill/rowmill/rows"
 )
@@ -51,15 +52,16 @@ func (r *Ranges) Find(a *rows.Arena, keys *rows.Column, ids []int32) {
 			unlike[i] |= word&recipe.same ^ recipe.as
 		}
 	}
-	r.countBelow(words, ids[:n])
+	below := rows.Alloc[int32](a, n)
+	r.countBelow(words, below)
 	for i, word := range words {
-		from, to := int(ids[i]), len(r.bounds)
+		from, to := int(below[i]), len(r.bounds)
 		if unlike[i] != 0 { // its word says nothing of its order
 			from = 0
 		} else if r.words[from] == word {
 			to = r.ties[from]
 		} else {
-			ids[i] *= 2
+			ids[i] = 2 * int32(from)
 			continue
 		}
 		at, found := slices.BinarySearchFunc(r.bounds[from:to], keys.Bytes(i), bytes.Compare)
@@ -69,14 +71,21 @@ func (r *Ranges) Find(a *rows.Arena, keys *rows.Column, ids []int32) {
 	}
 }
 
-// countBelow counts the bounds below each word. The searches go in step and have no branch, so that they overlap.
+// countBelow counts the bounds below each word. Four searches go in step and have no branch, so that they overlap.
+// The last may run into the slack behind the slices.
 func (r *Ranges) countBelow(words []uint64, counts []int32) {
-	clear(counts)
-	for half := int32(len(r.words) / 2); half > 0; half /= 2 {
-		middles := r.words[half-1:]
-		for i, word := range words[:len(counts)] {
-			_, below := bits.Sub64(middles[counts[i]], word, 0)
-			counts[i] += half & -int32(below)
+	bounds := unsafe.Pointer(&r.words[0])
+	step := func(count, half uintptr, word uint64) uintptr {
+		_, below := bits.Sub64(*(*uint64)(unsafe.Add(bounds, (count+half-1)*8)), word, 0)
+		return count + half&-uintptr(below)
+	}
+	for i := 0; i < len(words); i += 4 {
+		own := (*[4]uint64)(words[i : i+4])
+		var a, b, c, d uintptr
+		for half := uintptr(len(r.words) / 2); half > 0; half /= 2 {
+			a, b, c, d = step(a, half, own[0]), step(b, half, own[1]), step(c, half, own[2]), step(d, half, own[3])
 		}
+		counts := (*[4]int32)(counts[i : i+4])
+		counts[0], counts[1], counts[2], counts[3] = int32(a), int32(b), int32(c), int32(d)
 	}
 }

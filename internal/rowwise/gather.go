@@ -2,9 +2,9 @@ package rowwise
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -16,8 +16,10 @@ func RefTo(block int, offsets []int32, row int) Ref {
 	return Ref{int32(block), offsets[row], offsets[row+1] - offsets[row]}
 }
 
-// ahead is how many rows are asked of memory before the first of them is needed.
-const ahead = 24
+const (
+	ahead   = 24  // rows that are asked of memory before the first of them is needed
+	fetched = 512 // bytes of each; the processor follows a longer one by itself
+)
 
 // Gather copies packed rows from far apart into one block.
 func Gather(a *rows.Arena, blocks [][]byte, refs []Ref) rows.Column {
@@ -34,7 +36,7 @@ func Gather(a *rows.Arena, blocks [][]byte, refs []Ref) rows.Column {
 	for i, r := range refs {
 		if i+ahead < len(refs) {
 			next := refs[i+ahead]
-			prefetch(unsafe.Add(start(blocks[next.Block]), next.Start), int(next.Size))
+			grow.Fetch(blocks[next.Block][next.Start:][:min(next.Size, fetched)])
 		}
 		copy(data[offsets[i]:], blocks[r.Block][r.Start:][:r.Size])
 	}

@@ -27,12 +27,8 @@ type Layout struct {
 // A slot is where one column is: its flag for null, and the flag or the byte at which its value starts.
 type slot struct{ null, value int }
 
-const (
-	// longText in place of a length means that the length follows, in four bytes.
-	longText = 255
-	// shortText is how many bytes are moved at once, whatever the length, to spare a branch.
-	shortText = rows.Slack
-)
+// longText in place of a length means that the length follows, in four bytes.
+const longText = 255
 
 // LayoutOf returns the layout of chunks like this one, or nil if its rows are nested or unlike each other.
 func LayoutOf(chunk rows.Rows) *Layout {
@@ -84,15 +80,6 @@ func (l *Layout) Size(chunk rows.Rows) int {
 }
 
 func start[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(s)) }
-
-// moveShort copies shortText bytes. In these steps the compiler needs no call.
-func moveShort(to, from unsafe.Pointer) {
-	dst, src := (*[shortText / 16][16]byte)(to), (*[shortText / 16][16]byte)(from)
-	dst[0] = src[0]
-	dst[1] = src[1]
-	dst[2] = src[2]
-	dst[3] = src[3]
-}
 
 // lowBits has the lowest bit of each byte set.
 const lowBits = 0x0101010101010101

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -23,7 +24,7 @@ func (l *Layout) Pack(memory []byte, chunk rows.Rows, scratch *rows.Arena) rows.
 	}
 	texts := make([]text, len(l.texts))
 	for i, k := range l.texts {
-		texts[i] = text{columns[k].Offsets[:n+1], columns[k].Data, cap(columns[k].Data) - shortText}
+		texts[i] = text{columns[k].Offsets[:n+1], columns[k].Data, cap(columns[k].Data) - grow.Block}
 	}
 	flags := l.flags(scratch, columns, n)
 	offsets[0] = 0
@@ -69,7 +70,7 @@ func (l *Layout) flags(a *rows.Arena, columns []rows.Column, n int) [][]byte {
 type text struct {
 	offsets   []int32
 	data      []byte
-	lastShort int // the last place from which shortText bytes can be read
+	lastShort int // the last place from which grow.Block bytes can be read
 }
 
 // packTexts writes the texts of the rows from up to to, and notes where each row ends.
@@ -81,12 +82,12 @@ func packTexts(data []byte, offsets []int32, from, to, fixed int, texts []text) 
 			t := &texts[k]
 			span := (*[2]int32)(unsafe.Add(start(t.offsets), 4*i))
 			first, size := int(span[0]), int(span[1]-span[0])
-			if uint(size) > shortText || first > t.lastShort {
+			if uint(size) > grow.Block || first > t.lastShort {
 				at = packText(data, at, t.data[first:first+size])
 				continue
 			}
 			*(*byte)(unsafe.Add(out, at)) = byte(size)
-			moveShort(unsafe.Add(out, at+1), unsafe.Add(start(t.data), first))
+			grow.MoveBlock(unsafe.Add(out, at+1), unsafe.Add(start(t.data), first))
 			at += 1 + size
 		}
 		offsets[i+1] = int32(at)

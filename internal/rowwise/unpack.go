@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -34,24 +35,23 @@ func (l *Layout) Unpack(a, scratch *rows.Arena, packed *rows.Column, order []int
 		}
 	}
 	room, next := l.roomForTexts(a, packed), rows.Alloc[int32](scratch, n)
-	for i, k := range l.texts {
+	for _, k := range l.texts {
 		c := &columns[k]
 		c.Offsets = rows.Alloc[int32](a, n+1)
-		if i == 0 {
-			c.Data = unpackTexts(room, c.Offsets, data, l.fixed, places, next)
-		} else {
-			c.Data = unpackTexts(room, c.Offsets, data, l.fixed, next, next)
-		}
-		room = room[len(c.Data)+rows.Slack:]
+		c.Offsets[0] = 0
+		unpackTexts(room, c.Offsets, data[l.fixed:], places, next)
+		end := int(c.Offsets[n])
+		c.Data, room, places = room[:end:end+rows.Slack], room[end+rows.Slack:], next
 	}
 	return rows.New(a, n, l.names, columns)
 }
 
-// FirstTexts returns the first column of text or bytes, without its nulls marked.
+// FirstTexts returns the first column of text or bytes, without its nulls marked. There must be a row.
 func (l *Layout) FirstTexts(a *rows.Arena, packed *rows.Column) rows.Column {
-	c := rows.Column{Type: l.fields[l.texts[0]].Type, Len: packed.Len, Offsets: rows.Alloc[int32](a, packed.Len+1)}
-	c.Data = unpackTexts(l.roomForTexts(a, packed), c.Offsets, packed.Data, l.fixed, packed.Offsets[:packed.Len], rows.Alloc[int32](a, packed.Len))
-	return c
+	n, room, offsets := packed.Len, l.roomForTexts(a, packed), rows.Alloc[int32](a, packed.Len+1)
+	offsets[0] = 0
+	unpackTexts(room, offsets, packed.Data[l.fixed:], packed.Offsets[:n], rows.Alloc[int32](a, n))
+	return rows.Column{Type: l.fields[l.texts[0]].Type, Len: n, Data: room[:offsets[n]], Offsets: offsets}
 }
 
 // FirstText is like [Layout.FirstTexts] for one row, whose memory it shares.
@@ -90,32 +90,27 @@ var collectors = [...]func(*rows.Arena, []byte, int, []int32) []byte{
 	1: collect[[1]byte], 2: collect[[2]byte], 4: collect[[4]byte], 8: collect[[8]byte], 16: collect[[16]byte],
 }
 
-// unpackTexts moves into room the text that lies at a distance from each of the places.
-// It sets next to the places from which the same distance leads to the following texts.
-func unpackTexts(room []byte, offsets []int32, data []byte, distance int, places, next []int32) []byte {
-	if offsets[0] = 0; len(places) == 0 {
-		return room[:0]
-	}
-	in, out, end := start(data[distance:]), start(room), 0
+// unpackTexts moves the text at each of the places into room, from offsets[0] on, and sets next to the place behind it.
+func unpackTexts(room []byte, offsets []int32, data []byte, places, next []int32) {
+	in, out, end := start(data), start(room), int(offsets[0])
 	ends, next := offsets[1:][:len(places)], next[:len(places)]
 	for i := 0; i < len(places); i++ {
 		for ; i < len(places); i++ { // with no call, this loop stays in registers
 			at := int(places[i])
 			size := int(*(*byte)(unsafe.Add(in, at)))
-			if size > shortText {
+			if size > grow.Block {
 				break
 			}
-			moveShort(unsafe.Add(out, end), unsafe.Add(in, at+1))
+			grow.MoveBlock(unsafe.Add(out, end), unsafe.Add(in, at+1))
 			end += size
 			ends[i], next[i] = int32(end), int32(at+1+size)
 		}
 		if i < len(places) {
-			from, to := textAt(data, int(places[i])+distance)
+			from, to := textAt(data, int(places[i]))
 			end += copy(room[end:], data[from:to])
-			ends[i], next[i] = int32(end), int32(to-distance)
+			ends[i], next[i] = int32(end), int32(to)
 		}
 	}
-	return room[: end : end+rows.Slack]
 }
 
 func textAt(data []byte, at int) (from, to int) {

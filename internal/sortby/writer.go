@@ -20,7 +20,9 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 	key, failed := w.state.key, rows.NewFailures(chunk, fail)
 	encoded := keys.Encode(scratch, chunk.Len(), key.Fields, key.Values(chunk, failed.Fail))
 	chunk = failed.Without(chunk.Keep(w.state.env.Wanted.Has).With(sorter.KeyColumn, encoded))
-	if held, ok := w.state.holder.Hold(chunk, scratch); ok {
+	if chunk.Len() == 0 {
+		return func(context.Context, loader.Receipt) error { return nil }, nil
+	} else if held, ok := w.state.holder.Hold(chunk, scratch); ok {
 		return func(context.Context, loader.Receipt) error {
 			w.held = append(w.held, held)
 			return nil

@@ -100,6 +100,7 @@ func (s *share) count(layout *rowwise.Layout, chunks []Held, ranges *keys.Ranges
 	ids := s.ids
 	for _, held := range chunks[s.from:s.to] {
 		arena.Reset()
+		grow.Load(held.packed.Data)
 		ranges.Find(&arena, new(layout.FirstTexts(&arena, &held.packed)), ids)
 		for _, id := range ids[:held.packed.Len] {
 			s.places[id]++

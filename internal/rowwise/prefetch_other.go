@@ -1,7 +1,0 @@
-//go:build !amd64 || purego
-
-package rowwise
-
-import "unsafe"
-
-func prefetch(unsafe.Pointer, int) {}
