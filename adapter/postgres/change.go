@@ -101,12 +101,12 @@ func (c change) apply() []string {
 	return []string{c.insert(c.all())}
 }
 
-// changeOf returns the change that brings the stages' rows, from a number on, into those of their
+// changeOf returns the change that brings the stages' rows, with numbers in a range, into those of their
 // columns that the table has.
-func (l Loader) changeOf(t table, stages []stage, from int64) change {
+func (l Loader) changeOf(t table, stages []stage, from, to int64) change {
 	names, _ := typesOf(stages)
 	columns := slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool {
 		return !slices.Contains(names, c.name) && !slices.Contains(l.keys, c.name)
 	})
-	return change{l, t.name.String(), columns, incoming(stages, from, columns)}
+	return change{l, t.name.String(), columns, incoming(stages, from, to, columns)}
 }

@@ -1,9 +1,9 @@
 package postgres
 
 import (
-	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -13,8 +13,6 @@ import (
 	"github.com/rowmill/rowmill/internal/format"
 	"github.com/rowmill/rowmill/rows"
 )
-
-var errRounded = errors.New("it would be rounded or cut short")
 
 // An encoder appends the binary form of value i, which is not null.
 type encoder func(dst []byte, i int) ([]byte, error)
@@ -48,15 +46,14 @@ func encodeUUID(c *rows.Column, _ pgType) encoder {
 
 func encodeJSONB(c *rows.Column, _ pgType) encoder {
 	const version = 1
-	return func(dst []byte, i int) ([]byte, error) { return append(append(dst, version), c.Bytes(i)...), nil }
+	return func(dst []byte, i int) ([]byte, error) {
+		return append(append(dst, version), c.Bytes(i)...), checkKeys(c.Bytes(i))
+	}
 }
 
 // encodeBytes checks the length itself, since the server drops spaces that do not fit.
 func encodeBytes(c *rows.Column, t pgType) encoder {
-	longest := math.MaxInt
-	if t.mod >= modHeader {
-		longest = int(t.mod - modHeader)
-	}
+	longest := t.maxLength()
 	return func(dst []byte, i int) ([]byte, error) {
 		value := c.Bytes(i)
 		if len(value) > longest && utf8.RuneCount(value) > longest {
@@ -76,8 +73,16 @@ type feed struct {
 
 // newFeed converts values for a column of type t. In a document, a string is never taken for JSON.
 func newFeed(a *rows.Arena, name string, t pgType, values rows.Column, document bool, fail rows.Fail) *feed {
-	f := &feed{field: fieldOf(name, t), values: values}
 	s, binary := scalars[t.oid]
+	keepsJSON := s.holder.Kind.IsBinary() && t.oid != pgtype.NumericOID
+	if !keepsJSON && hasKind(&values, func(kind entry.Kind) bool { return kind == entry.KindJSON }) {
+		plain := make([]entry.Value, values.Len)
+		for i := range plain {
+			plain[i] = unquoted(values.Value(i))
+		}
+		values = rows.ColumnOf(a, plain)
+	}
+	f := &feed{field: fieldOf(name, t), values: values}
 	failed := func(row int, err error) bool {
 		if odd := readOddMoment(values.Value(row), t, s.holder); odd != nil {
 			if f.odd == nil {
@@ -99,8 +104,27 @@ func newFeed(a *rows.Arena, name string, t pgType, values rows.Column, document 
 	default:
 		f.values = cast.Column(a, &values, s.holder, failed)
 	}
+	if hasKind(&values, func(kind entry.Kind) bool { return doubts(kind, t) }) {
+		for i := range values.Len {
+			if err := checkValue(values.Value(i), t); err != nil && !f.values.IsNull(i) {
+				fail(i, f.refusal(values.Value(i), err))
+			}
+		}
+	}
 	f.encode = s.encode(&f.values, t)
 	return f
+}
+
+// hasKind reports whether a column may have values of a kind that passes the test.
+func hasKind(c *rows.Column, test func(entry.Kind) bool) bool {
+	if c.Type.Kind != entry.KindAny {
+		return test(c.Type.Kind)
+	}
+	return slices.ContainsFunc(c.Children, func(variant rows.Column) bool { return test(variant.Type.Kind) })
+}
+
+func (f field) refusal(v entry.Value, err error) error {
+	return &rows.ValueError{Column: f.Column, Text: v.String(), Err: fmt.Errorf("as %s: %w", f.Type, err)}
 }
 
 // append appends value i after its length.
@@ -114,7 +138,7 @@ func (f *feed) append(dst []byte, i int) ([]byte, error) {
 	at := len(dst)
 	dst, err := f.encode(append(dst, 0, 0, 0, 0), i)
 	if err != nil {
-		return dst, &rows.ValueError{Column: f.Column, Text: f.values.Value(i).String(), Err: fmt.Errorf("as %s: %w", f.Type, err)}
+		return dst, f.refusal(f.values.Value(i), err)
 	}
 	be.PutUint32(dst[at:], uint32(len(dst)-at-4))
 	return dst, nil
@@ -165,6 +189,21 @@ rows:
 func (t tuples) slice(from, to int) tuples {
 	t.bounds, t.rows = t.bounds[from:to+1], t.rows[from:to]
 	return t
+}
+
+// without leaves out the tuples of some rows, which are in order.
+func (t tuples) without(refused []int32) tuples {
+	if len(refused) == 0 {
+		return t
+	}
+	kept := tuples{fields: t.fields, bounds: []int{0}}
+	for i, row := range t.rows {
+		if _, found := slices.BinarySearch(refused, row); !found {
+			kept.data = append(kept.data, t.slice(i, i+1).bytes()...)
+			kept.bounds, kept.rows = append(kept.bounds, len(kept.data)), append(kept.rows, row)
+		}
+	}
+	return kept
 }
 
 // number numbers the tuples from first on.

@@ -14,13 +14,21 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-func TestTwoLoadsThatReplaceOneTableAreRefused(t *testing.T) {
-	db := open(t, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (9)")
-	w := postgres.Write(db.Pool, "t")
-	for _, other := range []postgres.Loader{w.Replace(), w.Upsert("id").DeleteMissing(), postgres.Write(db.otherPool(nil), "t").Replace()} {
-		_, err := csv(t, "id 1").Load(w.Replace()).Load(other).Run(t.Context())
-		expect.Says(t, err, "a target of its own")
-		db.gives("TABLE t", "(9)")
+func TestLoadThatCouldDeleteAnothersRowsIsRefused(t *testing.T) {
+	db := open(t, `CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE part PARTITION OF t DEFAULT;
+		CREATE VIEW shown AS TABLE t; INSERT INTO t VALUES (9)`)
+	to := func(table string) postgres.Loader { return postgres.Write(db.Pool, table) }
+	w := to("t")
+	for _, pair := range [][2]postgres.Loader{
+		{w.Replace(), w.Replace()}, {w, w.Replace()}, {w.Upsert("id").DeleteMissing(), to(db.schema + ".t")},
+		{w.Replace(), postgres.Write(db.otherPool(nil), "t").Upsert("id")}, {to("part"), w.Replace()}, {w, to("part").Replace()},
+		{to("shown"), w.Replace()}, {to("fresh"), to(db.schema + ".fresh").Replace()},
+	} {
+		for _, partitions := range []int{1, 2} {
+			_, err := csv(t, "id 1").Load(pair[0]).Load(pair[1]).Run(t.Context(), flow.Partitions(partitions))
+			expect.Says(t, err, "a target of its own")
+			db.gives("SELECT id, to_regclass('fresh') FROM t", "(9,)")
+		}
 	}
 	elsewhere := open(t, "")
 	_, err := csv(t, "id 1").Load(w.Replace()).Load(postgres.Write(elsewhere.Pool, "t").Replace()).Run(t.Context())

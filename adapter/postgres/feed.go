@@ -44,8 +44,10 @@ func (t *target) encode(chunk rows.Rows, a *rows.Arena, report rows.Fail) (tuple
 // feeds converts a column. One that the table lacks is sent in each type that its values have.
 func (t *target) feeds(a *rows.Arena, f entry.Field, values rows.Column, fail rows.Fail) []*feed {
 	document := f.Type.Kind == entry.KindAny
-	if c, ok := t.table.column(f.Name); ok {
-		return []*feed{newFeed(a, f.Name, c.pgType, values, document, fail)}
+	for _, typed := range []*table{&t.table, &t.model} {
+		if c, ok := typed.column(f.Name); ok {
+			return []*feed{newFeed(a, f.Name, c.pgType, values, document, fail)}
+		}
 	}
 	if !document {
 		return []*feed{newFeed(a, f.Name, naturalType(f.Type), values, false, fail)}

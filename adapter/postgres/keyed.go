@@ -10,8 +10,7 @@ import (
 )
 
 // ByKey reads the table in the order of its primary key, so that a restarted job goes on after its
-// checkpoint. The rest is then read from a newer snapshot. If rows have come or gone in
-// the block of rows that the checkpoint fell in, the restart fails.
+// checkpoint. The rest is then read from a newer snapshot.
 func (r Reader) ByKey() Reader {
 	r.byKey = true
 	return r
@@ -29,18 +28,34 @@ func (s *source) findKey(ctx context.Context) error {
 	return err
 }
 
-// A position is where a block of a keyed read starts. A checkpoint counts rows from there, so
-// the block's keys must be the same when it is read again.
+// A position is a place in a keyed read.
 type position struct {
-	After  []string `json:"after"`  // the key before the block
+	After  []string `json:"after"`  // the key of the row before it
 	Before int64    `json:"before"` // rows
-	Rows   int      `json:"rows"`
-	Keys   uint64   `json:"keys"` // a hash
 }
 
 var positionFormat = stored.Format[position]{Name: "position in a PostgreSQL table", Version: 1}
 
-var errChanged = errors.New("rows have come or gone next to the checkpoint, so the read cannot go on from it: run the job with new parameters")
+// A keyedBlock is a block that knows its rows' keys. It is an [extractor.Seeker], since the rows
+// may have changed by the time a job goes on.
+type keyedBlock struct {
+	*block
+	start position
+	keys  cells // as text, with a start for each row
+	width int   // of a key
+}
+
+func (b keyedBlock) Position() []byte { return positionFormat.Encode(b.start) }
+
+func (b keyedBlock) PositionAfter(n int) []byte { return positionFormat.Encode(b.after(n)) }
+
+func (b keyedBlock) after(n int) position {
+	p := position{Before: b.start.Before + int64(n)}
+	for key := (cells{data: b.keys.data, starts: []int32{b.keys.starts[n-1]}}); len(p.After) < b.width; key.starts[0] = key.end(0) {
+		p.After = append(p.After, string(key.at(0)))
+	}
+	return p
+}
 
 // keyRange keeps the rows of a part that follow a key.
 func (s *source) keyRange(w *where, p part, after []string) {

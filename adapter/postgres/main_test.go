@@ -10,11 +10,13 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.uber.org/goleak"
 
+	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/internal/testservice"
 )
 
 func TestMain(m *testing.M) {
+	batch.ServeChild(serveChild)
 	victimMain()
 	goleak.VerifyTestMain(m)
 }

@@ -80,15 +80,13 @@ func (n numeric) unscaled(scale int) (decimal.Num, bool) {
 	return shifted, ok && decimal.Fits(shifted, entry.MaxPrecision)
 }
 
-// value returns a decimal where one holds n, a float for NaN and the infinities, and else text.
+var numericSpellings = map[uint16]string{signNaN: "NaN", signInfinity: "Infinity", signMinusInfinity: "-Infinity"}
+
+// value returns a decimal where one holds n, and else text. A float for NaN would make a column of
+// floats of all the others, wherever they must have one type.
 func (n numeric) value() entry.Value {
-	switch n.sign() {
-	case signNaN:
-		return entry.Float("", math.NaN()).Value
-	case signInfinity:
-		return entry.Float("", math.Inf(1)).Value
-	case signMinusInfinity:
-		return entry.Float("", math.Inf(-1)).Value
+	if word, ok := numericSpellings[n.sign()]; ok {
+		return entry.String("", word).Value
 	}
 	if unscaled, ok := n.unscaled(n.scale()); ok {
 		return entry.Decimal("", entry.Dec{Unscaled: unscaled, Scale: uint8(n.scale())}).Value
@@ -102,10 +100,7 @@ func decodeNumeric(a *rows.Arena, c *cells, t entry.Type) rows.Column {
 
 // encodeNumeric takes numbers as text, which has no limit to its digits.
 func encodeNumeric(c *rows.Column, t pgType) encoder {
-	_, scale, limited := t.digits()
-	if !limited {
-		scale = maxNumericScale
-	}
+	scale := t.maxScale()
 	return func(dst []byte, i int) ([]byte, error) { return appendNumeric(dst, c.Bytes(i), scale) }
 }
 

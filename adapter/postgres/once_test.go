@@ -3,14 +3,9 @@ package postgres_test
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
-	"math/rand/v2"
 	"net"
-	"os"
-	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,7 +18,6 @@ import (
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/internal/expect"
-	"github.com/rowmill/rowmill/internal/testservice"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -58,112 +52,6 @@ func numbers(t *testing.T) string {
 		text += fmt.Sprintf("%d,%s\n", id+1, strings.Repeat("ż", 200))
 	}
 	return file(t, text)
-}
-
-const victimVariable = "ROWMILL_TEST_VICTIM"
-
-// A victim is a job that is killed when it has sent its nth message, to the target or the repository.
-type victim struct {
-	URL, Target, Repository string // the last two are schemas
-	Name, File              string // with no file, it reads a table
-	Partitions              int
-	ByKey                   bool
-	Message                 int64
-}
-
-func (v victim) run() (report flow.Report, messages int64, err error) {
-	var sent atomic.Int64
-	kill := tap(func(conn net.Conn, message []byte) (int, error) {
-		n, err := conn.Write(message)
-		if sent.Add(1) == v.Message {
-			self, _ := os.FindProcess(os.Getpid())
-			_ = self.Kill()
-			select {}
-		}
-		return n, err
-	})
-	target, targetErr := newPool(v.URL, v.Target, kill.install)
-	state, stateErr := newPool(v.URL, v.Repository, kill.install)
-	if err := errors.Join(targetErr, stateErr); err != nil {
-		return report, 0, err
-	}
-	defer target.Close()
-	defer state.Close()
-	repo, err := postgres.OpenRepository(context.Background(), state)
-	if err != nil {
-		return report, 0, err
-	}
-	var source extractor.Extractor = postgres.Read(target, "source")
-	if v.ByKey {
-		source = postgres.Read(target, "source").ByKey()
-	} else if v.File != "" {
-		source = extractor.CSV(v.File)
-	}
-	report, err = flow.Extract(source).Load(postgres.Write(target, "t")).
-		Run(context.Background(), flow.Job(repo, v.Name, nil), flow.ChunkSize(100), flow.Partitions(v.Partitions))
-	if errors.Is(err, batch.ErrAlreadyComplete) {
-		err = nil
-	}
-	return report, sent.Load(), errors.Join(err, repo.Close())
-}
-
-func victimMain() {
-	if encoded := os.Getenv(victimVariable); encoded != "" {
-		var v victim
-		err := json.Unmarshal([]byte(encoded), &v)
-		if err == nil {
-			_, _, err = v.run()
-		}
-		if err != nil {
-			log.Fatal(err)
-		}
-		os.Exit(0)
-	}
-}
-
-func (v victim) killedAt(t *testing.T, message int64) bool {
-	v.Message = message
-	encoded, _ := json.Marshal(v)
-	cmd := exec.CommandContext(t.Context(), os.Args[0])
-	cmd.Env = append(os.Environ(), victimVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0")
-	out, err := cmd.CombinedOutput()
-	expect.Equal(t, string(out), "")
-	return err != nil
-}
-
-func TestKilledJobLoadsEachRowOnce(t *testing.T) {
-	const moments = 12
-	input := numbers(t)
-	for i, v := range []victim{{File: input, Partitions: 1}, {File: input, Partitions: 3}, {Partitions: 3}, {Partitions: 2, ByKey: true}} {
-		t.Run(fmt.Sprint(i), func(t *testing.T) {
-			db := open(t, fmt.Sprintf("CREATE TABLE source AS SELECT generate_series(1, %d) id, repeat('x', 99) word", records))
-			db.do("ALTER TABLE source ADD PRIMARY KEY (id); CREATE TABLE t (id int, word text)")
-			v.URL, v.Target, v.Repository, v.Name = testservice.Postgres(t), db.schema, open(t, "").schema, "undisturbed"
-			_, messages, err := v.run()
-			expect.Is(t, err, nil)
-			random, kills := rand.New(rand.NewPCG(1, uint64(i))), 0
-			for moment := range int64(moments) {
-				db.do("TRUNCATE t")
-				v.Name = fmt.Sprint("killed", moment)
-				if v.killedAt(t, 1+(moment*messages+random.Int64N(messages))/moments) {
-					kills++
-				}
-				db.gives(fmt.Sprintf("SELECT count(*) IN (0, %d) FROM t", records), "(t)")
-				if moment%3 == 0 { // the restart is killed too
-					v.killedAt(t, 1+random.Int64N(messages))
-				}
-				report, _, err := v.run()
-				expect.Is(t, err, nil)
-				db.gives(whatIsLoaded, loadedOnce)
-				if written := report.Counts.Written; written != records && written != 0 {
-					t.Errorf("moment %d: %d rows are counted as written", moment, written)
-				}
-			}
-			if kills < moments/2 {
-				t.Errorf("only %d of %d runs were killed", kills, moments)
-			}
-		})
-	}
 }
 
 // dropAtCommit drops a connection at the nth COMMIT, before or after the server has it.

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/rowmill/rowmill/loader"
 )
 
@@ -137,7 +135,10 @@ func (t *target) applyStages(ctx context.Context, s session, stages []stage) err
 	if err := s.run(ctx, ready...); err != nil {
 		return err
 	}
-	c := t.changeOf(now, stages, 0)
+	if t.hasTrial() && t.mode != replacing {
+		return t.applyInOrder(ctx, s, now, stages, 0, count(stages))
+	}
+	c := t.changeOf(now, stages, 0, count(stages))
 	return s.run(ctx, append(c.clear(), c.apply()...)...)
 }
 
@@ -146,19 +147,13 @@ func (t *target) Close(ctx context.Context, keepStaged bool) error {
 	if t.session.close(); t.direct || keepStaged {
 		return nil
 	}
-	s, err := connect(ctx, t.pool)
-	if err != nil {
-		return err
-	}
-	defer s.close()
-	result, _ := s.Query(ctx, "SELECT oid::regclass::text FROM pg_class WHERE relkind = 'r' AND starts_with(relname, $1)", t.stagePrefix())
-	stages, err := pgx.CollectRows(result, pgx.RowTo[string])
+	stages, err := findStages(ctx, t.pool, t.stagePrefix())
 	if err != nil {
 		return err
 	}
 	for _, stage := range stages {
 		const lockNotAvailable = "55P03" // a paused owner has the stage, which is left to it
-		if err := s.run(ctx, "SET LOCAL lock_timeout = '2s'", "DROP TABLE IF EXISTS "+stage); err != nil && code(err) != lockNotAvailable {
+		if err := stage.Drop(ctx, t.pool); err != nil && code(err) != lockNotAvailable {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package postgres_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"testing"
 
@@ -78,9 +79,8 @@ func TestPartitionsShareOneSnapshot(t *testing.T) {
 func TestResumeByKey(t *testing.T) {
 	failure := errors.New("injected")
 	for change, want := range map[string]string{
-		"DELETE FROM t WHERE n < 9; UPDATE t SET day = NULL WHERE n = 1450": "",
-		"DELETE FROM t WHERE n = 1450":                                      "next to the checkpoint",
-		"ALTER TABLE t ALTER n TYPE bigint":                                 "have changed",
+		"DELETE FROM t WHERE n < 9 OR n = 1450; UPDATE t SET day = NULL WHERE n = 1451": "",
+		"ALTER TABLE t ALTER n TYPE bigint":                                             "have changed",
 	} {
 		db := open(t, `CREATE TABLE t (shelf text, n int, day date, pad text, PRIMARY KEY (shelf, n));
 			INSERT INTO t SELECT 'it''s ' || n / 900, n, 'infinity', repeat('x', 400) FROM generate_series(2000, 1, -1) n; CREATE TABLE before AS TABLE t;
@@ -110,4 +110,40 @@ func TestResumeByKey(t *testing.T) {
 	}
 	_, err := flow.Extract(postgres.Read(open(t, "CREATE TABLE t (id int)").Pool, "t").ByKey()).Fetch(t.Context())
 	expect.Says(t, err, "primary key")
+}
+
+func TestKeysWithTiesAreReadOnce(t *testing.T) {
+	db := open(t, "CREATE TABLE t (id int, shelf int, PRIMARY KEY (shelf, id)); INSERT INTO t VALUES (1, 10), (2, 20), (3, 20), (4, 20), (5, 30)")
+	for _, partitions := range []int{1, 2, 4} {
+		got, err := flow.Extract(postgres.Read(db.Pool, "t").ByKey()).Fetch(t.Context(), flow.ChunkSize(2), flow.Partitions(partitions))
+		expect.Is(t, err, nil)
+		expect.Equal(t, fmt.Sprint(ids(got)), "[1 2 3 4 5]")
+	}
+}
+
+func TestPartsAreBalancedOnSkewedKeys(t *testing.T) {
+	db := open(t, "CREATE TABLE t (id bigint PRIMARY KEY); INSERT INTO t SELECT n * n * n * n FROM generate_series(1::bigint, 10000) n")
+	for _, reader := range []postgres.Reader{postgres.Read(db.Pool, "t"), postgres.Read(db.Pool, "t").ByKey()} {
+		source, err := reader.Open(t.Context(), nil)
+		expect.Is(t, err, nil)
+		parts, err := source.(extractor.Splitter).Split(t.Context(), 4)
+		expect.Is(t, err, nil)
+		expect.Equal(t, len(parts), 4)
+		for _, part := range parts {
+			if n := len(scanned(t, source, extractor.Scan{Part: part})); n < 2200 || n > 2800 {
+				t.Errorf("%v: a part has %d of 10000 rows", reader, n)
+			}
+		}
+		expect.Is(t, source.Close(t.Context()), nil)
+	}
+}
+
+func TestJobWhoseQueryFailsIsNotComplete(t *testing.T) {
+	db, repo := open(t, ""), batch.InMemory()
+	f := flow.Extract(postgres.Query(db.Pool, "SELECT 7 / (40000 - n) AS q FROM generate_series(1, 50000) n")).Load(postgres.Write(db.Pool, "t"))
+	for range 2 {
+		_, err := f.Run(t.Context(), flow.Job(repo, "load", nil))
+		expect.Says(t, err, "division by zero")
+		db.gives("SELECT to_regclass('t')", "()")
+	}
 }

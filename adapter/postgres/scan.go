@@ -10,7 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/rows"
@@ -56,9 +55,6 @@ func (s *source) send(ctx context.Context, c *cutter, scan extractor.Scan, p par
 	if s.byKey {
 		selected = slices.Concat(selected, each(s.key, func(name string) reading { return reading{column: column{name: name}, format: pgtype.TextFormatCode} }))
 		s.keyRange(w, p, c.next.After)
-		if scan.Limit > 0 {
-			scan.Limit = max(scan.Limit, int64(c.next.Rows))
-		}
 	}
 	return c.session.start(ctx, s.selection(selected, w, scan.Limit), w.args, each(selected, func(r reading) int16 { return r.format }))
 }
@@ -69,10 +65,9 @@ type cutter struct {
 	result       *pgconn.ResultReader
 	readings     []reading
 	source, part string
-	keys         int // how many columns follow the readings, with the key as text
-	// next is where the next block starts. Its Rows and Keys are known only when it is read again.
-	next  position
-	ended error
+	keys         int      // how many columns follow the readings, with the key as text
+	next         position // of the next block
+	ended        error
 }
 
 const (
@@ -83,9 +78,8 @@ const (
 func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
 	defer context.AfterFunc(ctx, c.cancel)()
 	data, starts := rows.Alloc[byte](memory.Scratch, blockBytes+blockBytes/8)[:0], rows.Alloc[int32](memory.Scratch, blockRows)[:0]
-	at, keys := c.next, xxh3.New()
-	again, keyAt := at.Rows > 0, 0
-	for c.ended == nil && (len(starts) < at.Rows || !again && len(data) < blockBytes && len(starts) < blockRows) {
+	var keys cells
+	for c.ended == nil && len(data)+len(keys.data) < blockBytes && len(starts) < blockRows {
 		if !c.result.NextRow() {
 			if _, c.ended = c.result.Close(); c.ended == nil {
 				c.ended = io.EOF
@@ -95,29 +89,20 @@ func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Pi
 		values := c.result.Values()
 		starts, data = append(starts, int32(len(data))), appendCells(data, values[:len(c.readings)])
 		if c.keys > 0 {
-			keyAt, data = len(data), appendCells(data, values[len(c.readings):])
-			_, _ = keys.Write(data[keyAt:])
+			keys.starts, keys.data = append(keys.starts, int32(len(keys.data))), appendCells(keys.data, values[len(c.readings):])
 		}
-	}
-	if again && keys.Sum64() != at.Keys {
-		if c.ended == nil || c.ended == io.EOF { //nolint:errorlint // a wrapped EOF is a lost connection
-			return nil, errChanged
-		}
-		return nil, c.ended
 	}
 	if len(starts) == 0 {
 		return nil, c.ended
 	}
-	b := &block{cells: cells{data: data, starts: starts}, readings: c.readings, origin: origin{c.source, c.part, at.Before}, arena: memory.Chunks}
-	c.next = position{Before: at.Before + int64(len(starts))}
-	if c.keys > 0 {
-		at.Rows, at.Keys = len(starts), keys.Sum64()
-		b.position = positionFormat.Encode(at)
-		for key := (cells{data: data, starts: []int32{int32(keyAt)}}); len(c.next.After) < c.keys; key.starts[0] = key.end(0) {
-			c.next.After = append(c.next.After, string(key.at(0)))
-		}
+	b := &block{cells: cells{data: data, starts: starts}, readings: c.readings, origin: origin{c.source, c.part, c.next.Before}, arena: memory.Chunks}
+	if c.keys == 0 {
+		c.next.Before += int64(len(starts))
+		return b, nil
 	}
-	return b, nil
+	keyed := keyedBlock{b, c.next, keys, c.keys}
+	c.next = keyed.after(len(starts))
+	return keyed, nil
 }
 
 func appendCells(data []byte, values [][]byte) []byte {
@@ -145,10 +130,9 @@ type block struct {
 	readings []reading
 	origin   origin
 	arena    *rows.Arena
-	position []byte
 }
 
-func (b *block) Position() []byte { return b.position }
+func (*block) Position() []byte { return nil }
 
 func (b *block) Decode() (_ extractor.Decoded, misfit error) {
 	columns, good := make([]rows.Column, len(b.readings)), len(b.starts)

@@ -96,11 +96,12 @@ func (n tableName) String() string { return pgx.Identifier(n).Sanitize() }
 // beside names another table in the same schema.
 func (n tableName) beside(table string) tableName { return append(n[:len(n)-1:len(n)-1], table) }
 
+const longestName = 63
+
 // checkName refuses a name that the server or the driver would change in silence.
 func checkName(name string) error {
-	const longest = 63
-	if name == "" || len(name) > longest || strings.Contains(name, "\x00") {
-		return fmt.Errorf("%q cannot be a name in PostgreSQL, which takes 1 to %d bytes and no NUL", name, longest)
+	if name == "" || len(name) > longestName || strings.Contains(name, "\x00") {
+		return fmt.Errorf("%q cannot be a name in PostgreSQL, which takes 1 to %d bytes and no NUL", name, longestName)
 	}
 	return nil
 }

@@ -20,27 +20,15 @@ type field struct {
 	Check string `json:"check,omitempty"`
 }
 
-const moneyOID = 790
-
 func fieldOf(name string, t pgType) field {
 	f := field{Column: name, Type: t.sql}
 	if _, binary := scalars[t.oid]; binary {
 		return f
 	}
 	as := func(sql string) string { return "CAST(%[1]s AS " + strings.ReplaceAll(sql, "%", "%%") + ")" }
-	switch f.AsText = true; {
-	case t.sql != t.bare:
+	f.AsText, f.Check = true, "length("+as(t.sql)+"::text) >= 0"
+	if t.sql != t.bare { // a cast cuts a value down to its modifier, as bit(2) or interval day
 		f.Check = "CAST(" + as(t.sql) + " AS " + strings.ReplaceAll(t.bare, "%", "%%") + ") = " + as(t.bare)
-	case t.oid == pgtype.NameOID || t.oid == pgtype.QCharOID:
-		f.Check = as(t.sql) + "::text = %[1]s"
-	case t.element != 0 && (t.parts[0].oid == pgtype.NameOID || t.parts[0].oid == pgtype.QCharOID):
-		f.Check = as(t.sql) + "::text[] = %[1]s::text[]"
-	case t.oid == moneyOID:
-		f.Check = "CASE WHEN %[1]s ~ '^-?[$]?[0-9,]*[.][0-9]+$' THEN %[1]s::money::numeric = translate(%[1]s, '$,', '')::numeric ELSE %[1]s::money = %[1]s::money END"
-	case t.element != 0 && t.parts[0].oid == moneyOID:
-		f.Check = `CASE WHEN %[1]s ~ '^([{},]|NULL|"-?[0-9]*[.]?[0-9]+")*$' THEN ` + as(t.sql) + "::numeric[] = %[1]s::numeric[] ELSE " + as(t.sql) + " IS NOT NULL OR %[1]s IS NULL END"
-	default:
-		f.Check = "length(" + as(t.sql) + "::text) >= 0"
 	}
 	return f
 }
@@ -108,17 +96,25 @@ func (s stage) value(c column) string {
 	return "coalesce(" + strings.Join(values, ", ") + ")"
 }
 
-// incoming returns a query for the rows that count, in the first stage from a number on. Its column
+// count returns how many numbers the stages have used, one after the other.
+func count(stages []stage) (n int64) {
+	for _, s := range stages {
+		n += s.Next
+	}
+	return n
+}
+
+// incoming returns a query for the rows that count, of those with numbers in a range. Its column
 // n gives their order, and c0, c1 and so on are the columns.
-func incoming(stages []stage, from int64, columns []column) string {
+func incoming(stages []stage, from, to int64, columns []column) string {
 	selects, before := make([]string, len(stages)), int64(0)
 	for i, s := range stages {
 		values := ""
 		for k, c := range columns {
 			values += fmt.Sprintf(", %s AS c%d", s.value(c), k)
 		}
-		selects[i] = fmt.Sprintf("SELECT n + %d AS n%s FROM %s WHERE n >= %d AND n < %d", before, values, s.Table, from, s.Next)
-		before, from = before+s.Next, 0
+		selects[i] = fmt.Sprintf("SELECT n + %d AS n%s FROM %s WHERE n >= %d AND n < %d", before, values, s.Table, from-before, min(to-before, s.Next))
+		before += s.Next
 	}
 	return strings.Join(selects, " UNION ALL ")
 }

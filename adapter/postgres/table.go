@@ -18,6 +18,8 @@ type table struct {
 	copyable bool
 	// cascadesTo is another table that a DELETE would change, or "".
 	cascadesTo string
+	// deferrable names its own constraints that may wait for the commit.
+	deferrable []string
 }
 
 // inspect looks a table up. Its columns stay as they are until the transaction ends.
@@ -25,8 +27,9 @@ func (s session) inspect(ctx context.Context, name tableName) (table, error) {
 	t := table{name: name}
 	err := s.QueryRow(ctx, `SELECT relkind IN ('r', 'p', 'f') AND NOT relhasrules AND NOT relrowsecurity,
 			coalesce((SELECT min(conrelid::regclass::text) FROM pg_constraint
-				WHERE confrelid = c.oid AND conrelid <> c.oid AND confdeltype IN ('c', 'n', 'd')), '')
-		FROM pg_class c WHERE oid = to_regclass($1)`, name.String()).Scan(&t.copyable, &t.cascadesTo)
+				WHERE confrelid = c.oid AND conrelid <> c.oid AND confdeltype IN ('c', 'n', 'd')), ''),
+			ARRAY(SELECT format('%s.%I', connamespace::regnamespace, conname) FROM pg_constraint WHERE conrelid = c.oid AND condeferrable)
+		FROM pg_class c WHERE oid = to_regclass($1)`, name.String()).Scan(&t.copyable, &t.cascadesTo, &t.deferrable)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return t, nil
 	}
@@ -34,6 +37,24 @@ func (s session) inspect(ctx context.Context, name tableName) (table, error) {
 		t.columns, err = s.describe(ctx, "SELECT * FROM "+name.String())
 	}
 	return t, err
+}
+
+// modelOf returns a table with the source's columns, in the types that have the same names here.
+func (s session) modelOf(ctx context.Context, source Reader) (model table, err error) {
+	name, err := parseTableName(source.table)
+	if err != nil {
+		return model, err
+	}
+	there, err := connect(ctx, source.pool)
+	if err != nil {
+		return model, err
+	}
+	defer there.close()
+	columns, err := there.describe(ctx, "SELECT * FROM "+name.String())
+	if err == nil {
+		model.columns, err = s.describe(ctx, "SELECT "+commas(columns, func(c column) string { return "NULL::" + c.sql + " AS " + quote(c.name) }))
+	}
+	return model, err
 }
 
 func (t table) column(name string) (column, bool) {

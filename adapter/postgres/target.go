@@ -19,6 +19,8 @@ type target struct {
 	Loader
 	setup  loader.Setup
 	table  table
+	model  table // of [Loader.Like]
+	places []string
 	direct bool
 	// straight means that a direct load copies into the table itself, and not by way of a temporary one.
 	straight bool
@@ -81,6 +83,14 @@ func (t *target) prepare(ctx context.Context, name tableName) (err error) {
 	if t.table, err = t.session.inspect(ctx, name); err != nil {
 		return err
 	}
+	if t.places, err = t.session.findPlaces(ctx, name); err != nil {
+		return err
+	}
+	if t.like != nil {
+		if t.model, err = t.session.modelOf(ctx, *t.like); err != nil {
+			return fmt.Errorf("the types of %s: %w", t.like, err)
+		}
+	}
 	schema := t.loaded(t.setup.Schema)
 	if err := t.checkTable(ctx, schema); err != nil {
 		return err
@@ -104,7 +114,12 @@ func (t *target) prepare(ctx context.Context, name tableName) (err error) {
 		}
 	}
 	t.straight = t.table.copyable && len(t.keys) == 0 && !slices.ContainsFunc(t.declared(), func(f field) bool { return f.AsText })
-	return t.session.run(ctx, append(t.lock(), change{Loader: t.Loader, into: name.String()}.clear()...)...)
+	return t.beginDirect(ctx)
+}
+
+// beginDirect readies the table for a direct load's first chunk.
+func (t *target) beginDirect(ctx context.Context) error {
+	return t.session.run(ctx, append(t.lock(), change{Loader: t.Loader, into: t.table.name.String()}.clear()...)...)
 }
 
 func (t *target) checkTable(ctx context.Context, schema rows.Schema) error {

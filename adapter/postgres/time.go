@@ -78,12 +78,9 @@ func readOddMoment(v entry.Value, t pgType, holder entry.Type) []byte {
 	return be.AppendUint64(nil, uint64(near.Int()-epochMicros+farMicros))
 }
 
-// tick returns the microseconds to which a time or a timestamp is rounded.
+// tick returns the microseconds to which a time, a timestamp or an interval is rounded.
 func (t pgType) tick() int64 {
-	if t.mod < 0 {
-		return 1
-	}
-	return int64(math.Pow10(entry.Micros - int(t.mod)))
+	return int64(math.Pow10(entry.Micros - min(int(uint16(t.mod)), entry.Micros))) // an interval's fields are in the high bits
 }
 
 func encodeTime(c *rows.Column, t pgType) encoder {

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -32,7 +33,12 @@ const (
 	categoryArray     = "A"
 	categoryComposite = "C"
 	categoryEnum      = "E"
+	categoryMoment    = "D"
+	categoryNetwork   = "I"
+	categoryRange     = "R"
+	categoryShape     = "G"
 	categoryString    = "S"
+	categoryTimespan  = "T"
 )
 
 // A scalar is a type that travels in its binary form.
@@ -77,6 +83,22 @@ func (t pgType) digits() (precision, scale int, ok bool) {
 	return mod >> 16, (mod&0x7ff ^ 1024) - 1024, t.mod >= modHeader
 }
 
+// maxScale returns the most decimals that a numeric keeps.
+func (t pgType) maxScale() int {
+	if _, scale, limited := t.digits(); limited {
+		return scale
+	}
+	return maxNumericScale
+}
+
+// maxLength returns the most characters that a text keeps.
+func (t pgType) maxLength() int {
+	if t.mod >= modHeader {
+		return int(t.mod - modHeader)
+	}
+	return math.MaxInt
+}
+
 var naturalOIDs = map[entry.Kind]uint32{
 	entry.KindBool: pgtype.BoolOID, entry.KindInt8: pgtype.Int2OID, entry.KindUint8: pgtype.Int2OID,
 	entry.KindInt16: pgtype.Int2OID, entry.KindUint16: pgtype.Int4OID, entry.KindInt32: pgtype.Int4OID,
@@ -84,7 +106,7 @@ var naturalOIDs = map[entry.Kind]uint32{
 	entry.KindFloat32: pgtype.Float4OID, entry.KindFloat64: pgtype.Float8OID, entry.KindDecimal: pgtype.NumericOID,
 	entry.KindNull: pgtype.TextOID, entry.KindString: pgtype.TextOID, entry.KindBytes: pgtype.ByteaOID,
 	entry.KindDate: pgtype.DateOID, entry.KindTime: pgtype.TimeOID, entry.KindUUID: pgtype.UUIDOID,
-	entry.KindTimestamp: pgtype.TimestamptzOID, entry.KindDateTime: pgtype.TimestampOID,
+	entry.KindJSON: pgtype.JSONBOID, entry.KindTimestamp: pgtype.TimestamptzOID, entry.KindDateTime: pgtype.TimestampOID,
 }
 
 // naturalType returns the type of a new column for values of type t.
@@ -98,7 +120,9 @@ func naturalType(t entry.Type) pgType {
 		return natural
 	}
 	if t.Kind == entry.KindDuration {
-		return named(pgtype.IntervalOID, "interval")
+		interval := named(pgtype.IntervalOID, "interval")
+		interval.category = categoryTimespan
+		return interval
 	}
 	if t.Kind == entry.KindList {
 		if oid, ok := naturalOIDs[t.Fields[0].Type.Kind]; ok {

@@ -3,13 +3,18 @@ package postgres_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/rowmill/rowmill/adapter/parquet"
 	"github.com/rowmill/rowmill/adapter/postgres"
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/internal/expect"
+	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -69,6 +74,38 @@ func TestEveryTypeGoesFromTableToTable(t *testing.T) {
 			expect.Equal(t, report.Counts.Written, 14)
 			db.same("source", "target")
 		}
+	}
+}
+
+func TestEveryTypeGoesThroughParquetAndNewTables(t *testing.T) {
+	db, path := openEdges(t), filepath.Join(t.TempDir(), "edges.parquet")
+	db.do("CREATE TABLE target (LIKE source INCLUDING ALL)")
+	source := postgres.Read(db.Pool, "source")
+	partitions := 1
+	move := func(from extractor.Extractor, to loader.Loader) {
+		t.Helper()
+		_, err := flow.Extract(from).Load(to).Run(t.Context(), flow.Partitions(partitions), flow.ChunkSize(5))
+		expect.Is(t, err, nil)
+	}
+	for _, partitions = range []int{1, 3} {
+		db.do("DROP TABLE IF EXISTS alike")
+		move(source, parquet.Write(path))
+		move(parquet.Read(path), postgres.Write(db.Pool, "target").Replace())
+		db.same("source", "target")
+
+		move(parquet.Read(path), postgres.Write(db.Pool, "alike").Like(source))
+		db.same("source", "alike")
+		db.gives(`SELECT format_type(a.atttypid, a.atttypmod) FROM pg_attribute a JOIN pg_attribute s USING (attname)
+			WHERE a.attrelid = 'alike'::text::regclass AND s.attrelid = 'source'::text::regclass AND (a.atttypid, a.atttypmod) <> (s.atttypid, s.atttypmod)`,
+			`("numeric(5,2)")`) // the domain
+	}
+
+	// Without Like, a json column becomes jsonb, which refuses some of its edges.
+	db.do(fmt.Sprintf("UPDATE source SET c%d = '[1,2]'", slices.IndexFunc(edges, func(edge [2]string) bool { return edge[0] == "json" })))
+	move(source, postgres.Write(db.Pool, "plain"))
+	move(postgres.Read(db.Pool, "plain"), postgres.Write(db.Pool, "target").Replace())
+	for k := range edges {
+		db.gives(fmt.Sprintf("SELECT s.c%d, t.c%[1]d FROM source s JOIN target t USING (id) WHERE s.c%[1]d::text IS DISTINCT FROM t.c%[1]d::text", k), "")
 	}
 }
 

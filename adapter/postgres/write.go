@@ -1,8 +1,6 @@
 package postgres
 
 import (
-	"fmt"
-
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/rowmill/rowmill/loader"
@@ -16,6 +14,7 @@ type Loader struct {
 	keys          []string
 	deleteMissing bool
 	addColumns    bool
+	like          *Reader
 }
 
 // A mode is what a load does with its rows.
@@ -79,15 +78,16 @@ func (l Loader) AddColumns() Loader {
 	return l
 }
 
+// Like gives each new column the type that the source's column of that name has, such as an interval,
+// which a flow knows only as text. The target's database must have the type too.
+func (l Loader) Like(source Reader) Loader {
+	l.like = &source
+	return l
+}
+
 // Traits implements [loader.Loader].
 func (l Loader) Traits() loader.Traits {
-	traits := loader.Traits{Staged: true, Borrows: true}
-	if l.pool != nil && (l.mode == replacing || l.deleteMissing) {
-		c := l.pool.Config().ConnConfig
-		traits.Replaces = fmt.Sprintf("PostgreSQL %d %q", c.Port,
-			[]string{c.Host, c.Database, c.User, c.RuntimeParams["search_path"], c.RuntimeParams["options"], l.table})
-	}
-	return traits
+	return loader.Traits{Staged: true, Borrows: true}
 }
 
 func (l Loader) String() string {

@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/rowmill/rowmill/adapter/postgres"
 	"github.com/rowmill/rowmill/batch"
@@ -163,7 +166,7 @@ func TestFailedRunLeavesTheTable(t *testing.T) {
 func TestOneTableTwiceInAFlow(t *testing.T) {
 	db := open(t, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
 	w := postgres.Write(db.Pool, "t")
-	_, err := flow.Extract(postgres.Read(db.Pool, "t")).Load(w.Replace()).Load(w.Upsert("id")).Run(t.Context())
+	_, err := flow.Extract(postgres.Read(db.Pool, "t")).Load(w.Upsert("id")).Load(w.InsertIfAbsent("id")).Run(t.Context())
 	expect.Is(t, err, nil)
 	db.gives("TABLE t ORDER BY id", "(1) (2)")
 }
@@ -231,5 +234,42 @@ func TestLongLoads(t *testing.T) {
 		expect.Is(t, err, nil)
 		db.gives("SELECT count(*), sum(n), min(n) FILTER (WHERE v = 'late') FROM t", "(118000,3481059000,50000)")
 		db.hasNoStages()
+	})
+}
+
+func TestEmptyTextIsNotNull(t *testing.T) {
+	db := open(t, "CREATE TABLE t (id int, v text, required text NOT NULL)")
+	values := []entry.Entry{entry.String("v", ""), entry.Null("v"), entry.String("v", "NULL"), entry.String("v", `\N`)}
+	for i, v := range values {
+		db.load(postgres.Write(db.Pool, "t"), rows.NewRow(entry.Int("id", i), v, entry.String("required", "")))
+	}
+	got, err := flow.Extract(postgres.Query(db.Pool, "SELECT v FROM t ORDER BY id")).Fetch(t.Context())
+	expect.Is(t, err, nil)
+	for i, v := range values {
+		expect.Equal(t, got.Column(0).Value(i).Equal(v.Value), true)
+	}
+}
+
+func TestReplaceKeepsTheTableAndItsReaders(t *testing.T) {
+	bothWays(t, func(t *testing.T, way flow.Option) {
+		db := open(t, "CREATE TABLE t (id int); INSERT INTO t VALUES (9); CREATE INDEX kept ON t (id); GRANT SELECT ON t TO PUBLIC")
+		older, err := db.otherPool(nil).BeginTx(t.Context(), pgx.TxOptions{IsoLevel: pgx.RepeatableRead})
+		expect.Is(t, err, nil)
+		defer func() { expect.Is(t, older.Rollback(t.Context()), nil) }()
+		_, err = older.Exec(t.Context(), "SELECT 1") // which takes its snapshot
+		expect.Is(t, err, nil)
+		sum := func(from interface {
+			QueryRow(context.Context, string, ...any) pgx.Row
+		}, want int) error {
+			var got int
+			if err := from.QueryRow(t.Context(), "SELECT sum(id) FROM t").Scan(&got); err != nil || got == want {
+				return err
+			}
+			return fmt.Errorf("a reader sees the sum %d", got)
+		}
+		_, err = csv(t, "id 1 2 3").Map(func(r rows.Row) (rows.Row, error) { return r, sum(db, 9) }).
+			Load(postgres.Write(db.Pool, "t").Replace()).Run(t.Context(), way, flow.ChunkSize(1))
+		expect.Is(t, errors.Join(err, sum(db, 6), sum(older, 9)), nil)
+		db.gives("SELECT to_regclass('kept'), has_table_privilege('public', 't', 'SELECT')", "(kept,t)")
 	})
 }

@@ -20,20 +20,16 @@ type writer struct {
 	earlier []stage // what counts of this partition's earlier writers
 	stage   stage
 	stream  *stream // or nil
+	trial   *writer // or nil
 	begun   bool    // a transaction is open
 }
 
-// seen is a writer's copy of the table, with the rows that it has staged. Its unique indexes find
-// a row that clashes with an earlier one.
-const seen = "pg_temp.rowmill_seen"
-
 // Open implements [loader.Target].
-func (t *target) Open(ctx context.Context, _ int, from loader.Position) (_ loader.Writer, err error) {
-	w := &writer{target: t}
+func (t *target) Open(ctx context.Context, partition int, from loader.Position) (_ loader.Writer, err error) {
 	if t.direct {
-		w.own, w.begun, w.stage.Table = t.session, true, "pg_temp.rowmill_stage"
-		return w, w.openDirect(ctx)
+		return t.openDirect(ctx)
 	}
+	w := &writer{target: t}
 	if from != nil {
 		if w.earlier, err = stagesFormat.Decode(from); err != nil {
 			return nil, err
@@ -42,22 +38,30 @@ func (t *target) Open(ctx context.Context, _ int, from loader.Position) (_ loade
 	if w.own, err = connect(ctx, t.pool); err != nil {
 		return nil, err
 	}
-	if err := w.openStaged(ctx); err != nil {
+	if err = w.openStaged(ctx); err == nil && t.hasTrial() {
+		w.trial, err = t.openTrial(ctx, partition, w.earlier)
+	}
+	if err != nil {
 		w.own.close()
 		return nil, err
 	}
 	return w, nil
 }
 
-func (w *writer) openDirect(ctx context.Context) error {
+func (t *target) openDirect(ctx context.Context) (*writer, error) {
+	w := &writer{target: t, own: t.session, begun: true, stage: stage{Table: "pg_temp.rowmill_stage"}}
 	var statements []string
 	if !w.straight {
 		statements = append(statements, "CREATE TABLE "+w.stage.Table+" (n bigint)")
 	}
-	if w.setup.Skipping {
+	switch {
+	case !w.setup.Skipping:
+	case w.mode != replacing:
 		statements = append(statements, checkConstraints)
+	case len(w.table.deferrable) > 0: // other tables' keys must wait for the deleted rows to come back
+		statements = append(statements, "SET CONSTRAINTS "+strings.Join(w.table.deferrable, ", ")+" IMMEDIATE")
 	}
-	return w.own.run(ctx, statements...)
+	return w, w.own.run(ctx, statements...)
 }
 
 func (w *writer) openStaged(ctx context.Context) error {
@@ -66,34 +70,10 @@ func (w *writer) openStaged(ctx context.Context) error {
 	if w.setup.Durable {
 		create = "CREATE TABLE "
 	}
-	statements := []string{beginWriting, create + w.stage.Table + " (n bigint)"}
-	if w.rehearses() { // each chunk is looked up by its numbers
-		statements = append(statements, "CREATE INDEX ON "+w.stage.Table+" (n)")
-	}
-	if w.remembers() {
-		statements = append(statements, "CREATE TABLE "+seen+" (LIKE "+w.table.name.String()+" INCLUDING ALL)")
-		if len(w.earlier) > 0 {
-			statements = append(statements, w.remember(w.earlier, 0)...)
-		}
-	}
-	return w.own.run(ctx, append(statements, "COMMIT")...)
+	return w.own.run(ctx, beginWriting, create+w.stage.Table+" (n bigint)", w.comment(w.stage.Table), "COMMIT")
 }
 
 const checkConstraints = "SET CONSTRAINTS ALL IMMEDIATE"
-
-// rehearses reports whether staged rows are tried on the table, to find those that it will refuse
-// while they can still be skipped.
-func (t *target) rehearses() bool { return !t.direct && t.setup.Skipping && t.table.exists }
-
-func (t *target) remembers() bool {
-	return t.rehearses() && (t.mode == appending || t.mode == replacing)
-}
-
-func (w *writer) remember(stages []stage, from int64) []string {
-	c := w.changeOf(w.table, stages, from)
-	c.into = seen
-	return c.apply()
-}
 
 // Encode implements [loader.Writer].
 func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (loader.Commit, error) {
@@ -101,7 +81,11 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, receipt loader.Receipt) error { return w.write(ctx, encoded, receipt) }, nil
+	write := w.write
+	if w.trial != nil {
+		write = w.writeTried
+	}
+	return func(ctx context.Context, receipt loader.Receipt) error { return write(ctx, encoded, receipt) }, nil
 }
 
 // write sends tuples by the cheapest way that will do.
@@ -139,8 +123,7 @@ func (w *writer) makeRoom(ctx context.Context, fields []field) error {
 		}
 	}
 	if !w.begun {
-		// A rehearsal could otherwise wait for ever, for the rows of another load of its own flow.
-		w.begun, statements = true, append(statements, beginWriting, checkConstraints, "SET LOCAL lock_timeout = '1min'")
+		w.begun, statements = true, append(statements, beginWriting)
 	}
 	if statements == nil {
 		return nil
@@ -159,7 +142,7 @@ func (w *writer) send(ctx context.Context, t tuples, receipt loader.Receipt) err
 	if !concernsRow(err) {
 		return err
 	}
-	if err := w.own.run(ctx, "ROLLBACK TO chunk", "RELEASE chunk"); err != nil {
+	if err := w.own.undoChunk(ctx); err != nil {
 		return err
 	}
 	if n == 1 {
@@ -171,20 +154,17 @@ func (w *writer) send(ctx context.Context, t tuples, receipt loader.Receipt) err
 	return w.send(ctx, t.slice(n/2, n), receipt)
 }
 
+func (s session) undoChunk(ctx context.Context) error {
+	return s.run(ctx, "ROLLBACK TO chunk", "RELEASE chunk")
+}
+
 // afterCopy returns the statements for the rows that were just staged, from a number on.
-func (w *writer) afterCopy(first int64) (statements []string) {
-	stages := []stage{w.stage}
-	switch {
-	case w.straight:
-	case w.direct: // outside the savepoint, TRUNCATE frees the space at once
-		return append(w.changeOf(w.table, stages, first).apply(), "RELEASE chunk", "TRUNCATE "+w.stage.Table)
-	case w.rehearses() && w.mode != replacing:
-		statements = slices.Concat([]string{"SAVEPOINT trial"}, w.changeOf(w.table, stages, first).apply(), []string{"ROLLBACK TO trial"})
+func (w *writer) afterCopy(first int64) []string {
+	if w.straight || !w.direct {
+		return []string{"RELEASE chunk"}
 	}
-	if w.remembers() {
-		statements = append(statements, w.remember(stages, first)...)
-	}
-	return append(statements, "RELEASE chunk")
+	// Outside the savepoint, TRUNCATE frees the space at once.
+	return append(w.changeOf(w.table, []stage{w.stage}, first, w.stage.Next).apply(), "RELEASE chunk", "TRUNCATE "+w.stage.Table)
 }
 
 // code returns the server's code for an error, or "".
@@ -252,6 +232,9 @@ func (w *writer) Close() error {
 	if w.stream != nil {
 		w.stream.cancel()
 		_ = w.endStream(context.Background(), context.Canceled) // the run has failed already
+	}
+	if w.trial != nil {
+		w.trial.own.close()
 	}
 	if !w.direct {
 		w.own.close()

@@ -146,6 +146,9 @@ func (r *run) prepare(ctx context.Context) error {
 		}
 		r.targets[stage.ID] = target
 	}
+	if err := r.checkOverlaps(); err != nil {
+		return err
+	}
 	barriers := slices.DeleteFunc(slices.Clone(r.plan.Segments), func(s *plan.Segment) bool { return s.Head.Barrier == nil })
 	for _, segment := range barriers {
 		stage := segment.Head

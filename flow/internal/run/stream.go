@@ -118,6 +118,9 @@ func (r *run) child(s *stream) batch.Step {
 		return worker(batch.Partition{Name: r.childName()})
 	}
 	step := batch.PartitionStep(r.childName(), batch.PartitionerFunc(s.split), worker).GridSize(r.Partitions)
+	if slices.ContainsFunc(s.stations, r.needsOneWriter) {
+		step = step.GridSize(1)
+	}
 	switch {
 	case r.Handler != nil:
 		return step.Handler(r.Handler)

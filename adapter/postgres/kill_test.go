@@ -1,0 +1,196 @@
+package postgres_test
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/rowmill/rowmill/adapter/parquet"
+	"github.com/rowmill/rowmill/adapter/postgres"
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/expect"
+	"github.com/rowmill/rowmill/internal/testservice"
+	"github.com/rowmill/rowmill/loader"
+)
+
+const victimVariable = "ROWMILL_TEST_VICTIM"
+
+// A victim is a job that is struck when it has sent its nth message, to the target or the repository.
+type victim struct {
+	URL, Target, Repository string // the last two are schemas
+	Name, File              string // with no file, it reads a table
+	Parquet                 string // with none, it loads a table
+	Partitions              int
+	ByKey                   bool
+	Message                 int64
+	strike                  func()
+}
+
+func (v victim) run() (report flow.Report, messages int64, err error) {
+	var sent atomic.Int64
+	count := tap(func(conn net.Conn, message []byte) (int, error) {
+		n, err := conn.Write(message)
+		if sent.Add(1) == v.Message {
+			v.strike()
+		}
+		return n, err
+	})
+	pool, targetErr := newPool(v.URL, v.Target, count.install)
+	state, stateErr := newPool(v.URL, v.Repository, count.install)
+	if err := errors.Join(targetErr, stateErr); err != nil {
+		return report, 0, err
+	}
+	defer pool.Close()
+	defer state.Close()
+	repo, err := postgres.OpenRepository(context.Background(), state)
+	if err != nil {
+		return report, 0, err
+	}
+	var source extractor.Extractor = postgres.Read(pool, "source")
+	if v.ByKey {
+		source = postgres.Read(pool, "source").ByKey()
+	} else if v.File != "" {
+		source = extractor.CSV(v.File)
+	}
+	var target loader.Loader = postgres.Write(pool, "t")
+	if v.Parquet != "" {
+		target = parquet.Write(v.Parquet)
+	}
+	report, err = flow.Extract(source).Load(target).
+		Run(context.Background(), flow.Job(repo, v.Name, nil), flow.ChunkSize(100), flow.Partitions(v.Partitions))
+	if errors.Is(err, batch.ErrAlreadyComplete) {
+		err = nil
+	}
+	return report, sent.Load(), errors.Join(err, repo.Close())
+}
+
+func victimMain() {
+	encoded := os.Getenv(victimVariable)
+	if encoded == "" {
+		return
+	}
+	v := victim{strike: func() {
+		self, _ := os.FindProcess(os.Getpid())
+		_ = self.Kill()
+		select {}
+	}}
+	err := json.Unmarshal([]byte(encoded), &v)
+	if err == nil {
+		_, _, err = v.run()
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(0)
+}
+
+func (v victim) killedAt(t *testing.T, message int64) bool {
+	v.Message = message
+	encoded, _ := json.Marshal(v)
+	cmd := exec.CommandContext(t.Context(), os.Args[0])
+	cmd.Env = append(os.Environ(), victimVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0")
+	out, err := cmd.CombinedOutput()
+	expect.Equal(t, string(out), "")
+	return err != nil
+}
+
+// shown puts in table t what the victim's target shows.
+func (v victim) shown(db database) {
+	if _, err := os.Stat(v.Parquet); err == nil {
+		_, err = flow.Extract(parquet.Read(v.Parquet)).Load(postgres.Write(db.Pool, "t").Replace()).Run(db.t.Context())
+		expect.Is(db.t, err, nil)
+	}
+}
+
+// endure strikes a victim at seeded moments that are spread over its run, and checks that its target
+// is whole or absent, and right once it has run again. strike reports whether it ended the run.
+func endure(t *testing.T, url string, v victim, moments int64, strike func(v victim, message int64) bool) {
+	db := openAt(t, url, fmt.Sprintf(`CREATE TABLE source AS SELECT generate_series(1, %d) id, repeat('ż', 200) word;
+		ALTER TABLE source ADD PRIMARY KEY (id); CREATE TABLE t (id int, word text)`, records))
+	v.URL, v.Target, v.Repository, v.Name = url, db.schema, openAt(t, url, "").schema, "undisturbed"
+	_, messages, err := v.run()
+	expect.Is(t, err, nil)
+	random, ended := rand.New(rand.NewPCG(1, uint64(v.Partitions))), int64(0)
+	for moment := range moments {
+		db.do("TRUNCATE t")
+		expect.Is(t, os.RemoveAll(v.Parquet), nil)
+		v.Name = fmt.Sprint("struck", moment)
+		if strike(v, 1+(moment*messages+random.Int64N(messages))/moments) {
+			ended++
+		}
+		db.Reset()
+		v.shown(db)
+		db.gives(fmt.Sprintf("SELECT count(*) IN (0, %d) FROM t", records), "(t)")
+		if moment%3 == 2 { // the restart is struck too
+			strike(v, 1+random.Int64N(messages))
+			db.Reset()
+		}
+		report, _, err := v.run()
+		expect.Is(t, err, nil)
+		v.shown(db)
+		db.same("source", "t")
+		if written := report.Counts.Written; written != records && written != 0 {
+			t.Errorf("moment %d: %d rows are counted as written", moment, written)
+		}
+	}
+	if ended < moments/2 {
+		t.Errorf("only %d of %d runs were ended", ended, moments)
+	}
+}
+
+func victims(t *testing.T) map[string]victim {
+	input, output := numbers(t), filepath.Join(t.TempDir(), "t.parquet")
+	return map[string]victim{
+		"CSV to table": {File: input, Partitions: 1}, "CSV to table in parts": {File: input, Partitions: 3},
+		"table to table by key": {Partitions: 2, ByKey: true},
+		"table to Parquet":      {Parquet: output, Partitions: 3}, "table to Parquet by key": {Parquet: output, Partitions: 1, ByKey: true},
+	}
+}
+
+func TestKilledJobLoadsEachRowOnce(t *testing.T) {
+	for name, v := range victims(t) {
+		t.Run(name, func(t *testing.T) {
+			endure(t, testservice.Postgres(t), v, moments(6), func(v victim, message int64) bool { return v.killedAt(t, message) })
+		})
+	}
+}
+
+func TestJobLoadsEachRowOnceThoughTheServerCrashes(t *testing.T) {
+	server, all := testservice.OwnPostgres(t), victims(t)
+	for _, name := range []string{"CSV to table in parts", "table to Parquet by key"} {
+		t.Run(name, func(t *testing.T) {
+			endure(t, server.URL, all[name], moments(3), func(v victim, message int64) bool {
+				var crashing sync.Mutex
+				var restartErr error
+				v.Message, v.strike = message, func() {
+					crashing.Lock()
+					defer crashing.Unlock()
+					restartErr = server.Restart()
+				}
+				_, _, err := v.run()
+				crashing.Lock()
+				defer crashing.Unlock()
+				expect.Is(t, restartErr, nil)
+				return err != nil
+			})
+		})
+	}
+}
+
+var strikes = flag.Int64("strikes", 0, "how often to kill each job or crash its server, in place of the usual few times")
+
+func moments(usual int64) int64 { return cmp.Or(*strikes, usual) }
