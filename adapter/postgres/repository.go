@@ -28,6 +28,7 @@ func OpenRepository(ctx context.Context, pool *pgxpool.Pool) (*sqlrepo.Repositor
 		Now:          "(extract(epoch FROM clock_timestamp())*1000)::bigint",
 		LockSchema:   lockSchema,
 		LimitSilence: "SET LOCAL idle_in_transaction_session_timeout = %d",
+		ForUpdate:    "FOR UPDATE",
 		Locks:        advisoryLocks{pool},
 	})
 	if err != nil {

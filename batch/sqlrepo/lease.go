@@ -156,9 +156,13 @@ func (r *Repository) fence(ctx context.Context, tx *sql.Tx, lease batch.Lease) (
 	if r.shared.holds(lease) {
 		expires, args = r.dialect.Now+" + $3", append(args, r.lease.Milliseconds())
 	}
-	err = tx.QueryRowContext(ctx, `UPDATE rowmill_instances SET expires = `+expires+`
-		WHERE `+leaseIsPresent+` RETURNING stopping`, args...).Scan(&stop)
-	if errors.Is(err, sql.ErrNoRows) {
+	return scanStop(tx.QueryRowContext(ctx, `UPDATE rowmill_instances SET expires = `+expires+`
+		WHERE `+leaseIsPresent+` RETURNING stopping`, args...))
+}
+
+// scanStop reads the row of an instance whose lease is present.
+func scanStop(row *sql.Row) (stop bool, err error) {
+	if err = row.Scan(&stop); errors.Is(err, sql.ErrNoRows) {
 		err = batch.ErrFenced
 	}
 	return stop, err

@@ -100,11 +100,11 @@ func (r *Repository) Save(ctx context.Context, lease batch.Lease, records ...bat
 		return present[0].Stopping, nil
 	}
 	err = r.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-		if stop, err = r.fence(ctx, tx, lease); err != nil {
+		if stop, err = r.admit(ctx, tx, lease); err != nil {
 			return err
 		}
 		for _, record := range records {
-			if err := put(ctx, tx, lease.Instance, record); err != nil {
+			if err := r.put(ctx, tx, lease.Instance, record); err != nil {
 				return err
 			}
 		}
@@ -113,10 +113,26 @@ func (r *Repository) Save(ctx context.Context, lease batch.Lease, records ...bat
 	return stop, err
 }
 
-func put(ctx context.Context, tx *sql.Tx, instance string, record batch.Record) error {
+// admit checks the lease of a save. One without a token holds under any owner, so no takeover need wait for it.
+func (r *Repository) admit(ctx context.Context, tx *sql.Tx, lease batch.Lease) (stop bool, err error) {
+	if lease.Token != 0 || r.dialect.ForUpdate == "" {
+		return r.fence(ctx, tx, lease)
+	}
+	return scanStop(tx.QueryRowContext(ctx, `SELECT stopping FROM rowmill_instances WHERE `+leaseIsPresent, lease.Instance, lease.Token))
+}
+
+// put stores a record that has its path's next revision. The saves of one path take turns by
+// locking its first row, or by making it.
+func (r *Repository) put(ctx context.Context, tx *sql.Tx, instance string, record batch.Record) error {
 	row, err := encode(record)
 	if err != nil {
 		return err
+	}
+	if lock := r.dialect.ForUpdate; lock != "" && row.revision > 1 {
+		_, err := tx.ExecContext(ctx, `SELECT 1 FROM rowmill_records WHERE instance = $1 AND path = $2 ORDER BY start LIMIT 1 `+lock, instance, row.path)
+		if err != nil {
+			return err
+		}
 	}
 	var revision int64
 	err = tx.QueryRowContext(ctx, `SELECT revision FROM rowmill_records WHERE instance = $1 AND path = $2 ORDER BY start DESC LIMIT 1`,
@@ -127,9 +143,16 @@ func put(ctx context.Context, tx *sql.Tx, instance string, record batch.Record) 
 	if row.revision != revision+1 {
 		return batch.ErrFenced
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO rowmill_records (instance, path, start, revision, status, details, context, checksum)
+	result, err := tx.ExecContext(ctx, `INSERT INTO rowmill_records (instance, path, start, revision, status, details, context, checksum)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (instance, path, start) DO UPDATE SET revision = excluded.revision,
-		status = excluded.status, details = excluded.details, context = excluded.context, checksum = excluded.checksum`,
+		status = excluded.status, details = excluded.details, context = excluded.context, checksum = excluded.checksum
+		WHERE rowmill_records.revision < excluded.revision`,
 		instance, row.path, row.start, row.revision, row.status, row.details, row.context, row.checksum())
-	return err
+	if err != nil {
+		return err
+	}
+	if stored, err := result.RowsAffected(); err != nil || stored == 0 {
+		return cmp.Or(err, batch.ErrFenced)
+	}
+	return nil
 }

@@ -38,6 +38,9 @@ type Dialect struct {
 	// LimitSilence, if set, is a statement that makes the database end the transaction if its client
 	// is silent for %d milliseconds. Otherwise a process that is paused in a save holds up the rest.
 	LimitSilence string
+	// ForUpdate, if set, ends a SELECT that locks its rows. Workers then save at the same time,
+	// where otherwise each locks the whole instance.
+	ForUpdate string
 	// OneWriter makes this process's transactions queue, for a database that runs one at a time.
 	OneWriter bool
 	// Flush, if set, is a statement that moves commits from a log to the main file. It follows
