@@ -24,14 +24,11 @@ func Run(ctx context.Context, command []string, stdout, stderr io.Writer) error 
 }
 
 func run(ctx context.Context, services []service, command []string, stdout, stderr io.Writer) (err error) {
-	scratch, err := os.MkdirTemp("", "rowmill-services-")
+	scratch, err := makeScratch()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	if err := os.Chmod(scratch, 0o711); err != nil { // servers may run as another user
-		return err
-	}
 
 	skipLog := filepath.Join(scratch, "skipped")
 	env := append(os.Environ(), skipLogVar+"="+skipLog)
@@ -64,6 +61,18 @@ func run(ctx context.Context, services []service, command []string, stdout, stde
 		fmt.Fprintf(stderr, "these tests were skipped:\n%s", skipped)
 	}
 	return err
+}
+
+// makeScratch makes the folder that holds each server's own.
+func makeScratch() (string, error) {
+	scratch, err := os.MkdirTemp("", "rowmill-services-")
+	if err != nil {
+		return "", err
+	}
+	if err := os.Chmod(scratch, 0o711); err != nil { // servers may run as another user
+		return "", errors.Join(err, os.Remove(scratch))
+	}
+	return scratch, nil
 }
 
 func (s service) installAndStart(ctx context.Context, scratch string, log io.Writer) (*server, error) {
