@@ -7,7 +7,7 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// A buffer collects one leaf's stripes for a row group, and then holds its encoded column chunk.
+// A buffer collects one leaf's stripes for a batch, and then holds their pages.
 type buffer struct {
 	leaf           *leaf
 	rows           int
@@ -17,13 +17,12 @@ type buffer struct {
 	data           []byte
 	offsets        []int32
 
-	misses  int // row groups in a row that had no dictionary
-	encoded []byte
-	meta    chunkMeta // with offsets into encoded
+	encoded stretch
 }
 
 func (b *buffer) reset() {
-	*b = buffer{leaf: b.leaf, misses: b.misses, rep: b.rep[:0], def: b.def[:0], data: b.data[:0], offsets: b.offsets[:0], encoded: b.encoded[:0]}
+	b.encoded.reset()
+	*b = buffer{leaf: b.leaf, rep: b.rep[:0], def: b.def[:0], data: b.data[:0], offsets: b.offsets[:0], encoded: b.encoded}
 }
 
 // add appends a stripe of n rows.
@@ -53,18 +52,6 @@ func (b *buffer) add(s *stripe, n int) {
 
 // roomFor keeps [rows.Slack] spare behind n more values.
 func roomFor[T any](s []T, n int) []T { return grow.Room(s, n+rows.Slack) }
-
-// reserve makes room for the buffer to grow to about factor times its size.
-func (b *buffer) reserve(factor float64) {
-	b.data, b.offsets = reserved(b.data, factor), reserved(b.offsets, factor)
-}
-
-func reserved[T any](s []T, factor float64) []T {
-	if size := int(float64(len(s)) * factor); size > cap(s) {
-		return grow.Room(s, size+size/8-len(s))
-	}
-	return s
-}
 
 // addNullsUpTo fills in the rows that lacked the column.
 func (b *buffer) addNullsUpTo(row int) {

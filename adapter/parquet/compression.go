@@ -43,7 +43,7 @@ var libraryCodecs = map[format.CompressionCodec]compress.Codec{
 // compress fills e.compressed from the page, which is e.page and then count values of text.
 func (e *encoder) compress(text []byte, count int) (err error) {
 	const shortText = 64
-	switch codec := e.meta.Codec; {
+	switch codec := e.codec; {
 	case codec == format.Snappy && len(text) > 0 && len(text) <= count*shortText:
 		e.compressed = e.snappy.Append(e.compressed[:0], e.page, text)
 	case codec == format.Snappy:

@@ -28,7 +28,7 @@ type cursor struct {
 	file        io.ReaderAt
 	leaf        *leaf
 	meta        *chunkMeta
-	pool        *arenaPool
+	pool        *pagePool
 	offset, end int64
 	ahead       []byte // the bytes at offset that were read with the last page
 	entriesLeft int64  // in pages not yet read
@@ -52,7 +52,7 @@ func chunkStart(meta *chunkMeta) int64 {
 }
 
 // newCursor starts before the first page. size is the file's.
-func newCursor(file io.ReaderAt, size int64, group *groupMeta, l *leaf, pool *arenaPool) (*cursor, error) {
+func newCursor(file io.ReaderAt, size int64, group *groupMeta, l *leaf, pool *pagePool) (*cursor, error) {
 	chunk := &group.Columns[l.index]
 	meta, start := &chunk.MetaData, chunkStart(&chunk.MetaData)
 	switch {
@@ -174,13 +174,12 @@ func (c *cursor) readPage() (*page, error) {
 	if size < 0 || size > c.end-c.offset || plain < 0 || plain > max(c.meta.TotalUncompressedSize, size) {
 		return nil, errors.New("a page is larger than its column")
 	}
-	const perEntry = 9 // for its level and its offset or index
 	p.entries = int(p.header.DataPageHeader.V.NumValues | p.header.DataPageHeaderV2.V.NumValues | p.header.DictionaryPageHeader.V.NumValues)
 	if p.entries < 0 {
 		return nil, errShortPage
 	}
-	p.arena = c.pool.get(size + plain + perEntry*int64(p.entries))
-	data := rows.Alloc[byte](p.arena, int(min(size+headerGuess, c.end-c.offset)))
+	p.stored = c.pool.stored.get(size + headerGuess)
+	data := rows.Alloc[byte](p.stored, int(min(size+headerGuess, c.end-c.offset)))
 	if err := readFull(c.file, data, c.offset); err != nil {
 		return nil, err
 	}

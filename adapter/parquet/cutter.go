@@ -26,7 +26,7 @@ type cutter struct {
 	wanted rows.Schema
 	where  []rows.Condition
 	left   rowRange
-	pools  map[int]*arenaPool // by leaf
+	pools  map[int]*pagePool // by leaf
 
 	file    *file
 	columns []*node // of file, for each that is wanted; nil where it has none
@@ -116,7 +116,7 @@ func (c *cutter) openGroup(place groupPlace) error {
 // openLeaf returns a cursor at the scan's next row, and about the bytes that it adds to each.
 func (c *cutter) openLeaf(l *leaf) (*cursor, int64, error) {
 	if c.pools[l.index] == nil {
-		c.pools[l.index] = new(arenaPool)
+		c.pools[l.index] = new(pagePool)
 	}
 	group := &c.file.groups[c.group.index]
 	cursor, err := newCursor(c.file, c.file.Size, group, l, c.pools[l.index])
@@ -200,6 +200,7 @@ func (p *piece) Position() []byte { return positionFormat.Encode(p.position) }
 func (p *piece) Decode() (d extractor.Decoded, err error) {
 	all := slices.Concat(slices.Concat(p.spans...)...)
 	defer releaseSpans(all)
+	slices.SortFunc(all, func(s, t span) int { return len(t.body) - len(s.body) }) // so that the cores finish together
 	for _, s := range all {
 		s.offer()
 	}

@@ -15,55 +15,58 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/rowmill/rowmill/internal/hashtable"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/internal/snappy"
 	"github.com/rowmill/rowmill/rows"
 )
 
 const (
-	pageBytes      = 256 << 10
+	pageBytes      = 512 << 10
 	maxPageEntries = 32 << 10
 )
 
-// An encoder turns a buffer into the pages of a column chunk.
+// An encoder turns buffers into pages.
 type encoder struct {
+	codec format.CompressionCodec
 	*buffer
-	encoding   format.Encoding
-	indexes    []int32 // into the dictionary, if there is one
-	indexWidth int
+	numbering
+	encoding format.Encoding
 
 	arena                  rows.Arena
-	table                  hashtable.Table
 	snappy                 snappy.Encoder
 	page, part, compressed []byte
 }
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
-// encode makes the column chunk of a row group of n rows.
-func (b *buffer) encode(n int, codec format.CompressionCodec) error {
+func newEncoder(codec format.CompressionCodec) *encoder {
 	e := encoders.Get().(*encoder)
-	defer func() {
-		e.buffer, e.indexes = nil, nil
-		e.arena.Reset()
-		encoders.Put(e)
-	}()
+	e.codec = codec
+	return e
+}
+
+func (e *encoder) release() {
+	e.buffer, e.numbering = nil, numbering{}
+	e.arena.Reset()
+	encoders.Put(e)
+}
+
+// encode sets b.encoded, for a batch of n rows.
+func (e *encoder) encode(b *buffer, n int, numbers numbering) error {
 	if b.addNullsUpTo(n); b.count < b.entries {
 		b.def = padded(b.def, b.entries, b.leaf.def)
 	}
-	e.buffer = b
-	b.meta = chunkMeta{Type: b.leaf.physical, PathInSchema: b.leaf.path, Codec: codec, NumValues: int64(b.entries)}
-	if err := e.chooseEncoding(); err != nil {
-		return err
+	e.buffer, e.numbering = b, numbers
+	e.chooseEncoding()
+	b.encoded.total, b.encoded.nulls = int64(b.entries), int64(b.entries-b.count)
+	b.encoded.encodings = []format.Encoding{e.encoding}
+	if b.count > 0 && (e.indexes == nil || len(e.added) > 0) {
+		b.encoded.bounds = b.bounds(e.added)
+		b.encoded.unbounded = b.encoded.bounds == nil
 	}
-	b.meta.DataPageOffset = int64(len(b.encoded))
-	if b.meta.Encoding = []format.Encoding{format.Plain, format.RLE}; e.encoding != format.Plain {
-		b.meta.Encoding = append(b.meta.Encoding, e.encoding)
-	}
-	step := min(int(int64(b.entries)*pageBytes/int64(len(b.data)+1))+1, maxPageEntries)
+	pages := max(len(b.data)/pageBytes, (b.entries-1)/maxPageEntries) + 1
 	for from, value := 0, 0; from < b.entries; {
-		to := min(from+step, b.entries)
+		to := min(from+(b.entries-1)/pages+1, b.entries)
 		if b.leaf.rep > 0 {
 			to, _ = endOfRows(b.rep, to, 0)
 		}
@@ -74,24 +77,18 @@ func (b *buffer) encode(n int, codec format.CompressionCodec) error {
 		if err := e.dataPage(from, to, value, value+count); err != nil {
 			return err
 		}
-		if from == 0 {
-			b.encoded = reserved(b.encoded, min(float64(b.entries)/float64(to), maxGroupBytes/float64(len(b.encoded))))
-		}
 		from, value = to, value+count
 	}
-	b.meta.TotalCompressedSize = int64(len(b.encoded))
 	return nil
 }
 
-// chooseEncoding also sets the statistics and writes the dictionary, if one pays.
-func (e *encoder) chooseEncoding() error {
-	var firsts []int32
-	e.indexes, firsts = e.dictionary(&e.arena, &e.table)
-	e.meta.Statistics = e.statistics(firsts)
+// chooseEncoding also notes what is added to the dictionary, if there is one.
+func (e *encoder) chooseEncoding() {
 	switch physical := e.leaf.physical; {
 	case e.indexes != nil:
-		e.encoding, e.indexWidth = format.RLEDictionary, max(bits.Len(uint(len(firsts)-1)), 1)
-		return e.dictionaryPage(firsts)
+		e.encoding = format.RLEDictionary
+	case e.count == 0:
+		e.encoding = format.Plain
 	case physical == format.Int32 || physical == format.Int64:
 		e.encoding = format.DeltaBinaryPacked
 	case physical == format.ByteArray:
@@ -99,22 +96,14 @@ func (e *encoder) chooseEncoding() error {
 	default:
 		e.encoding = format.Plain
 	}
-	return nil
-}
-
-func (e *encoder) dictionaryPage(firsts []int32) error {
-	e.page = e.page[:0]
-	for _, i := range firsts {
+	s := &e.encoded
+	for _, i := range e.added {
 		value := e.value(int(i))
 		if e.leaf.physical == format.ByteArray {
-			e.page = binary.LittleEndian.AppendUint32(e.page, uint32(len(value)))
+			s.added = binary.LittleEndian.AppendUint32(s.added, uint32(len(value)))
 		}
-		e.page = append(e.page, value...)
+		s.added, s.addedCount = append(s.added, value...), s.addedCount+1
 	}
-	return e.emit(&format.PageHeader{
-		Type:                 format.DictionaryPage,
-		DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(len(firsts)), Encoding: format.Plain}),
-	}, nil, 0)
 }
 
 // dataPage writes the entries from up to to, whose values are those from first up to end.
@@ -135,7 +124,7 @@ func (e *encoder) dataPage(from, to, first, end int) (err error) {
 	} else if err = errors.Join(err, e.addValues(first, end)); encoding == format.DeltaLengthByteArray {
 		text = e.data[e.offsets[first]:e.offsets[end]]
 	}
-	return errors.Join(err, e.emit(&format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+	return errors.Join(err, e.emit(&e.encoded, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues: int32(to - from), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		Statistics: format.Statistics{NullCount: int64(to - from - (end - first))},
 	})}, text, end-first))
@@ -157,8 +146,9 @@ func (e *encoder) addValues(from, to int) (err error) {
 	var plain []byte
 	switch e.part = e.part[:0]; {
 	case e.indexes != nil:
-		e.page = append(e.page, byte(e.indexWidth))
-		e.part, err = (&rle.Encoding{BitWidth: e.indexWidth}).EncodeInt32(e.part, e.indexes[from:to])
+		width := max(bits.Len(uint(e.size-1)), 1)
+		e.page = append(e.page, byte(width))
+		e.part, err = (&rle.Encoding{BitWidth: width}).EncodeInt32(e.part, e.indexes[from:to])
 	case e.leaf.physical == format.Int32:
 		e.part, err = packed.EncodeInt32(e.part, unsafecast.Slice[int32](e.data)[from:to])
 	case e.leaf.physical == format.Int64:
@@ -178,8 +168,8 @@ func (e *encoder) addValues(from, to int) (err error) {
 	return err
 }
 
-// emit compresses the page, which ends in count values of text, and appends it to the column chunk.
-func (e *encoder) emit(h *format.PageHeader, text []byte, count int) error {
+// emit compresses the page, which ends in count values of text, and appends it to a stretch.
+func (e *encoder) emit(to *stretch, h *format.PageHeader, text []byte, count int) error {
 	size := len(e.page) + len(text)
 	if err := e.compress(text, count); err != nil {
 		return err
@@ -189,7 +179,7 @@ func (e *encoder) emit(h *format.PageHeader, text []byte, count int) error {
 	h.UncompressedPageSize, h.CompressedPageSize = int32(size), int32(len(e.compressed))
 	h.CRC = int32(crc32.ChecksumIEEE(e.compressed))
 	header, err := thrift.Marshal(protocol, h)
-	e.encoded = append(append(roomFor(e.encoded, len(header)+len(e.compressed)), header...), e.compressed...)
-	e.meta.TotalUncompressedSize += int64(len(header) + size)
+	to.pages = append(append(roomFor(to.pages, len(header)+len(e.compressed)), header...), e.compressed...)
+	to.plainSize += int64(len(header) + size)
 	return err
 }

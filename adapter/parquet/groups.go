@@ -2,106 +2,72 @@ package parquet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/storage"
 )
 
 const (
-	maxGroupRows   = 128 << 10
-	maxGroupBytes  = 16 << 20
-	minGroupBytes  = 256 << 10
-	maxGroupsAhead = 8
-	sampleBytes    = 256 << 10 // from which the size of a full group is guessed
+	maxGroupRows  = 128 << 10
+	maxGroupBytes = 16 << 20 // before encoding
+	minGroupBytes = 256 << 10
+	maxBatchRows  = maxGroupRows / 4
+	batchBytes    = 2 << 20
+	leafBytes     = 16 << 10 // in a batch, so that wide rows still make pages of some size
+	maxAhead      = 16
 )
 
 // A pace is what each writer may use of the run's cores and memory.
 type pace struct {
-	workers    int
-	ahead      int // row groups that may be encoded while the next is filled
+	ahead      int // batches that may be encoded while the next is filled
 	groupBytes int
 }
 
 func paceOf(setup loader.Setup) pace {
-	const held = 3 // times its values: room to grow, and the encoded pages
 	writers := max(min(setup.Partitions, setup.Workers), 1)
-	p := pace{workers: max(setup.Workers/writers, 1), groupBytes: maxGroupBytes}
-	p.ahead = min(p.workers/2, maxGroupsAhead)
-	if setup.Memory > 0 {
-		share := setup.Memory / int64(held*writers)
-		p.ahead = min(p.ahead, int(max(share/maxGroupBytes-1, 1)))
-		p.groupBytes = int(min(max(share/int64(p.ahead+1), minGroupBytes), maxGroupBytes))
+	p := pace{ahead: min(setup.Workers/writers, maxAhead), groupBytes: maxGroupBytes}
+	if setup.Memory > 0 { // a third each for the group, the batches, and their room to grow
+		share := setup.Memory / int64(3*writers)
+		p = pace{int(min(int64(p.ahead), share/batchBytes/2)), int(min(max(share, minGroupBytes), maxGroupBytes))}
+	}
+	if p.ahead == 1 && setup.Workers <= writers {
+		p.ahead = 0
 	}
 	return p
 }
 
-// A group is a row group in memory.
-type group struct {
-	buffers            [][]*buffer // by variant and leaf
-	rows, size, leaves int
-	maxSize            int
-	done               chan struct{} // closed once it is written, or err is set
-	err                error
-}
-
-func (g *group) cover(nodes []*node) {
-	for _, n := range nodes[len(g.buffers):] {
-		g.buffers, g.leaves = append(g.buffers, newBuffers(n)), g.leaves+len(n.leaves)
-	}
-}
-
-func newBuffers(n *node) []*buffer {
-	buffers := make([]*buffer, len(n.leaves))
-	for k, l := range n.leaves {
-		buffers[k] = &buffer{leaf: l}
-	}
-	return buffers
-}
-
-// add appends one variant of a chunk of n rows.
-func (g *group) add(nodes []*node, variant int, stripes []stripe, n int) {
-	g.cover(nodes)
-	for k, b := range g.buffers[variant] {
-		b.addNullsUpTo(g.rows)
-		b.add(&stripes[k], n)
-	}
-}
-
-// end follows the variants of a chunk.
-func (g *group) end(nodes []*node, n, size int) {
-	g.cover(nodes)
-	wasSmall := g.size < sampleBytes
-	if g.rows, g.size = g.rows+n, g.size+size; wasSmall && g.size >= sampleBytes {
-		factor := min(maxGroupRows/float64(g.rows), float64(g.maxSize)/float64(g.size))
-		for _, b := range slices.Concat(g.buffers...) {
-			b.reserve(factor)
-		}
-	}
-}
-
-// A groupWriter encodes full row groups in the background, and stages them in order.
+// A groupWriter encodes full batches in the background, and stages them in order, as row groups.
 type groupWriter struct {
-	data, index *storage.Appender
-	codec       format.CompressionCodec
-	groups      []groupMeta // that are staged
-	filling     *group
-	pending     []*group
 	pace
-	err error
+	codec        format.CompressionCodec
+	filling      *batch
+	pending      []*batch
+	dictionaries []*dictionary // by leaf
+	rows, bytes  int           // that were sent for the last row group
+	err          error
+
+	// These belong to the oldest pending batch.
+	data, index *storage.Appender
+	groups      []groupMeta // that are staged
+	open        []openChunk // of the next
+	openRows    int
+}
+
+type openChunk struct {
+	leaf *leaf
+	stretch
 }
 
 func (t *target) openGroups(ctx context.Context, earlier part) (w *groupWriter, err error) {
-	w = &groupWriter{codec: t.codec, pace: paceOf(t.setup)}
-	w.filling = &group{maxSize: w.groupBytes}
+	w = &groupWriter{codec: t.codec, pace: paceOf(t.setup), filling: new(batch)}
 	if w.groups, err = t.readIndex(ctx, earlier); err != nil {
 		return nil, err
 	}
@@ -130,29 +96,32 @@ func (t *target) readIndex(ctx context.Context, p part) (groups []groupMeta, _ e
 	return groups, nil
 }
 
-// groupWithRoom returns the group to which a chunk of n rows belongs.
-func (w *groupWriter) groupWithRoom(n, size int) (*group, error) {
-	if g := w.filling; g.rows+n > maxGroupRows || g.size+size+(g.rows+n)*g.leaves > g.maxSize {
-		w.send()
+// batchWithRoom returns the batch to which a chunk of n rows belongs.
+func (w *groupWriter) batchWithRoom(n, size int) (*batch, error) {
+	b := w.filling
+	if b.rows+n > maxBatchRows || b.bytes()+size+n*b.leaves > min(max(batchBytes, b.leaves*leafBytes), w.groupBytes/2) {
+		w.send(false)
 	}
 	return w.filling, w.err
 }
 
-// send starts on the group that is being filled, and takes another.
-func (w *groupWriter) send() {
-	g, next := w.filling, &group{maxSize: w.groupBytes}
-	if g.rows == 0 || w.err != nil {
+// send starts on the batch that is being filled, and takes another.
+func (w *groupWriter) send(last bool) {
+	b, next := w.filling, new(batch)
+	if b.rows == 0 || w.err != nil {
 		return
 	}
-	var before *group
+	w.place(b, last)
+	var before *batch
 	if len(w.pending) > 0 {
 		before = w.pending[len(w.pending)-1]
 	}
-	w.pending = append(w.pending, g)
-	g.done = make(chan struct{})
+	w.pending = append(w.pending, b)
+	b.numbered, b.done = make(chan struct{}, b.leaves), make(chan struct{})
+	dictionaries := w.dictionaries
 	go func() {
-		defer close(g.done)
-		g.err = w.stage(g, before)
+		defer close(b.done)
+		b.err = w.stage(b, dictionaries, before)
 	}()
 	if len(w.pending) > w.ahead {
 		old := w.awaitOldest()
@@ -161,78 +130,92 @@ func (w *groupWriter) send() {
 	w.filling = next
 }
 
-func (w *groupWriter) awaitOldest() *group {
-	g := w.pending[0]
-	if <-g.done; w.err == nil {
-		w.err = g.err
+// place puts a batch in the last row group, unless that is full or lacks some of its leaves.
+func (w *groupWriter) place(b *batch, last bool) {
+	b.first = w.rows == 0 || w.rows+b.rows > maxGroupRows || w.bytes+b.bytes() > w.groupBytes || b.leaves > len(w.dictionaries)
+	if b.first {
+		w.rows, w.bytes = 0, 0
 	}
-	w.pending = slices.Delete(w.pending, 0, 1)
-	return g
+	for len(w.dictionaries) < b.leaves {
+		w.dictionaries = append(w.dictionaries, new(dictionary))
+	}
+	if w.rows, w.bytes, b.growth = w.rows+b.rows, w.bytes+b.bytes(), 1; !last {
+		b.growth = max(min(maxGroupRows/float64(w.rows), float64(w.groupBytes)/float64(w.bytes)), 1)
+	}
 }
 
-// drain returns once every row is staged.
-func (w *groupWriter) drain() error {
-	w.send()
+func (w *groupWriter) awaitOldest() *batch {
+	b := w.pending[0]
+	if <-b.done; w.err == nil {
+		w.err = b.err
+	}
+	w.pending = slices.Delete(w.pending, 0, 1)
+	return b
+}
+
+func (w *groupWriter) awaitAll() {
 	for len(w.pending) > 0 {
 		w.awaitOldest()
+	}
+}
+
+// drain ends the row group, and returns once every row is staged.
+func (w *groupWriter) drain() error {
+	w.send(true)
+	if w.awaitAll(); w.err == nil {
+		e := newEncoder(w.codec)
+		defer e.release()
+		w.rows, w.err = 0, w.writeGroup(e)
 	}
 	return w.err
 }
 
 func (w *groupWriter) close() error {
-	for len(w.pending) > 0 {
-		w.awaitOldest()
-	}
+	w.awaitAll()
 	return errors.Join(w.data.Close(), w.index.Close())
 }
 
-// stage encodes g, and writes it once the group before it is written.
-func (w *groupWriter) stage(g, before *group) error {
-	buffers := slices.Concat(g.buffers...)
-	err := w.encodeAll(buffers, g.rows)
+// stage encodes a batch, and adds it to its row group after the batch before it.
+func (w *groupWriter) stage(b *batch, dictionaries []*dictionary, before *batch) error {
+	e := newEncoder(w.codec)
+	defer e.release()
+	err := b.encode(e, dictionaries, before)
 	if before != nil {
-		if <-before.done; before.err != nil {
-			return before.err
-		}
+		<-before.done
+		err = cmp.Or(before.err, err)
 	}
-	meta := groupMeta{NumRows: int64(g.rows), FileOffset: w.data.Size()}
-	for _, b := range buffers {
-		if err == nil {
-			err = appendChunk(w.data, &meta, b.meta, b.encoded)
-		}
-		b.reset()
+	if err == nil && b.first {
+		err = w.writeGroup(e)
 	}
 	if err != nil {
 		return err
 	}
-	w.groups = append(w.groups, meta)
+	for k, own := range slices.Concat(b.buffers...) {
+		if k == len(w.open) {
+			w.open = append(w.open, openChunk{leaf: own.leaf})
+		}
+		w.open[k].extend(&own.encoded)
+		own.reset()
+	}
+	w.openRows += b.rows
+	return nil
+}
+
+func (w *groupWriter) writeGroup(e *encoder) error {
+	if w.openRows == 0 {
+		return nil
+	}
+	meta := groupMeta{NumRows: int64(w.openRows), FileOffset: w.data.Size()}
+	for k := range w.open {
+		if err := e.writeChunk(w.data, &meta, w.open[k].leaf, &w.open[k].stretch); err != nil {
+			return err
+		}
+		w.open[k].reset()
+	}
+	w.groups, w.openRows = append(w.groups, meta), 0
 	record, err := thrift.Marshal(protocol, &meta)
 	if err == nil {
 		_, err = w.index.Write(record)
 	}
-	return err
-}
-
-// encodeAll begins with the largest, so that the cores finish together.
-func (w *groupWriter) encodeAll(buffers []*buffer, rows int) error {
-	var workers errgroup.Group
-	workers.SetLimit(w.workers)
-	for _, b := range slices.SortedFunc(slices.Values(buffers), func(b, c *buffer) int { return len(c.data) - len(b.data) }) {
-		workers.Go(func() error { return b.encode(rows, w.codec) })
-	}
-	return workers.Wait()
-}
-
-// appendChunk writes a column chunk, from wherever its metadata had it, at the end of a row group.
-func appendChunk(w io.Writer, group *groupMeta, meta chunkMeta, pages []byte) error {
-	start, dictionary := group.FileOffset+group.TotalCompressedSize, meta.DataPageOffset-meta.DictionaryPageOffset
-	if meta.DictionaryPageOffset = start; !slices.Contains(meta.Encoding, format.RLEDictionary) {
-		meta.DictionaryPageOffset, dictionary = 0, 0
-	}
-	meta.DataPageOffset = start + dictionary
-	group.Columns = append(group.Columns, columnChunk{MetaData: meta})
-	group.TotalCompressedSize += meta.TotalCompressedSize
-	group.TotalByteSize += meta.TotalUncompressedSize
-	_, err := w.Write(pages)
 	return err
 }

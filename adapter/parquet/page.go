@@ -25,9 +25,9 @@ type page struct {
 	entries    int
 	dictionary *page
 
-	arena *rows.Arena
-	pool  *arenaPool
-	users atomic.Int32
+	stored, arena *rows.Arena // of the body, and of what is decoded from it
+	pool          *pagePool
+	users         atomic.Int32
 
 	mu      sync.Mutex
 	decoded bool
@@ -46,7 +46,9 @@ type stripe struct {
 // maxPooled is about the most that an arena keeps.
 const maxPooled = 15 << 20
 
-// An arenaPool keeps the memory of one leaf's pages, which are alike in size.
+// A pagePool keeps the memory of one leaf's pages, which are alike in size.
+type pagePool struct{ stored, decoded arenaPool }
+
 type arenaPool struct {
 	mu   sync.Mutex
 	free []*rows.Arena
@@ -67,6 +69,15 @@ func (p *arenaPool) get(size int64) (a *rows.Arena) {
 	return a
 }
 
+func (p *arenaPool) put(a *rows.Arena) {
+	if a != nil {
+		a.Reset()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.free = append(p.free, a)
+	}
+}
+
 func (p *page) retain() *page {
 	if p != nil {
 		p.users.Add(1)
@@ -79,10 +90,8 @@ func (p *page) release() {
 		return
 	}
 	p.dictionary.release()
-	p.arena.Reset()
-	p.pool.mu.Lock()
-	defer p.pool.mu.Unlock()
-	p.pool.free = append(p.pool.free, p.arena)
+	p.pool.stored.put(p.stored)
+	p.pool.decoded.put(p.arena)
 }
 
 // offer decodes the page unless another goroutine is at it, which spreads large pages over the cores.
@@ -112,6 +121,11 @@ func (p *page) decode() (err error) {
 	if sum := uint32(p.header.CRC); sum != 0 && sum != crc32.ChecksumIEEE(p.body) {
 		return errors.New("a page does not match its checksum")
 	}
+	size := int64(p.header.UncompressedPageSize)
+	if p.dictionary != nil || p.leaf.physical == format.ByteArray {
+		size += 4 * int64(p.entries) // for an index or an offset
+	}
+	p.arena = p.pool.decoded.get(size) // only now, when that of the page before may be free
 	data, encoding, err := p.open()
 	if err != nil {
 		return err

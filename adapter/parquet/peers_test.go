@@ -140,7 +140,9 @@ func TestPeersReadWhatIsWritten(t *testing.T) {
 				paths, wanted = append(paths, tempFile(t)), append(wanted, everyType(r, 700, types))
 				must(from(wanted[len(wanted)-1]).Load(parquet.Write(paths[len(paths)-1]).Compression(codec)).Run(t.Context(), flow.Partitions(2)))
 			}
-			paths, wanted = append(paths, write(t, from(manyRows()))), append(wanted, manyRows())
+			for _, want := range []rows.Rows{manyRows(), changing()} {
+				paths, wanted = append(paths, write(t, from(want), flow.ChunkSize(5000))), append(wanted, want)
+			}
 			for i, got := range readAll(t, paths...) {
 				sameRows(t, asTypesOf(t, got, wanted[i]), wanted[i])
 			}

@@ -201,5 +201,5 @@ func (s *source) Scan(_ context.Context, scan extractor.Scan) (_ extractor.Cutte
 	if err != nil {
 		return nil, err
 	}
-	return &cutter{source: s, paths: paths, wanted: rows.NewSchema(wanted...), where: scan.Where, left: left, pools: map[int]*arenaPool{}}, nil
+	return &cutter{source: s, paths: paths, wanted: rows.NewSchema(wanted...), where: scan.Where, left: left, pools: map[int]*pagePool{}}, nil
 }

@@ -1,8 +1,11 @@
 package parquet_test
 
 import (
+	"bytes"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"os"
 	"sync"
 	"testing"
 
@@ -45,4 +48,36 @@ func TestRowsOverManyPagesAndRowGroups(t *testing.T) {
 	f := read(write(t, read(write(t, from(want)))))
 	sameRows(t, fetch(t, f), want)
 	sameRows(t, fetch(t, f, flow.Partitions(3)), want)
+}
+
+// changing has columns whose dictionary starts late, is dropped in the middle of a row group, or keeps growing.
+var changing = sync.OnceValue(func() rows.Rows {
+	const n = 150_000
+	r := rand.New(rand.NewPCG(9, 0))
+	late, dropped, growing, floats := make([]entry.Value, n), make([]entry.Value, n), make([]entry.Value, n), make([]entry.Value, n)
+	for i := range n {
+		variety := int64(3)
+		if i > n/3 {
+			variety, late[i] = math.MaxInt64, entry.Int("", i%5).Value
+		}
+		dropped[i] = entry.String("", fmt.Sprint("value ", r.Int64N(variety))).Value
+		growing[i], floats[i] = entry.Int("", i/40-r.IntN(3000)).Value, entry.Float("", float64(r.Int64N(variety))).Value
+	}
+	floats[n/2] = entry.Float("", math.NaN()).Value
+	return column("late", entry.Int64Type, late...).With("dropped", rows.ColumnOf(nil, dropped)).
+		With("growing", rows.ColumnOf(nil, growing)).With("floats", rows.ColumnOf(nil, floats))
+})
+
+func TestEncodingsThatChangeWithinARowGroup(t *testing.T) {
+	want := changing()
+	path := write(t, from(want), flow.ChunkSize(5000), flow.Workers(4))
+	sameRows(t, fetch(t, read(path)), want)
+	checkFilters(t, rand.New(rand.NewPCG(1, 0)), path)
+	if alone := write(t, from(want), flow.ChunkSize(5000), flow.Workers(1)); !bytes.Equal(must(os.ReadFile(alone)), must(os.ReadFile(path))) {
+		t.Error("the file depends on the number of workers")
+	}
+	got := duckDB(t, "SELECT encodings, stats_min_value, stats_max_value FROM parquet_metadata('"+path+"') WHERE row_group_id = 0 AND column_id IN (0, 3)")
+	if want := "PLAIN, RLE, RLE_DICTIONARY|0|4\nPLAIN, RLE, RLE_DICTIONARY|NULL|NULL"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
 }

@@ -122,12 +122,14 @@ func (c *composer) addColumn(group *groupMeta, n *node, staged *groupMeta, varia
 	if err != nil {
 		return err
 	}
+	e := newEncoder(c.codec)
+	defer e.release()
 	for k, b := range newBuffers(n) {
 		b.add(&stripes[k], merged.Len)
-		if err := b.encode(merged.Len, c.codec); err != nil {
+		if err := e.encode(b, merged.Len, new(dictionary).number(&e.arena, b, 1)); err != nil {
 			return err
 		}
-		if err := appendChunk(c.out, group, b.meta, b.encoded); err != nil {
+		if err := e.writeChunk(c.out, group, b.leaf, &b.encoded); err != nil {
 			return err
 		}
 	}
@@ -163,7 +165,7 @@ func (c *composer) decode(staged *groupMeta, n *node) (rows.Column, error) {
 	file := readerAtFunc(func(p []byte, offset int64) (int, error) { return pages.ReadAt(p, offset-staged.FileOffset) })
 	spans := make([][]span, len(n.leaves))
 	for k, l := range n.leaves {
-		cursor, err := newCursor(file, staged.FileOffset+pages.Size(), staged, l, new(arenaPool))
+		cursor, err := newCursor(file, staged.FileOffset+pages.Size(), staged, l, new(pagePool))
 		if err == nil {
 			spans[k], err = cursor.take(int(staged.NumRows))
 		}

@@ -11,52 +11,64 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/keys"
+	"github.com/rowmill/rowmill/rows"
 )
 
 // maxBound keeps long text out of the footer.
 const maxBound = 128
 
-// statistics lets readers skip a row group. distinct is nil, or where each value first appears.
-func (b *buffer) statistics(distinct []int32) statistics {
-	s := statistics{NullCount: thrift.New(int64(b.entries - b.count))}
-	kind, physical := b.leaf.Type.Kind, b.leaf.physical
-	switch {
-	case b.count == 0 || kind == entry.KindJSON || kind == entry.KindDecimal && b.leaf.width == 16:
-	case physical == format.Boolean:
-		s.MinValue, s.MaxValue = numberBounds[uint8](b.data, nil)
-	case physical == format.Int32 && kind.IsUnsigned():
-		s.MinValue, s.MaxValue = numberBounds[uint32](b.data, distinct)
-	case physical == format.Int32:
-		s.MinValue, s.MaxValue = numberBounds[int32](b.data, distinct)
-	case physical == format.Int64 && kind.IsUnsigned():
-		s.MinValue, s.MaxValue = numberBounds[uint64](b.data, distinct)
-	case physical == format.Int64:
-		s.MinValue, s.MaxValue = numberBounds[int64](b.data, distinct)
-	case physical == format.Float:
-		s.MinValue, s.MaxValue = numberBounds[float32](b.data, distinct)
-	case physical == format.Double:
-		s.MinValue, s.MaxValue = numberBounds[float64](b.data, distinct)
-	default:
-		s.MinValue, s.MaxValue = b.textBounds(distinct)
+// statistics lets readers skip the row group whose whole column the stretch is.
+func (s *stretch) statistics(l *leaf) statistics {
+	stats := statistics{NullCount: thrift.New(s.nulls)}
+	if s.unbounded || len(s.bounds) == 0 {
+		return stats
 	}
-	return s
+	all := buffer{leaf: l, count: len(s.bounds), offsets: []int32{0}}
+	for _, bound := range s.bounds {
+		all.data = append(all.data, bound...)
+		all.offsets = append(all.offsets, int32(len(all.data)))
+	}
+	if bounds := all.bounds(nil); max(len(bounds[0]), len(bounds[1])) <= maxBound {
+		stats.MinValue, stats.MaxValue = bounds[0], bounds[1]
+	}
+	return stats
 }
 
-// numberBounds gives no bounds if there is a NaN, which readers do not agree on.
-func numberBounds[T uint8 | int32 | uint32 | int64 | uint64 | float32 | float64](data []byte, distinct []int32) (least, most []byte) {
+// bounds returns the least and the greatest of the values, or of those at the given positions.
+// It returns nil if they have no order that readers agree on.
+func (b *buffer) bounds(at []int32) [][]byte {
+	switch kind, physical := b.leaf.Type.Kind, b.leaf.physical; {
+	case kind == entry.KindJSON || kind == entry.KindDecimal && b.leaf.width == 16:
+		return nil
+	case physical == format.Boolean:
+		return numberBounds[uint8](b.data, at)
+	case physical == format.Int32 && kind.IsUnsigned():
+		return numberBounds[uint32](b.data, at)
+	case physical == format.Int32:
+		return numberBounds[int32](b.data, at)
+	case physical == format.Int64 && kind.IsUnsigned():
+		return numberBounds[uint64](b.data, at)
+	case physical == format.Int64:
+		return numberBounds[int64](b.data, at)
+	case physical == format.Float:
+		return numberBounds[float32](b.data, at)
+	case physical == format.Double:
+		return numberBounds[float64](b.data, at)
+	}
+	return b.textBounds(at)
+}
+
+// numberBounds gives no bounds if there is a NaN.
+func numberBounds[T uint8 | int32 | uint32 | int64 | uint64 | float32 | float64](data []byte, distinct []int32) [][]byte {
 	values := unsafecast.Slice[T](data)
 	if distinct != nil {
-		picked := make([]T, len(distinct))
-		for k, i := range distinct {
-			picked[k] = values[i]
-		}
-		values = picked
+		values = rows.Gather(nil, values, distinct)
 	}
 	low, high := values[0], values[0]
 	for _, v := range values {
 		if !(v >= low) || v > high { //nolint:staticcheck // unlike v < low, it holds for NaN
 			if math.IsNaN(float64(v)) {
-				return nil, nil
+				return nil
 			}
 			low, high = min(low, v), max(high, v)
 		}
@@ -68,11 +80,12 @@ func numberBounds[T uint8 | int32 | uint32 | int64 | uint64 | float32 | float64]
 	if high == 0 {
 		high = zero
 	}
-	return unsafecast.Slice[byte]([]T{low}), unsafecast.Slice[byte]([]T{high})
+	return [][]byte{unsafecast.Slice[byte]([]T{low}), unsafecast.Slice[byte]([]T{high})}
 }
 
-func (b *buffer) textBounds(distinct []int32) (least, most []byte) {
-	least, most = b.value(0), b.value(0)
+// textBounds cuts a long bound down to one byte more than a footer takes, which keeps its order among those that fit.
+func (b *buffer) textBounds(distinct []int32) [][]byte {
+	least, most := b.value(0), b.value(0)
 	low, high := keys.WordAt(least), keys.WordAt(most)
 	for i := range cmp.Or(len(distinct), b.count) {
 		if distinct != nil {
@@ -87,8 +100,6 @@ func (b *buffer) textBounds(distinct []int32) (least, most []byte) {
 			most, high = v, start
 		}
 	}
-	if max(len(least), len(most)) > maxBound {
-		return nil, nil
-	}
-	return append([]byte{}, least...), append([]byte{}, most...)
+	cut := func(bound []byte) []byte { return append([]byte{}, bound[:min(len(bound), maxBound+1)]...) }
+	return [][]byte{cut(least), cut(most)}
 }

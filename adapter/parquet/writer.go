@@ -128,7 +128,7 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 		if chunk.Len() == 0 {
 			return nil
 		}
-		group, err := w.out.groupWithRoom(chunk.Len(), size)
+		batch, err := w.out.batchWithRoom(chunk.Len(), size)
 		if err != nil {
 			return err
 		}
@@ -138,10 +138,10 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 			for _, s := range variants {
 				k := w.variantFor(s, used)
 				used = append(used, k)
-				group.add(w.nodes, k, s.stripes, chunk.Len())
+				batch.add(w.nodes, k, s.stripes, chunk.Len())
 			}
 		}
-		group.end(w.nodes, chunk.Len(), size)
+		batch.end(w.nodes, chunk.Len(), size)
 		receipt.Written(chunk.Len())
 		return nil
 	}, nil
