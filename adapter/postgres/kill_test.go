@@ -32,6 +32,7 @@ const victimVariable = "ROWMILL_TEST_VICTIM"
 // A victim is a job that is struck when it has sent its nth message, to the target or the repository.
 type victim struct {
 	URL, Target, Repository string // the last two are schemas
+	RepositoryURL           string
 	Name, File              string // with no file, it reads a table
 	Parquet                 string // with none, it loads a table
 	Partitions              int
@@ -50,7 +51,7 @@ func (v victim) run() (report flow.Report, messages int64, err error) {
 		return n, err
 	})
 	pool, targetErr := newPool(v.URL, v.Target, count.install)
-	state, stateErr := newPool(v.URL, v.Repository, count.install)
+	state, stateErr := newPool(v.RepositoryURL, v.Repository, count.install)
 	if err := errors.Join(targetErr, stateErr); err != nil {
 		return report, 0, err
 	}
@@ -117,27 +118,29 @@ func (v victim) shown(db database) {
 }
 
 // endure strikes a victim at seeded moments that are spread over its run, and checks that its target
-// is whole or absent, and right once it has run again. strike reports whether it ended the run.
+// is whole or absent, and right once it has run again. strike reports whether the moment came.
 func endure(t *testing.T, url string, v victim, moments int64, strike func(v victim, message int64) bool) {
 	db := openAt(t, url, fmt.Sprintf(`CREATE TABLE source AS SELECT generate_series(1, %d) id, repeat('ż', 200) word;
 		ALTER TABLE source ADD PRIMARY KEY (id); CREATE TABLE t (id int, word text)`, records))
-	v.URL, v.Target, v.Repository, v.Name = url, db.schema, openAt(t, url, "").schema, "undisturbed"
+	state := openAt(t, cmp.Or(v.RepositoryURL, url), "")
+	v.URL, v.Target, v.RepositoryURL, v.Repository, v.Name = url, db.schema, state.url, state.schema, "undisturbed"
+	reconnect := func() { db.Reset(); state.Reset() }
 	_, messages, err := v.run()
 	expect.Is(t, err, nil)
-	random, ended := rand.New(rand.NewPCG(1, uint64(v.Partitions))), int64(0)
+	random, struck := rand.New(rand.NewPCG(1, uint64(v.Partitions))), int64(0)
 	for moment := range moments {
 		db.do("TRUNCATE t")
 		expect.Is(t, os.RemoveAll(v.Parquet), nil)
 		v.Name = fmt.Sprint("struck", moment)
 		if strike(v, 1+(moment*messages+random.Int64N(messages))/moments) {
-			ended++
+			struck++
 		}
-		db.Reset()
+		reconnect()
 		v.shown(db)
 		db.gives(fmt.Sprintf("SELECT count(*) IN (0, %d) FROM t", records), "(t)")
 		if moment%3 == 2 { // the restart is struck too
 			strike(v, 1+random.Int64N(messages))
-			db.Reset()
+			reconnect()
 		}
 		report, _, err := v.run()
 		expect.Is(t, err, nil)
@@ -147,8 +150,8 @@ func endure(t *testing.T, url string, v victim, moments int64, strike func(v vic
 			t.Errorf("moment %d: %d rows are counted as written", moment, written)
 		}
 	}
-	if ended < moments/2 {
-		t.Errorf("only %d of %d runs were ended", ended, moments)
+	if struck < moments/2 {
+		t.Errorf("only %d of %d runs were struck", struck, moments)
 	}
 }
 
@@ -162,6 +165,7 @@ func victims(t *testing.T) map[string]victim {
 }
 
 func TestKilledJobLoadsEachRowOnce(t *testing.T) {
+	t.Parallel()
 	for name, v := range victims(t) {
 		t.Run(name, func(t *testing.T) {
 			endure(t, testservice.Postgres(t), v, moments(6), func(v victim, message int64) bool { return v.killedAt(t, message) })
@@ -170,22 +174,26 @@ func TestKilledJobLoadsEachRowOnce(t *testing.T) {
 }
 
 func TestJobLoadsEachRowOnceThoughTheServerCrashes(t *testing.T) {
+	t.Parallel()
 	server, all := testservice.OwnPostgres(t), victims(t)
-	for _, name := range []string{"CSV to table in parts", "table to Parquet by key"} {
+	apart := all["CSV to table"]
+	apart.RepositoryURL = testservice.Postgres(t)
+	for name, v := range map[string]victim{"to table": all["CSV to table in parts"], "to Parquet": all["table to Parquet by key"], "repository apart": apart} {
 		t.Run(name, func(t *testing.T) {
-			endure(t, server.URL, all[name], moments(3), func(v victim, message int64) bool {
+			endure(t, server.URL, v, moments(3), func(v victim, message int64) bool {
 				var crashing sync.Mutex
 				var restartErr error
+				crashed := false
 				v.Message, v.strike = message, func() {
 					crashing.Lock()
 					defer crashing.Unlock()
-					restartErr = server.Restart()
+					crashed, restartErr = true, server.Restart()
 				}
-				_, _, err := v.run()
+				_, _, _ = v.run() // it fails, unless it had no connection to lose
 				crashing.Lock()
 				defer crashing.Unlock()
 				expect.Is(t, restartErr, nil)
-				return err != nil
+				return crashed
 			})
 		})
 	}

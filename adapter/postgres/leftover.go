@@ -12,14 +12,16 @@ import (
 
 // A Stage is a table in which a load's rows wait to be published. See [Stages].
 type Stage struct {
-	// Name is the table's, as SQL spells it.
-	Name string `json:"-"`
+	name string
 	// Load describes the load, as its plan does.
 	Load    string    `json:"load"`
 	Created time.Time `json:"created"`
 	// Restartable means that it is a job's, which needs it to go on after a failure.
 	Restartable bool `json:"restartable"`
 }
+
+// Name returns the table's schema and name, as SQL spells them.
+func (s Stage) Name() string { return s.name }
 
 // A stage's comment says what it is for.
 var commentFormat = stored.Format[Stage]{Name: "stage of a PostgreSQL load", Version: 1}
@@ -45,7 +47,7 @@ func findStages(ctx context.Context, pool *pgxpool.Pool, prefix string) ([]Stage
 			return Stage{}, err
 		}
 		stage, err := commentFormat.Decode([]byte(comment))
-		stage.Name = name
+		stage.name = name
 		return stage, err
 	})
 }
@@ -53,6 +55,6 @@ func findStages(ctx context.Context, pool *pgxpool.Pool, prefix string) ([]Stage
 // Drop removes the stage, or fails if a writer holds it for two seconds. A load that still needed
 // it fails, and leaves its table as it was.
 func (s Stage) Drop(ctx context.Context, pool *pgxpool.Pool) error {
-	_, err := pool.Exec(ctx, "SET LOCAL lock_timeout = '2s'; DROP TABLE IF EXISTS "+s.Name)
+	_, err := pool.Exec(ctx, "SET LOCAL lock_timeout = '2s'; DROP TABLE IF EXISTS "+s.name)
 	return err
 }

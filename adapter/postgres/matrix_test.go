@@ -40,6 +40,7 @@ func (db database) arrivals(pool *pgxpool.Pool, definition string, values ...ent
 }
 
 func TestEachKindArrivesOrIsRefused(t *testing.T) {
+	t.Parallel()
 	db := open(t, "CREATE TYPE pair AS (n int, s text)")
 	midnight := time.Date(2020, 1, 2, 0, 0, 0, 0, time.FixedZone("", 2*60*60))
 	price, _ := entry.ParseDec("0.123456789012345678")
@@ -94,6 +95,7 @@ func TestEachKindArrivesOrIsRefused(t *testing.T) {
 }
 
 func TestTextArrivesOrIsRefused(t *testing.T) {
+	t.Parallel()
 	db := open(t, `CREATE TYPE mixed AS (n numeric(3,1), s varchar(2), f real[], at timestamp(0), cost money);
 		CREATE DOMAIN stay AS tsrange`)
 	// Each case is a text and, after "=>", what the server shows if that differs.

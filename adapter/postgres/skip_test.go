@@ -17,6 +17,7 @@ import (
 )
 
 func TestEachClashIsRejectedByItself(t *testing.T) {
+	t.Parallel()
 	db := open(t, "CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1), (2), (3)")
 	w := postgres.Write(db.Pool, "t")
 	for _, c := range []struct {
@@ -102,7 +103,7 @@ func TestStagesOfAnAbandonedJob(t *testing.T) {
 
 	stages, err := postgres.Stages(t.Context(), db.Pool)
 	expect.Is(t, err, nil)
-	stages = slices.DeleteFunc(stages, func(s postgres.Stage) bool { return !strings.HasPrefix(s.Name, db.schema) })
+	stages = slices.DeleteFunc(stages, func(s postgres.Stage) bool { return !strings.HasPrefix(s.Name(), db.schema) })
 	expect.Equal(t, len(stages), 1)
 	if s := stages[0]; s.Load != "PostgreSQL table "+db.schema+".t (append)" || !s.Restartable || s.Created.IsZero() {
 		t.Errorf("the stage is %+v", s)

@@ -109,6 +109,21 @@ func TestEveryTypeGoesThroughParquetAndNewTables(t *testing.T) {
 	}
 }
 
+func TestNumericsOfSeveralScalesGoThroughParquet(t *testing.T) {
+	db, path := open(t, "CREATE TABLE t (n numeric)"), filepath.Join(t.TempDir(), "n.parquet")
+	export := func(numbers string) error {
+		_, err := flow.Extract(postgres.Query(db.Pool, "SELECT unnest('{"+numbers+"}'::numeric[]) AS n")).Load(parquet.Write(path)).Run(t.Context())
+		return err
+	}
+	for numbers, want := range map[string]string{"1.5,2.25": "(1.50) (2.25)", "0.1234567890123456789,NaN": "(0.1234567890123456789) (NaN)"} {
+		expect.Is(t, export(numbers), nil)
+		_, err := flow.Extract(parquet.Read(path)).Load(postgres.Write(db.Pool, "t").Replace()).Run(t.Context())
+		expect.Is(t, err, nil)
+		db.gives("TABLE t ORDER BY n", want)
+	}
+	expect.Says(t, export("1e30,1e-20"), "does not fit")
+}
+
 func TestValuesAreReadAsTheyAre(t *testing.T) {
 	db := open(t, "")
 	for literal, want := range map[string]string{

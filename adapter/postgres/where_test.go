@@ -46,6 +46,7 @@ func scanned(t *testing.T, source extractor.Source, scan extractor.Scan) (list [
 }
 
 func TestServerKeepsTheRowsThatTheFlowWould(t *testing.T) {
+	t.Parallel()
 	const words = "a|A|a |B|b|é|z|𝒳|ｚ||it's \\"
 	db := open(t, `CREATE TYPE mood AS ENUM ('sad', 'glad', 'Mad'); CREATE DOMAIN humour AS mood; CREATE TYPE pair AS (n int, s text);
 		CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false)`)
@@ -131,6 +132,7 @@ func TestFilteredReads(t *testing.T) {
 }
 
 func TestFiltersUseIndexes(t *testing.T) {
+	t.Parallel()
 	db := openAt(t, testservice.OwnPostgres(t).URL, `CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE EXTENSION citext;
 		CREATE TABLE t AS SELECT n AS id, n::numeric(9,2) AS price, date '2020-01-01' + n AS day, to_timestamp(n) AS at, n::text AS s,
 			n::text::varchar(9) COLLATE "en-x-icu" AS word, n::text::char(5) AS code, ('a' || n)::citext AS mail,
