@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/rowmill/rowmill/internal/csvread"
 	"github.com/rowmill/rowmill/internal/stored"
@@ -58,12 +61,12 @@ func (e CSVExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
 // guess finds each file's layout, and types the columns by the start of the input.
 func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
 	s.csvState = csvState{Files: s.list, Table: &csvread.Table{Spelling: o.Spelling}, Settled: true}
-	for file := range s.list {
-		header, err := s.detect(ctx, file, o)
-		if err == nil {
-			err = s.Table.Add(header)
-		}
-		if err != nil {
+	headers, err := s.detectAll(ctx, o)
+	if err != nil {
+		return err
+	}
+	for _, header := range headers {
+		if err := s.Table.Add(header); err != nil {
 			return err
 		}
 	}
@@ -89,6 +92,26 @@ func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
 func (s *csvSource) headWithSlack(ctx context.Context, file, n int) (text []byte, eof bool, err error) {
 	text, eof, err = s.head(ctx, file, n)
 	return slices.Grow(text, rows.Slack), eof, err
+}
+
+// detectAll looks at the files on all cores, and reports the first of them that fails.
+func (s *csvSource) detectAll(ctx context.Context, o *csvread.Options) ([]*csvread.Header, error) {
+	headers, failures := make([]*csvread.Header, len(s.list)), make([]error, len(s.list))
+	var next atomic.Int64
+	work := func() {
+		for file := int(next.Add(1)) - 1; file < len(s.list); file = int(next.Add(1)) - 1 {
+			if headers[file], failures[file] = s.detect(ctx, file, o); failures[file] != nil {
+				next.Add(int64(len(s.list))) // no later file matters
+			}
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(s.list)) - 1 {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
+	return headers, cmp.Or(failures...)
 }
 
 func (s *csvSource) detect(ctx context.Context, file int, o *csvread.Options) (*csvread.Header, error) {

@@ -123,7 +123,12 @@ func (b *Block) mend(r *record, field span, stray int32) span {
 	return field
 }
 
-func trim(text []byte) []byte { return bytes.Trim(text, " \t") }
+func trim(text []byte) []byte {
+	if len(text) > 0 && text[0] > ' ' && text[len(text)-1] > ' ' {
+		return text
+	}
+	return bytes.Trim(text, " \t")
+}
 
 // unwrap takes the quotes off a field, and leaves those within it doubled.
 func (d Dialect) unwrap(field []byte) (content []byte, quoted bool) {

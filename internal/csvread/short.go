@@ -16,6 +16,9 @@ var (
 	errNoneFull = errors.New("the header may be a title, which Skip passes over")
 )
 
+// judgedRecords is how many full records tell what a field holds.
+const judgedRecords = 20
+
 // shortRules are what a file's first records tell about its short ones.
 type shortRules struct {
 	// Values lists the fields that hold numbers, dates and the like, and no text.
@@ -31,7 +34,7 @@ func (s *sample) shortRules(below []record, width int) (rules shortRules) {
 	}
 	var widest []record
 	for _, r := range below {
-		if len(r.fields) >= most {
+		if len(r.fields) >= most && len(widest) < judgedRecords {
 			widest = append(widest, r)
 		}
 	}

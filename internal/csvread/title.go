@@ -1,10 +1,6 @@
 package csvread
 
-import (
-	"slices"
-
-	"github.com/rowmill/rowmill/internal/parse"
-)
+import "slices"
 
 // findHeader passes over titles: lines too narrow for the table, above one that is surely its header.
 func (s *sample) findHeader() int {
@@ -84,7 +80,7 @@ func (b *Block) isNull(field span) bool {
 
 // isValue reports whether a field is something other than text or null.
 func (b *Block) isValue(field span) bool {
-	if new(parse.Numeral).Scan(b.at(field)) && b.text[field.from] > '0' { // the usual case, quickly
+	if !factsOf(b.at(field)).has(isText) { // the usual case, quickly
 		return true
 	}
 	speller := speller{dialect: b.dialect}

@@ -57,7 +57,7 @@ func (n *Numeral) trimmed(buffer []byte) []byte {
 // shortestFloat returns the float whose shortest form is digits / 10^places.
 // It returns false if there is none, and in the rare cases that are too close to call.
 func shortestFloat(digits uint64, places int) (float64, bool) {
-	f := float64(digits) / exactPowers[places]
+	f := float64(int64(digits)) / exactPowers[places]
 	if digits < 1e15 { // every number of 15 digits comes back
 		return f, true
 	}
@@ -72,16 +72,13 @@ func shortestFloat(digits uint64, places int) (float64, bool) {
 	// The products wrap around, but their difference is small.
 	gap, unit := powersOfFive[places], int64(1)<<shift
 	off := int64(digits<<shift - mantissa*uint64(gap))
-	for ; 2*off > gap; off -= gap {
-		raw++
-	}
-	for ; 2*off < -gap; off += gap {
-		raw--
-	}
+	// Two roundings leave f up to one float off. Which way is a toss-up, so nothing here branches.
+	step := (2*off+gap)>>63 - (gap-2*off)>>63
+	raw, off = raw+uint64(step), off-step*gap
 	below := off - int64(digits%10)*unit // the numbers of one digit fewer, on either side
 	above := below + 10*unit
-	nearest := 2*max(off, -off) < min(unit, gap)
-	return math.Float64frombits(raw), nearest && 2*below < -gap && 2*above > gap
+	slack := min(unit, gap)
+	return math.Float64frombits(raw), (2*off-slack)&(-2*off-slack)&(2*below+gap)&(gap-2*above) < 0 // each is negative
 }
 
 // NonFinite reads NaN, Inf and Infinity, in any letter case and with a sign on the latter two.

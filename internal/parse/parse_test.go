@@ -50,6 +50,22 @@ func TestExactFloatTakesJustWhatComesBack(t *testing.T) {
 	}
 }
 
+func TestFieldsReadOnlyFloatsThatComeBack(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 0))
+	texts := make([]entry.Value, 50_000)
+	for i := range texts {
+		texts[i] = entry.String("", strconv.FormatFloat(r.NormFloat64()*math.Pow10(r.IntN(9)), 'f', r.IntN(19)-1, 64)).Value
+	}
+	c := rows.ColumnOf(nil, texts)
+	fields := parse.Fields{Data: c.Data, Bounds: c.Offsets, Len: c.Len, Stride: 1}
+	got := fields.Column(nil, entry.Float64Type, func(int) entry.Value { return entry.Value{} })
+	for i := range texts {
+		if want, exact := parse.ExactFloat(c.Bytes(i)); got.IsNull(i) == exact || exact && got.Value(i).Float() != want {
+			t.Fatalf("%s: got %v", c.Text(i), got.Value(i))
+		}
+	}
+}
+
 func TestMomentsAgreeWithPackageTime(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 0))
 	for range 20_000 {
@@ -108,9 +124,10 @@ func TestColumnAgreesWithValue(t *testing.T) {
 	for i := range values {
 		text := []byte([]string{
 			strconv.FormatInt(int64(r.Uint64())>>r.IntN(64), 10), fmt.Sprintf("%.*f", r.IntN(9), r.NormFloat64()*100),
+			strconv.FormatFloat(r.NormFloat64()*math.Pow10(r.IntN(10)), 'f', -1, 64), fmt.Sprintf("%.*f", r.IntN(18), r.NormFloat64()*1000),
 			"true", "FALSE", "", "2024-02-29", "1969-12-31T23:59:59.25Z", "2024-02-29 10:00:00",
 			time.Unix(r.Int64N(2e5), 0).UTC().Format(time.RFC3339),
-		}[r.IntN(9)])
+		}[r.IntN(11)])
 		if len(text) > 0 && r.IntN(3) == 0 {
 			text[r.IntN(len(text))] = "0-.+e9: \x00"[r.IntN(9)]
 		}

@@ -122,7 +122,9 @@ func (f *Fields) floats(out []float64, left rows.Bitmap) {
 		values, minus := unsigned(word(text, start))
 		count := length - minus
 		if length > 8 || count <= 0 {
-			if f.DecimalComma || !longFloat(f.At(i), &out[i]) {
+			if magnitude, ok := longFraction(text, start+minus, count, mark); ok {
+				out[i] = math.Float64frombits(math.Float64bits(magnitude) | uint64(minus)<<63)
+			} else if f.DecimalComma || !longFloat(f.At(i), &out[i]) {
 				left.Set(i)
 			}
 			continue
@@ -144,6 +146,24 @@ func (f *Fields) floats(out []float64, left rows.Bitmap) {
 		magnitude := float64(int64(eightDigits(digits))) / exactPowers[places&7]
 		out[i] = math.Float64frombits(math.Float64bits(magnitude) | uint64(minus)<<63)
 	}
+}
+
+// longFraction reads up to seven digits, the mark, and up to sixteen more, as a float's shortest form mostly is.
+func longFraction(text []byte, start, length int, mark byte) (float64, bool) {
+	first := word(text, start) ^ zeros
+	whole := bits.TrailingZeros64(aboveNine(first)) / 8
+	places := length - whole - 1
+	if uint(whole-1) >= 7 || uint(places-1) >= 16 || length > maxExactDigits || byte(first>>(8*whole&63)) != mark || whole > 1 && byte(first) == 0 {
+		return 0, false
+	}
+	rest, lowCount := start+whole+1, min(places, 8)
+	high := (word(text, rest) ^ zeros) << uint(64-8*(places-lowCount))
+	low := firstBytes(word(text, rest+places-lowCount)^zeros, lowCount)
+	if aboveNine(high)|aboveNine(low) != 0 {
+		return 0, false
+	}
+	digits := (eightDigits(firstBytes(first, whole))*powersOfTen[places-lowCount]+eightDigits(high))*powersOfTen[lowCount] + eightDigits(low)
+	return shortestFloat(digits, places)
 }
 
 func longFloat(text []byte, out *float64) (ok bool) {
