@@ -1,9 +1,11 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -89,6 +91,37 @@ func (s *session) locate(ctx context.Context, job Job, path []string) (parent *S
 		}
 	}
 	return parent, step, nil
+}
+
+// AbandonChildren ends for good the step's descendants that have not completed, for a step that
+// starts over. Workers that an earlier launch left running commit nothing after it, and
+// [StepExecution.Total] has all that they did commit.
+func (e *StepExecution) AbandonChildren(ctx context.Context) error {
+	if err := e.session.load(ctx, e.node, true); err != nil {
+		return err
+	}
+	return e.session.abandonBelow(ctx, e.node)
+}
+
+func (s *session) abandonBelow(ctx context.Context, parent *node) error {
+	s.mu.Lock()
+	children := slices.Collect(maps.Values(parent.children))
+	s.mu.Unlock()
+	for _, n := range children {
+		for last := s.last(n); last.Start > 0 && !isFinal(last.Status); last = s.last(n) {
+			err := s.amend(ctx, n, func(r *Record) { r.Status, r.ExitCode = Abandoned, string(Abandoned) })
+			if errors.Is(err, ErrFenced) { // by its worker's latest commit, unless the lease is lost
+				err = cmp.Or(s.store(ctx), s.load(ctx, n, true))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := s.abandonBelow(ctx, n); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // poll brings news of a stop or a takeover to a session that holds no lease of its own.

@@ -5,6 +5,7 @@ package temporal_test
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"go.temporal.io/sdk/client"
 
 	"github.com/rowmill/rowmill/adapter/postgres"
 	"github.com/rowmill/rowmill/adapter/temporal"
@@ -36,8 +38,8 @@ const (
 
 // A role tells a child process what to be.
 type role struct {
-	Launcher                bool
-	Temporal, Database, Dir string
+	Launcher, FromTable            bool
+	Temporal, Queue, Database, Dir string
 }
 
 // A message is a line of a child's output: a chunk at a worker's gate, or a launcher's final counts.
@@ -59,9 +61,13 @@ func init() {
 }
 
 // loadAndGroup calls gate when a chunk is in the table's stage and its checkpoint is not yet saved.
-func loadAndGroup(pool *pgxpool.Pool, dir, name string, gate func(context.Context, rows.Rows) error) flow.Flow {
-	loaded := ordersIn(dir).Load(postgres.Write(pool, name)).Load(loader.Func(gate))
-	return revenue(loaded).Load(loader.CSV(filepath.Join(dir, name+".csv")))
+func (r role) loadAndGroup(pool *pgxpool.Pool, name string, gate func(context.Context, rows.Rows) error) flow.Flow {
+	orders := ordersIn(r.Dir)
+	if r.FromTable {
+		orders = flow.Extract(postgres.Read(pool, "orders"))
+	}
+	loaded := orders.Load(postgres.Write(pool, name)).Load(loader.Func(gate))
+	return revenue(loaded).Load(loader.CSV(filepath.Join(r.Dir, name+".csv")))
 }
 
 func play(ctx context.Context, text string) error {
@@ -69,7 +75,7 @@ func play(ctx context.Context, text string) error {
 	if err := json.Unmarshal([]byte(text), &r); err != nil {
 		return err
 	}
-	c, err := dial(r.Temporal)
+	c, err := client.Dial(clientOptions(r.Temporal))
 	if err != nil {
 		return err
 	}
@@ -88,14 +94,14 @@ func play(ctx context.Context, text string) error {
 		}
 		os.Exit(1) // the test is gone
 	}()
-	f := loadAndGroup(pool, r.Dir, "spread", func(_ context.Context, chunk rows.Rows) error {
+	f := r.loadAndGroup(pool, "spread", func(_ context.Context, chunk rows.Rows) error {
 		err := say(message{First: chunk.Column(0).Value(0).Int(), Rows: int64(chunk.Len())})
 		<-passes
 		return err
 	})
 	options := []flow.Option{
 		flow.Job(repo, "job", nil), flow.Partitions(6), flow.ChunkSize(chunkSize), flow.SpillTo(storage.Local(), r.Dir),
-		flow.Handler(temporal.Handler(c, "queue").LostAfter(2 * time.Second).Attempts(100)),
+		flow.Handler(temporal.Handler(c, r.Queue).LostAfter(2 * time.Second).Attempts(100)),
 	}
 	if r.Launcher {
 		report, err := f.Run(ctx, options...)
@@ -108,7 +114,7 @@ func play(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	return temporal.NewWorker(c, "queue", repo, job).Slots(1).Serve(ctx)
+	return temporal.NewWorker(c, r.Queue, repo, job).Slots(1).Serve(ctx)
 }
 
 type child struct {
@@ -143,74 +149,132 @@ func startChild(t *testing.T, r role, messages chan<- message) *child {
 	return c
 }
 
+// A stage is three worker processes and a launcher, whose chunks the test lets through one by one.
+type stage struct {
+	t        *testing.T
+	role     role
+	db       database
+	messages chan message
+	launcher *child // or nil
+}
+
+func newStage(t *testing.T, server string, db database, fromTable bool) *stage {
+	s := &stage{t: t, db: db, messages: make(chan message), role: role{
+		FromTable: fromTable, Temporal: server, Queue: rand.Text(), Database: db.url, Dir: t.TempDir(),
+	}}
+	writeOrders(t, s.role.Dir)
+	db.do(t, makeOrders)
+	for range 3 {
+		s.startWorker()
+	}
+	s.startLauncher()
+	return s
+}
+
+func (s *stage) startWorker() { startChild(s.t, s.role, s.messages) }
+
+func (s *stage) startLauncher() {
+	r := s.role
+	r.Launcher = true
+	s.launcher = startChild(s.t, r, s.messages)
+}
+
+func (s *stage) killLauncher() {
+	expect.Is(s.t, s.launcher.Kill(), nil)
+	<-s.launcher.exited
+	s.launcher = nil
+}
+
+// run calls script for the nth chunk before it lets it through, and checks the job's results
+// against those of a local run.
+func (s *stage) run(script func(n int, chunk message)) {
+	t := s.t
+	var m message
+	for n := 1; ; n++ {
+		var failed chan struct{}
+		if s.launcher != nil {
+			failed = s.launcher.exited
+		}
+		select {
+		case m = <-s.messages:
+		case <-failed:
+			t.Fatal("the launcher failed")
+		}
+		if m.Counts != nil {
+			break
+		}
+		script(n, m)
+		_, _ = fmt.Fprintln(m.from.stdin) // it may be dead
+	}
+
+	local, err := s.role.loadAndGroup(s.db.pool, "alone", func(context.Context, rows.Rows) error { return nil }).Run(t.Context())
+	expect.Is(t, err, nil)
+	history, err := batch.History(t.Context(), s.db.repo, "job")
+	expect.Is(t, err, nil)
+	expect.Equal(t, rowCounts(*m.Counts), rowCounts(local.Counts))
+	expect.Equal(t, rowCounts(history[len(history)-1].Total), rowCounts(local.Counts))
+	expect.Equal(t, read(t, filepath.Join(s.role.Dir, "spread.csv")), read(t, filepath.Join(s.role.Dir, "alone.csv")))
+	expect.Equal(t, s.count("spread"), orderCount)
+	expect.Equal(t, s.count("(TABLE alone EXCEPT ALL TABLE spread) AS lost"), 0)
+}
+
+func (s *stage) count(from string) (n int64) {
+	expect.Is(s.t, s.db.pool.QueryRow(s.t.Context(), "SELECT count(*) FROM "+from).Scan(&n), nil)
+	return n
+}
+
 func TestJobSurvivesLostWorkersALostLauncherAndAServerRestart(t *testing.T) {
 	testservice.Temporal(t) // where there is one, the test can start its own
-	db, dir := openDatabase(t), t.TempDir()
+	db := openDatabase(t)
 	server, err := testservice.StartTemporal(context.Background(), os.Stderr)
 	expect.Is(t, err, nil)
 	t.Cleanup(func() { expect.Is(t, server.Stop(), nil) })
-	writeOrders(t, dir)
-	local, err := loadAndGroup(db.pool, dir, "alone", func(context.Context, rows.Rows) error { return nil }).Run(t.Context())
-	expect.Is(t, err, nil)
-
-	messages := make(chan message)
-	start := func(launcher bool) *child {
-		return startChild(t, role{launcher, server.Address, db.url, dir}, messages)
-	}
-	for range 3 {
-		start(false)
-	}
-	launcher := start(true)
 	var (
-		counts  *batch.Counts
 		paused  message // the chunk at which a worker is paused
 		woken   bool
 		handled int64 // rows, repeats included
 	)
-	for n := 1; counts == nil; n++ {
-		var m message
-		var failed chan struct{}
-		if launcher != nil {
-			failed = launcher.exited
-		}
-		select {
-		case m = <-messages:
-		case <-failed:
-			t.Fatal("the launcher failed")
-		}
-		counts, handled = m.Counts, handled+m.Rows
-		switch {
-		case n == 8 || n == 50:
+	s := newStage(t, server.Address, db, false)
+	s.run(func(n int, m message) {
+		switch handled += m.Rows; n {
+		case 8, 50:
 			expect.Is(t, m.from.Kill(), nil)
-			start(false)
-		case n == 16:
+			s.startWorker()
+		case 16:
 			paused = m
 			expect.Is(t, m.from.Signal(syscall.SIGSTOP), nil)
-		case n == 24:
-			expect.Is(t, launcher.Kill(), nil)
-			<-launcher.exited
-			launcher = nil
-		case n == 30: // six chunks have come with no launcher
-			launcher = start(true)
-		case n == 42:
+		case 24:
+			s.killLauncher()
+		case 30: // six chunks have come with no launcher
+			s.startLauncher()
+		case 42:
 			expect.Is(t, server.Restart(context.Background()), nil)
 		}
-		if n > 16 && !woken && m.Rows > 0 && m.First == paused.First { // its successor is at the same chunk
+		if n > 16 && !woken && m.First == paused.First { // its successor is at the same chunk
 			woken = true
 			expect.Is(t, paused.from.Signal(syscall.SIGCONT), nil)
 		}
-		_, _ = fmt.Fprintln(m.from.stdin) // it may be dead
-	}
-
+	})
 	expect.Equal(t, woken, true)
-	expect.Equal(t, rowCounts(*counts), rowCounts(local.Counts))
-	expect.Equal(t, read(t, filepath.Join(dir, "spread.csv")), read(t, filepath.Join(dir, "alone.csv")))
-	var stored, differing, restarts int64
-	expect.Is(t, db.pool.QueryRow(t.Context(), `SELECT (SELECT count(*) FROM spread),
-		(SELECT count(*) FROM (TABLE alone EXCEPT ALL TABLE spread) AS d),
-		(SELECT count(*) FROM rowmill_records WHERE path LIKE '/flow/step1/%' AND start > 1)`).Scan(&stored, &differing, &restarts), nil)
-	expect.Equal(t, []int64{stored, differing}, []int64{orderCount, 0})
+	restarts := s.count("rowmill_records WHERE path LIKE '/flow/step1/%' AND start > 1")
 	if repeated := handled - orderCount; restarts < 3 || repeated > restarts*chunkSize {
 		t.Errorf("%d rows were repeated in %d restarts of partitions; want 3 restarts or more, of a chunk each", repeated, restarts)
 	}
+}
+
+// A snapshot ends with its launcher, so the next one starts over while the workers still read the old.
+func TestWorkersOfALostSnapshotCountForNothing(t *testing.T) {
+	s := newStage(t, testservice.Temporal(t), openDatabase(t), true)
+	s.run(func(n int, _ message) {
+		if n != 5 {
+			return
+		}
+		s.killLauncher()
+		s.startLauncher()
+		for deadline := time.Now().Add(time.Minute); s.count("rowmill_records WHERE path = '/flow/step1.2'") == 0; time.Sleep(20 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatal("the flow did not start over")
+			}
+		}
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/temporal"
 
 	"github.com/rowmill/rowmill/batch"
 )
@@ -59,8 +60,9 @@ func (d *dispatch) run(ctx context.Context, number int, members []*batch.Task) e
 		})
 		if earlier, ok := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); ok {
 			// However an earlier launch's workflow ends, this launch's then does what is left.
-			_, _ = d.await(ctx, d.client.GetWorkflow(ctx, options.ID, earlier.RunId))
-			continue
+			if _, err = d.await(ctx, d.client.GetWorkflow(ctx, options.ID, earlier.RunId)); err == nil || is[*sdk.WorkflowExecutionError](err) {
+				continue
+			}
 		}
 		if err != nil {
 			return err

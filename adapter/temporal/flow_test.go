@@ -6,11 +6,14 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/rowmill/rowmill/adapter/blob"
+	"github.com/rowmill/rowmill/adapter/blob/blobtest"
 	"github.com/rowmill/rowmill/adapter/postgres"
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/flow/flowtest"
 	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/storage"
@@ -66,7 +69,7 @@ func (c *cluster) launch(f, served flow.Flow, more ...flow.Option) (flow.Report,
 
 // matchesLocal checks that f gives the same rows and counts on the cluster as here,
 // and returns how many partitions its first step had.
-func (c *cluster) matchesLocal(f flow.Flow, more ...flow.Option) (partitions int) {
+func (c *cluster) matchesLocal(f flow.Flow) (partitions int) {
 	t := c.t
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "out.csv")
@@ -75,12 +78,16 @@ func (c *cluster) matchesLocal(f flow.Flow, more ...flow.Option) (partitions int
 	expect.Is(t, err, nil)
 	want := read(t, out)
 	expect.Is(t, os.Remove(out), nil)
-	spread, err := c.launch(f, f, more...)
+	spread, err := c.launch(f, f)
 	expect.Is(t, err, nil)
 	expect.Equal(t, read(t, out), want)
 	expect.Equal(t, rowCounts(spread.Counts), rowCounts(local.Counts))
-	runs, err := batch.History(t.Context(), c.repo, "job")
-	expect.Is(t, err, nil)
+	return c.firstPartitions()
+}
+
+func (c *cluster) firstPartitions() int {
+	runs, err := batch.History(c.t.Context(), c.repo, "job")
+	expect.Is(c.t, err, nil)
 	return len(runs[0].Step("flow").Step("step1").Steps)
 }
 
@@ -96,11 +103,35 @@ func TestLimitHoldsAcrossWorkers(t *testing.T) {
 	c.matchesLocal(writeOrders(t, t.TempDir()).Filter(expr.Col("total").Gt(50)).Limit(700))
 }
 
+const makeOrders = `CREATE TABLE orders (id bigint PRIMARY KEY, customer bigint, total bigint);
+	INSERT INTO orders SELECT i, i % 211, i % 97 FROM generate_series(1, 2400) AS i; ANALYZE orders`
+
 func TestPostgresRangesSpread(t *testing.T) {
+	for name, read := range map[string]func(postgres.Reader) postgres.Reader{
+		"of pages": func(r postgres.Reader) postgres.Reader { return r },
+		"of keys":  postgres.Reader.ByKey,
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newCluster(t)
+			c.do(t, makeOrders)
+			expect.Equal(t, c.matchesLocal(revenue(flow.Extract(read(postgres.Read(c.pool, "orders"))))), 3)
+		})
+	}
+}
+
+func TestFilesAndBarriersOnObjectStorage(t *testing.T) {
 	c := newCluster(t)
-	c.do(t, `CREATE TABLE orders (id bigint PRIMARY KEY, customer bigint, total bigint);
-		INSERT INTO orders SELECT i, i % 211, i % 97 FROM generate_series(1, 3000) AS i; ANALYZE orders`)
-	expect.Equal(t, c.matchesLocal(revenue(flow.Extract(postgres.Read(c.pool, "orders").ByKey()))), 3)
+	bucket, local := blob.Store(blobtest.Bucket(t, nil)), writeOrders(t, t.TempDir())
+	_, err := local.Load(loader.CSV("in/orders.csv").Store(bucket)).Run(t.Context())
+	expect.Is(t, err, nil)
+	orders := flow.Extract(extractor.CSV("in/orders.csv").Store(bucket))
+	f := revenue(orders).SortBy(expr.Col("revenue").Desc()).Load(loader.CSV("out/revenue.csv").Store(bucket))
+	_, err = c.launch(f, f, flow.SpillTo(bucket, "spill"))
+	expect.Is(t, err, nil)
+	want, err := revenue(local).SortBy(expr.Col("revenue").Desc()).Fetch(t.Context())
+	expect.Is(t, err, nil)
+	flowtest.EqualRows(t, flow.Extract(extractor.CSV("out/revenue.csv").Store(bucket)), want)
+	expect.Equal(t, c.firstPartitions(), 3)
 }
 
 func TestFailedPartitionLeavesTheOldOutput(t *testing.T) {

@@ -3,6 +3,7 @@ package temporal_test
 import (
 	"context"
 	"errors"
+	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -210,6 +211,18 @@ func TestQueueWithNoWorkers(t *testing.T) {
 	_, err := partitioned(c.handler().Patience(2*time.Second), 2, once).Run(t.Context(), c.repo, nil)
 	expect.Says(t, err, `task queue "`+c.queue+`": it has had no worker for 2s; start one with temporal.Serve`)
 	c.wantNoneRunning()
+}
+
+func TestServerThatDoesNotAnswer(t *testing.T) {
+	c := newCluster(t)
+	mute, err := net.Listen("tcp", "127.0.0.1:0")
+	expect.Is(t, err, nil)
+	defer mute.Close() //nolint:errcheck // nothing was accepted
+	lazy, err := client.NewLazyClient(clientOptions(mute.Addr().String()))
+	expect.Is(t, err, nil)
+	defer lazy.Close()
+	_, err = partitioned(temporal.Handler(lazy, c.queue).Patience(time.Second), 2, once).Run(t.Context(), c.repo, nil)
+	expect.Says(t, err, "the Temporal server has not answered for 1s")
 }
 
 func TestServeChecksWhatItIsGiven(t *testing.T) {

@@ -30,8 +30,8 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-func dial(address string) (client.Client, error) {
-	return client.Dial(client.Options{HostPort: address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+func clientOptions(address string) client.Options {
+	return client.Options{HostPort: address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))}
 }
 
 // A database is a test's own schema, with a repository in it.
@@ -82,7 +82,7 @@ type cluster struct {
 func newCluster(t *testing.T) *cluster {
 	t.Helper()
 	t.Parallel()
-	c, err := dial(testservice.Temporal(t))
+	c, err := client.Dial(clientOptions(testservice.Temporal(t)))
 	expect.Is(t, err, nil)
 	t.Cleanup(c.Close)
 	return &cluster{Client: c, database: openDatabase(t), t: t, queue: rand.Text()}

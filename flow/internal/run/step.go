@@ -173,7 +173,14 @@ func (r *run) startOver(ctx context.Context, e *batch.StepExecution) error {
 			}
 		}
 	}
-	return r.save(ctx, e, rowCounts(s.Earlier.Sub(e.Total())))
+	takeBack := func() error { return r.save(ctx, e, rowCounts(s.Earlier.Sub(e.Total()))) }
+	if err := takeBack(); err != nil || !s.Spread || s.Generation == 1 {
+		return err
+	}
+	if err := e.AbandonChildren(ctx); err != nil { // workers outlive their launcher
+		return err
+	}
+	return takeBack()
 }
 
 func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
@@ -242,20 +249,20 @@ func (s Step) Locate(_ context.Context, e *batch.StepExecution, child string) (b
 	} else if err != nil {
 		return nil, err
 	}
+	if r.childName() != child {
+		return nil, fmt.Errorf("the flow has moved on from %s", child)
+	}
 	worker := func(p batch.Partition) batch.Step {
 		return batch.NewStep(p.Name, func(ctx context.Context, own *batch.StepExecution) error {
-			return r.join(ctx, child, func(stream *stream) error { return r.runPartition(ctx, own, stream, p.Index) })
+			return r.join(ctx, func(stream *stream) error { return r.runPartition(ctx, own, stream, p.Index) })
 		})
 	}
 	return batch.PartitionStep(child, nil, worker), nil
 }
 
 // join opens all that a run in another process has open, and leaves what is staged as it is.
-func (r *run) join(ctx context.Context, child string, work func(*stream) error) (err error) {
+func (r *run) join(ctx context.Context, work func(*stream) error) (err error) {
 	r.joined = true
-	if r.childName() != child {
-		return fmt.Errorf("%w: the flow has moved on from %s", batch.ErrFenced, child)
-	}
 	r.useShared()
 	if source := r.unsavedSource(); source != nil {
 		return source.Blame(errors.New("another process cannot read the same rows from this source; use a file, or run the partitions in goroutines"))
