@@ -46,6 +46,7 @@ var workloads = append([]workload{
 	sortWorkload("sort", ""),
 	sortWorkload("sort-with-limit", "LIMIT 100"),
 	windowWorkload,
+	csvToFolders,
 	csvToPostgres,
 	postgresToCSV,
 	parquetToNDJSON, csvToParquet, parquetJoin, parquetSort, parquetGroup,

@@ -285,12 +285,17 @@ func TestFileOptionsAreChecked(t *testing.T) {
 	_ = failsSaying(t, source.Load(loader.CSV("file").MaxRows(1)), "file is a file")
 	_ = failsSaying(t, source.Load(loader.CSV("by").PartitionBy("id").Append()), `by ["key"]`)
 	_ = failsSaying(t, source.Load(loader.NDJSON("by").PartitionBy("key").Append()), ".csv files")
+	_ = failsSaying(t, source.Load(loader.CSV("by/key=1/")), "a load to by/,")
+	sure(source.Load(loader.CSV("by/key=9/")).Run(t.Context()))
+	_ = failsSaying(t, source.Load(loader.CSV("./by").PartitionBy("key")), "a load to by/key=9/,")
 	_ = failsSaying(t, source.Load(loader.CSV("a").MaxRows(1)).Load(loader.JSON("a/")), "would replace")
 	_ = failsSaying(t, source.Load(loader.CSV("a").Store(storage.FS(os.DirFS(".")))), "cannot be written")
 }
 
 func TestRowsThatAFolderCannotTakeAreSkipped(t *testing.T) {
-	row := func(key string, x float64) rows.Row { return rows.NewRow(entry.String("key", key), entry.Float("x", x)) }
+	row := func(key string, x float64) rows.Row {
+		return rows.NewRow(entry.String("key", key), entry.Float("x", x))
+	}
 	source := flow.Extract(extractor.Rows(row("a", 0.5), row("b", math.NaN()), row(strings.Repeat("/", 90), 1), row("c", 1.5)))
 	path := filepath.Join(t.TempDir(), "out")
 	load := source.Load(loader.NDJSON(path).PartitionBy("key"))

@@ -19,10 +19,12 @@ import (
 // checkMode returns the folder's ledger, or why the batch may not join what is there.
 func (t *folderTarget) checkMode(ctx context.Context) (fileset.Ledger, error) {
 	ledger, err := fileset.ReadLedger(ctx, t.Store, t.Path)
-	if err != nil || t.Mode == Replace || ledger.IsDone(t.batch.Tag) {
+	switch {
+	case err != nil || ledger.IsDone(t.batch.Tag):
 		return ledger, err
-	}
-	if t.Mode == FailIfExists {
+	case t.Mode == Replace:
+		return ledger, fileset.CheckReplaceable(ctx, t.Store, t.Path)
+	case t.Mode == FailIfExists:
 		files, err := fileset.List(ctx, t.Store, t.Path)
 		if slices.ContainsFunc(files, func(f storage.File) bool { return !ledger.Hides(f.Name) }) {
 			err = t.errExists()

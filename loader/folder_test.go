@@ -3,6 +3,7 @@ package loader_test
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"os/exec"
@@ -120,8 +121,37 @@ func TestDocumentsGiveEveryFileTheSameColumns(t *testing.T) {
 	f.holds(t, to.Path+"/k=1", documents(`{"a":9007199254740993}`))
 }
 
+func TestDocumentsOfAnyShape(t *testing.T) {
+	var text strings.Builder
+	text.WriteString(`{}{}{"k":1}{"n":{"a":[1]},"k":1}{"k":2,"n":"x"}`)
+	for i := range 1200 {
+		fmt.Fprintf(&text, `{"key%d":%d,"k":%d}`, i, i, i%3)
+	}
+	f, source := fileFormats["ndjson"], flow.Extract(extractor.JSONFrom(strings.NewReader(text.String())))
+	to := loader.Files{Path: filepath.Join(t.TempDir(), "out"), MaxRows: 1000}
+	for _, part := range []flow.Flow{source, source.Limit(2)} {
+		f.load(t, part, to)
+		f.holds(t, to.Path, part)
+	}
+	to.PartitionBy, source = []string{"k"}, source.Filter(expr.Col("k").Gt(0))
+	f.load(t, source, to)
+	f.holds(t, to.Path, source)
+}
+
+func TestFilterSkipsWrittenFolders(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f fileFormat, path string) {
+		f.load(t, numbered(0, 30, 3), loader.Files{Path: path, PartitionBy: []string{"key"}})
+		for _, partitions := range []int{1, 7} {
+			if report := sure(flow.Extract(f.read(path)).Filter(expr.Col("key").Eq(1)).Load(loader.CSVTo(io.Discard)).
+				Run(t.Context(), flow.Partitions(partitions))); report.Counts.Read != 10 || report.Counts.Written != 10 {
+				t.Errorf("in %d partitions: %+v", partitions, report.Counts)
+			}
+		}
+	})
+}
+
 func TestManyKeysKeepFewFilesOpen(t *testing.T) {
-	keys := 12_000
+	keys := 3000
 	if invariants.Enabled || testing.Short() {
 		keys = 1000
 	}

@@ -72,6 +72,15 @@ func TestKeyValueFolders(t *testing.T) {
 	}
 }
 
+func TestReadFromAPipe(t *testing.T) {
+	data := must(os.ReadFile(write(t, documents(`{"id":1}{"id":2}`))))
+	pipe := struct{ io.Reader }{bytes.NewReader(data)}
+	got := fetch(t, flow.Extract(parquet.ReadFrom(pipe).FileColumn("from")), flow.Partitions(2))
+	if spelled(got, "id") != "1 2" || spelled(got, "from") != "<reader> <reader>" {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestTruncatedFileIsRefused(t *testing.T) {
 	path := write(t, documents(unevenDocuments))
 	data := must(os.ReadFile(path))

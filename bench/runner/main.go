@@ -21,6 +21,7 @@ var tasks = map[string]func(context.Context, job.Job) error{
 	"group by customer_id":     groupBy("customer_id"),
 	"group by key":             groupBy("key"),
 	"copy":                     copyRows,
+	"folders":                  writeFolders,
 	"statistics":               statistics,
 	"distinct":                 distinct,
 	"join on customer_id":      joinOn("customer_id", "email"),

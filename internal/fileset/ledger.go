@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -170,75 +169,4 @@ func (l Ledger) Has(name string) bool { return l.index(tagOf(name)) >= 0 }
 func (l Ledger) Hides(name string) bool {
 	i := l.index(tagOf(name))
 	return i >= 0 && (!l[i].Done || i < len(l.Replaced()))
-}
-
-func (l Ledger) equal(m Ledger) bool {
-	return slices.EqualFunc(l, m, func(a, b Batch) bool { return a.Tag == b.Tag && a.Order == b.Order && a.Done == b.Done })
-}
-
-const listTries = 20
-
-// listPublished lists the files that count, and returns their batches by tag. A listing takes time,
-// so it is trusted only if the ledgers were the same before and after it.
-func listPublished(ctx context.Context, store storage.Store, pattern string) ([]storage.File, map[string]Batch, error) {
-	var before map[string]Ledger
-	for range listTries {
-		files, err := store.List(ctx, pattern)
-		if err != nil || len(files) == 1 && files[0].Name == pattern {
-			return files, nil, err
-		}
-		ledgers, err := findLedgers(ctx, store, files)
-		if err != nil {
-			return nil, nil, err
-		}
-		if maps.EqualFunc(before, ledgers, Ledger.equal) {
-			return published(pattern, files, ledgers)
-		}
-		before = ledgers
-	}
-	return nil, nil, fmt.Errorf("%w: other runs keep writing to %s", ErrChanged, pattern)
-}
-
-// findLedgers returns, for each tag among the files, the ledger that knows it, or nil. That is in
-// the folder of any of its files, or above it past nothing but key=value folders.
-func findLedgers(ctx context.Context, store storage.Store, files []storage.File) (map[string]Ledger, error) {
-	byTag, byFolder := map[string]Ledger{}, map[string]Ledger{}
-	for _, f := range files {
-		tag := tagOf(f.Name)
-		if _, seen := byTag[tag]; seen || tag == "" {
-			continue
-		}
-		byTag[tag] = nil
-		for folder, _ := path.Split(filepath.ToSlash(f.Name)); ; folder, _ = path.Split(folder[:len(folder)-1]) {
-			ledger, read := byFolder[folder]
-			if !read {
-				var err error
-				if ledger, err = ReadLedger(ctx, store, folder); err != nil {
-					return nil, err
-				}
-				byFolder[folder] = ledger
-			}
-			if ledger.index(tag) >= 0 {
-				byTag[tag] = ledger
-				break
-			} else if !strings.Contains(path.Base(folder), "=") {
-				break
-			}
-		}
-	}
-	return byTag, nil
-}
-
-func published(pattern string, files []storage.File, ledgers map[string]Ledger) ([]storage.File, map[string]Batch, error) {
-	batches := map[string]Batch{}
-	for tag, ledger := range ledgers {
-		if i := ledger.index(tag); i >= 0 {
-			batches[tag] = ledger[i]
-		}
-	}
-	files = slices.DeleteFunc(files, func(f storage.File) bool { return ledgers[tagOf(f.Name)].Hides(f.Name) })
-	if len(files) == 0 {
-		return nil, nil, fmt.Errorf("%s has only files of a run that has not finished publishing, or that was replaced: %w", pattern, fs.ErrNotExist)
-	}
-	return files, batches, nil
 }
