@@ -69,8 +69,10 @@ var groupMarks = []string{" ", "'", "’", "\u00A0", "\u202F"}
 
 // number rewrites a number with a decimal mark and perhaps groups of three digits, or returns nil.
 func (s *speller) number(out, text []byte, mark byte) ([]byte, trait) {
-	if len(text) > 0 && text[0] == '-' {
-		out, text = append(out, '-'), text[1:]
+	for _, minus := range []string{"-", "\u2212"} {
+		if rest, ok := bytes.CutPrefix(text, []byte(minus)); ok && len(out) == 0 {
+			out, text = append(out, '-'), rest
+		}
 	}
 	lead, text := cutDigits(text)
 	out = append(out, lead...)
@@ -93,7 +95,7 @@ func (s *speller) number(out, text []byte, mark byte) ([]byte, trait) {
 		out = append(append(out, '.'), text[1:]...)
 	}
 	// 10.200.100.200 may be an address, 555 123 456 a telephone, and "1,2" between commas a list.
-	if s.DecimalMark != 0 || group == "," || fraction && (group != "" || s.dialect.Separator != mark) {
+	if s.DecimalMark != 0 || group == "," || group == "" && !fraction || fraction && (group != "" || s.dialect.Separator != mark) {
 		return out, sure
 	}
 	return out, unsure
