@@ -61,7 +61,7 @@ func (e *encoder) encode(b *buffer, n int, numbers numbering) error {
 	b.encoded.total, b.encoded.nulls = int64(b.entries), int64(b.entries-b.count)
 	b.encoded.encodings = []format.Encoding{e.encoding}
 	if b.count > 0 && (e.indexes == nil || len(e.added) > 0) {
-		b.encoded.bounds = b.bounds(e.added)
+		b.encoded.bounds = b.bounds(&e.arena, e.added)
 		b.encoded.unbounded = b.encoded.bounds == nil
 	}
 	pages := max(len(b.data)/pageBytes, (b.entries-1)/maxPageEntries) + 1

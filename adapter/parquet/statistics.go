@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"bytes"
-	"cmp"
 	"math"
 
 	"github.com/parquet-go/bitpack/unsafecast"
@@ -28,7 +27,7 @@ func (s *stretch) statistics(l *leaf) statistics {
 		all.data = append(all.data, bound...)
 		all.offsets = append(all.offsets, int32(len(all.data)))
 	}
-	if bounds := all.bounds(nil); max(len(bounds[0]), len(bounds[1])) <= maxBound {
+	if bounds := all.bounds(nil, nil); max(len(bounds[0]), len(bounds[1])) <= maxBound {
 		stats.MinValue, stats.MaxValue = bounds[0], bounds[1]
 	}
 	return stats
@@ -36,7 +35,7 @@ func (s *stretch) statistics(l *leaf) statistics {
 
 // bounds returns the least and the greatest of the values, or of those at the given positions.
 // It returns nil if they have no order that readers agree on.
-func (b *buffer) bounds(at []int32) [][]byte {
+func (b *buffer) bounds(a *rows.Arena, at []int32) [][]byte {
 	switch kind, physical := b.leaf.Type.Kind, b.leaf.physical; {
 	case kind == entry.KindJSON || kind == entry.KindDecimal && b.leaf.width == 16:
 		return nil
@@ -55,7 +54,7 @@ func (b *buffer) bounds(at []int32) [][]byte {
 	case physical == format.Double:
 		return numberBounds[float64](b.data, at)
 	}
-	return b.textBounds(at)
+	return b.textBounds(a, at)
 }
 
 // numberBounds gives no bounds if there is a NaN.
@@ -84,20 +83,23 @@ func numberBounds[T uint8 | int32 | uint32 | int64 | uint64 | float32 | float64]
 }
 
 // textBounds cuts a long bound down to one byte more than a footer takes, which keeps its order among those that fit.
-func (b *buffer) textBounds(distinct []int32) [][]byte {
-	least, most := b.value(0), b.value(0)
-	low, high := keys.WordAt(least), keys.WordAt(most)
-	for i := range cmp.Or(len(distinct), b.count) {
-		if distinct != nil {
-			i = int(distinct[i])
-		}
-		v := b.value(i)
-		switch start := keys.WordAt(v); {
+func (b *buffer) textBounds(a *rows.Arena, at []int32) [][]byte {
+	values := rows.Column{Type: entry.BytesType, Len: b.count, Data: b.data, Offsets: b.offsets}
+	if b.leaf.width > 0 {
+		values.Offsets = evenOffsets(a, b.count, b.leaf.width)
+	}
+	if at != nil {
+		values = values.Take(a, at)
+	}
+	starts := keys.Starts(a, &values)
+	least, most, low, high := values.Bytes(0), values.Bytes(0), starts[0], starts[0]
+	for i, start := range starts {
+		switch {
 		case low < start && start < high: // most values, at a glance
-		case bytes.Compare(v, least) < 0:
-			least, low = v, start
-		case bytes.Compare(v, most) > 0:
-			most, high = v, start
+		case bytes.Compare(values.Bytes(i), least) < 0:
+			least, low = values.Bytes(i), start
+		case bytes.Compare(values.Bytes(i), most) > 0:
+			most, high = values.Bytes(i), start
 		}
 	}
 	cut := func(bound []byte) []byte { return append([]byte{}, bound[:min(len(bound), maxBound+1)]...) }

@@ -41,6 +41,14 @@ func condense(a *rows.Arena, keys *rows.Column) (words []uint64, recipes []recip
 	return words, recipes, depth
 }
 
+// Starts returns the first eight bytes of any values, with zeros after their ends, as numbers.
+// Where two differ, they order as the values do.
+func Starts(a *rows.Arena, values *rows.Column) []uint64 {
+	words := rows.Alloc[uint64](a, values.Len)
+	load(words, values, 0)
+	return words
+}
+
 // leading selects the first bytes of a word.
 var leading = func() (masks [9]uint64) {
 	for size := range masks {
@@ -61,7 +69,7 @@ func load(words []uint64, keys *rows.Column, depth int) (more bool) {
 	}
 	for ; i < len(words); i++ {
 		key := keys.Bytes(i)
-		words[i], longest = WordAt(key[min(depth, len(key)):]), max(longest, len(key)-depth)
+		words[i], longest = wordAt(key[min(depth, len(key)):]), max(longest, len(key)-depth)
 	}
 	return longest > 8
 }

@@ -44,7 +44,7 @@ func (s radixSort) sortFrom(depth int, items, spare []item) {
 			return
 		}
 		for i := range items {
-			items[i].word = WordAt(s.keys.Bytes(int(items[i].row))[depth:])
+			items[i].word = wordAt(s.keys.Bytes(int(items[i].row))[depth:])
 		}
 		if differing(items) != 0 {
 			s.sortWords(depth+8, items, spare)
@@ -53,8 +53,7 @@ func (s radixSort) sortFrom(depth int, items, spare []item) {
 	}
 }
 
-// WordAt returns the first eight bytes, with zeros after the end, as a number. If two differ, they order as the keys do.
-func WordAt(key []byte) uint64 {
+func wordAt(key []byte) uint64 {
 	if cap(key) < 8 {
 		key = append(make([]byte, 0, 8), key...)
 	}
