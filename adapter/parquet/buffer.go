@@ -3,6 +3,7 @@ package parquet
 import (
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -76,4 +77,12 @@ func (b *buffer) value(i int) []byte {
 		return b.data[i*width:][:width]
 	}
 	return b.data[b.offsets[i]:b.offsets[i+1]]
+}
+
+// texts returns the values from up to to as bytes.
+func (b *buffer) texts(a *rows.Arena, from, to int) rows.Column {
+	if width := b.leaf.width; width > 0 {
+		return rows.Column{Type: entry.BytesType, Len: to - from, Data: b.data[from*width:], Offsets: evenOffsets(a, to-from, width)}
+	}
+	return rows.Column{Type: entry.BytesType, Len: to - from, Data: b.data, Offsets: b.offsets[from : to+1]}
 }

@@ -3,9 +3,9 @@ package parquet
 import (
 	"sync"
 
+	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/hashtable"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/rows"
@@ -14,33 +14,39 @@ import (
 const (
 	dictionaryStep = 4096 // values between looks at whether a dictionary pays
 	maxDictionary  = 1 << 20
-	retryEvery     = 4 // row groups, once a large dictionary has not paid
+	// Once a dictionary has not paid, only a small one is tried for some row groups.
+	retryEvery, smallDictionary = 4, 1024
 )
 
 // A dictionary numbers the values of a leaf by their bytes, batch by batch through a row group.
 // Once they do not repeat enough, it leaves the rest of the group without.
 type dictionary struct {
-	table  *hashtable.Table
-	seen   int
-	missed bool
-	misses int // in the row groups just before
+	*tables
+	seen, size int
+	missed     bool
+	misses     int // in the row groups just before
 }
 
-var tables = sync.Pool{New: func() any { return new(hashtable.Table) }}
+// Of these tables a leaf uses one.
+type tables struct {
+	words hashtable.Small
+	texts hashtable.Table
+}
+
+var tablePool = sync.Pool{New: func() any { return new(tables) }}
 
 func (d *dictionary) startGroup() {
-	if d.misses++; !d.missed {
-		d.misses = 0
+	misses := 0
+	if d.release(); d.missed {
+		misses = d.misses + 1
 	}
-	d.release()
-	d.seen, d.missed = 0, false
+	*d = dictionary{misses: misses}
 }
 
 func (d *dictionary) release() {
-	if d.table != nil {
-		d.table.Reset()
-		tables.Put(d.table)
-		d.table = nil
+	if d.tables != nil {
+		tablePool.Put(d.tables)
+		d.tables = nil
 	}
 }
 
@@ -56,78 +62,74 @@ func (d *dictionary) number(a *rows.Arena, b *buffer, growth float64) numbering 
 	if d.missed || b.count == 0 || b.leaf.physical == format.Boolean {
 		return numbering{}
 	}
-	if d.table == nil {
-		d.table = tables.Get().(*hashtable.Table)
+	before, most := d.size, int(float64(d.seen+b.count)*growth/4)
+	if d.misses%retryEvery != 0 {
+		most = min(most, smallDictionary)
 	}
-	before, most := d.table.Len(), int(float64(d.seen+b.count)*growth/4)
-	indexes := d.numberFew(a, b)
-	if indexes == nil && d.misses%retryEvery == 0 {
-		indexes = d.numberMany(a, b, most)
-	}
-	if d.seen += b.count; indexes == nil {
-		d.missed = true
-		d.release()
-		return numbering{}
-	}
-	return numbering{indexes, hashtable.Firsts(a, indexes, before, d.table.Len()), d.table.Len()}
-}
-
-// numberFew is for values that repeat a lot within the buffer. Only one of each goes to the table.
-func (d *dictionary) numberFew(a *rows.Arena, b *buffer) []int32 {
-	values := rows.Column{Type: entry.BytesType, Len: b.count, Data: b.data, Offsets: b.offsets}
-	switch width := b.leaf.width; width {
-	case 4:
-		values.Type, values.Offsets = entry.Int32Type, nil
-	case 8:
-		values.Type, values.Offsets = entry.Int64Type, nil
-	case 16:
-		values.Offsets = evenOffsets(a, b.count, width)
-	}
-	indexes, count := hashtable.Few(a, b.count, []keys.Field{{}}, []rows.Column{values})
-	if count == 0 {
-		return nil
-	}
-	distinct, places := values.Take(a, hashtable.Firsts(a, indexes, 0, count)), rows.Alloc[int32](a, count)
-	if distinct.Offsets == nil {
-		distinct.Offsets = evenOffsets(a, count, b.leaf.width)
-	}
-	if !d.insert(a, &distinct, places) {
-		return nil
-	}
-	for i, own := range indexes {
-		indexes[i] = places[own]
-	}
-	return indexes
-}
-
-func (d *dictionary) numberMany(a *rows.Arena, b *buffer, most int) []int32 {
+	d.ready(b.leaf.width == 4 || b.leaf.width == 8, most)
 	indexes := rows.Alloc[int32](a, b.count)
-	block, width := rows.Column{Type: entry.BytesType, Data: b.data}, b.leaf.width
-	if width > 0 {
-		block.Offsets = evenOffsets(a, min(dictionaryStep, b.count), width)
-	}
 	for from := 0; from < b.count; from += dictionaryStep {
-		if block.Len = min(dictionaryStep, b.count-from); width > 0 {
-			block.Data = b.data[from*width:]
-		} else {
-			block.Offsets = b.offsets[from:]
-		}
-		seen := d.seen + from + block.Len
-		if !d.insert(a, &block, indexes[from:][:block.Len]) || d.table.Len() > min(seen-seen/12, most) {
-			return nil
+		step := indexes[from:min(from+dictionaryStep, b.count)]
+		if d.seen += len(step); !d.insert(a, b, from, step) || d.size > min(d.seen-d.seen/12, most) {
+			d.missed = true
+			d.release()
+			return numbering{}
 		}
 	}
-	return indexes
+	return numbering{indexes, hashtable.Firsts(a, indexes, before, d.size), d.size}
 }
 
-// insert reports whether the dictionary can still be used.
-func (d *dictionary) insert(a *rows.Arena, values *rows.Column, indexes []int32) bool {
-	d.table.Insert(values, hashtable.Digests(a, values), indexes)
-	entries := d.table.Keys()
-	for i, k := range indexes { // if their hashes agree, a table takes a value for one that starts with it
+func (d *dictionary) ready(words bool, most int) {
+	switch {
+	case d.tables == nil:
+		if d.tables = tablePool.Get().(*tables); words {
+			d.words.Reset(max(most, smallDictionary))
+		} else {
+			d.texts.Reset()
+		}
+	case d.size < smallDictionary:
+	case words:
+		d.words.Load()
+	default:
+		d.texts.Load()
+	}
+}
+
+// insert numbers a buffer's values from the given one on, and reports whether the dictionary can still be used.
+func (d *dictionary) insert(a *rows.Arena, b *buffer, from int, indexes []int32) (ok bool) {
+	switch b.leaf.width {
+	case 4:
+		ok = hashtable.InsertSmall(&d.words, unsafecast.Slice[uint32](b.data)[from:], indexes)
+	case 8:
+		ok = hashtable.InsertSmall(&d.words, unsafecast.Slice[uint64](b.data)[from:], indexes)
+	default:
+		ok = d.insertTexts(a, b.texts(a, from, from+len(indexes)), indexes)
+		d.size = d.texts.Len()
+		return ok
+	}
+	d.size = d.words.Len()
+	return ok
+}
+
+// insertTexts gives the table only one of each value, if there are few.
+func (d *dictionary) insertTexts(a *rows.Arena, values rows.Column, indexes []int32) bool {
+	var own []int32
+	places, count := indexes, 0
+	if d.size < smallDictionary {
+		own, count = hashtable.Few(a, values.Len, []keys.Field{{}}, []rows.Column{values})
+	}
+	if count > 0 {
+		values, places = values.Take(a, hashtable.Firsts(a, own, 0, count)), rows.Alloc[int32](a, count)
+	}
+	d.texts.Insert(&values, hashtable.Digests(a, &values), places)
+	entries := d.texts.Keys()
+	for i, k := range places { // if their hashes agree, a table takes a value for one that starts with it
 		if values.Offsets[i+1]-values.Offsets[i] != entries.Offsets[k+1]-entries.Offsets[k] {
 			return false
 		}
+	}
+	for i, k := range own {
+		indexes[i] = places[k]
 	}
 	return len(entries.Data) <= maxDictionary
 }

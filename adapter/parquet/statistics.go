@@ -84,10 +84,7 @@ func numberBounds[T uint8 | int32 | uint32 | int64 | uint64 | float32 | float64]
 
 // textBounds cuts a long bound down to one byte more than a footer takes, which keeps its order among those that fit.
 func (b *buffer) textBounds(a *rows.Arena, at []int32) [][]byte {
-	values := rows.Column{Type: entry.BytesType, Len: b.count, Data: b.data, Offsets: b.offsets}
-	if b.leaf.width > 0 {
-		values.Offsets = evenOffsets(a, b.count, b.leaf.width)
-	}
+	values := b.texts(a, 0, b.count)
 	if at != nil {
 		values = values.Take(a, at)
 	}

@@ -18,10 +18,13 @@ func Fetch(data []byte) {
 	prefetch(unsafe.Pointer(unsafe.SliceData(data)), size, cacheLine, (size-1)%cacheLine, lines[:(size+cacheLine-1)/cacheLine])
 }
 
-// Load brings data into the cache. Read straight through, it comes several times as fast as in jumps.
-//
+// Load brings an array into this core's cache. Read straight through, it comes several times as fast as in jumps.
+func Load[T any](s []T) {
+	load(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), Size(s[:len(s):len(s)])))
+}
+
 //go:noinline
-func Load(data []byte) (sum byte) {
+func load(data []byte) (sum byte) {
 	for i := 0; i < len(data); i += cacheLine {
 		sum += data[i]
 	}

@@ -1,0 +1,27 @@
+package hashtable_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/rowmill/rowmill/internal/hashtable"
+)
+
+func TestSmallNumbersWordsUntilItIsFull(t *testing.T) {
+	var table hashtable.Small
+	for _, most := range []int{0, 1, 100, 32768, 1 << 20} {
+		table.Reset(most)
+		r, want, id := rand.New(rand.NewPCG(1, 0)), map[uint64]int32{}, make([]int32, 1)
+		for word := uint64(0); hashtable.InsertSmall(&table, []uint64{word}, id); word = r.Uint64N(uint64(2*len(want))) << r.IntN(2) << 40 {
+			if _, known := want[word]; !known {
+				want[word] = int32(len(want))
+			}
+			if id[0] != want[word] {
+				t.Fatalf("%d has the number %d, want %d", word, id[0], want[word])
+			}
+		}
+		if table.Len() != len(want) || len(want) < min(most, 32768) {
+			t.Errorf("with room for %d, it took %d and counts %d", most, len(want), table.Len())
+		}
+	}
+}
