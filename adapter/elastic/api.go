@@ -98,6 +98,17 @@ func (a api) send(ctx context.Context, r request) (reply, error) {
 	return reply{}, batch.Transient(err)
 }
 
+// call sends a request that may be repeated, and reads its reply into v, unless that is nil.
+func (a api) call(ctx context.Context, r request, v any) error {
+	return a.retry.Do(ctx, func() error {
+		answer, err := a.send(ctx, r)
+		if err != nil || v == nil {
+			return err
+		}
+		return answer.decode(v)
+	})
+}
+
 // maxReserved bounds the memory that is set aside on the word of a Content-Length header.
 const maxReserved = 64 << 20
 

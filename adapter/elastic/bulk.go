@@ -1,9 +1,9 @@
 package elastic
 
 import (
-	"context"
+	"cmp"
+	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
@@ -18,6 +18,17 @@ type BulkLoader struct {
 	chunkSize  int
 	chunkBytes int
 	inFlight   int
+
+	action     action
+	script     string
+	repeatable bool
+	pipeline   string
+	// The names of entries, or empty.
+	indexFrom, routing, version, deleteIf string
+
+	definition       definition
+	rebuild, keepOld bool
+	copies           *Searcher // the verbatim search that the rows come from, or nil
 }
 
 // BulkIndex writes each row as a document of an index or alias, replacing any that has its id.
@@ -26,12 +37,86 @@ type BulkLoader struct {
 // A row counts as written once the server has confirmed it. One that the server refuses fails
 // with a [*ServerError]. Writes to one id keep their order within a partition.
 func BulkIndex(client Transport, index string) BulkLoader {
-	return BulkLoader{api: newAPI(client), index: index, chunkSize: 1000, chunkBytes: 5 << 20, inFlight: 4}.Retry(defaultRetry)
+	return BulkLoader{api: newAPI(client), index: index, action: indexing, chunkSize: 1000, chunkBytes: 5 << 20, inFlight: 4}.Retry(defaultRetry)
 }
 
 // ID sets where the documents' ids come from; see [ID] for the default.
 func (b BulkLoader) ID(id ID) BulkLoader {
 	b.id = id
+	return b
+}
+
+// Create refuses a row whose id another document has. Data streams take nothing else.
+// If that document is the very same, the row counts as written: an earlier attempt may have stored it.
+func (b BulkLoader) Create() BulkLoader {
+	b.action = creating
+	return b
+}
+
+// Update merges each row into the document with its id, and refuses the row if there is none.
+func (b BulkLoader) Update() BulkLoader {
+	b.action = updating
+	return b
+}
+
+// Upsert is like [BulkLoader.Update], and adds the documents that are missing.
+func (b BulkLoader) Upsert() BulkLoader {
+	b.action = upserting
+	return b
+}
+
+// Delete removes the document with each row's id. One that is already gone counts as written.
+func (b BulkLoader) Delete() BulkLoader {
+	b.action = deleting
+	return b
+}
+
+// DeleteIf removes the document for each row whose named entry is true, in order with the other writes.
+func (b BulkLoader) DeleteIf(entry string) BulkLoader {
+	b.deleteIf = entry
+	return b
+}
+
+// Script updates each document by a Painless script, whose params are the row's entries.
+// With [BulkLoader.Upsert], it starts from an empty document where there is none.
+//
+// A script must not run twice for a row. So the run fails if a reply is lost, and a job that
+// can restart is refused, unless the script is [BulkLoader.Repeatable].
+func (b BulkLoader) Script(source string) BulkLoader {
+	if b.script = source; b.action == indexing {
+		b.action = updating
+	}
+	return b
+}
+
+// Repeatable promises that running the script again for some rows leaves the same documents.
+func (b BulkLoader) Repeatable() BulkLoader {
+	b.repeatable = true
+	return b
+}
+
+// IndexFrom sends each row to the index that the named entry holds, unless that is null.
+func (b BulkLoader) IndexFrom(entry string) BulkLoader {
+	b.indexFrom = entry
+	return b
+}
+
+// Routing routes each document by the named entry, unless that is null.
+func (b BulkLoader) Routing(entry string) BulkLoader {
+	b.routing = entry
+	return b
+}
+
+// Version takes each document's external version from the named entry. The server keeps the highest,
+// whatever the order of the writes. A row counts as written if it has that version or a higher one.
+func (b BulkLoader) Version(entry string) BulkLoader {
+	b.version = entry
+	return b
+}
+
+// Pipeline passes the documents through an ingest pipeline.
+func (b BulkLoader) Pipeline(id string) BulkLoader {
+	b.pipeline = id
 	return b
 }
 
@@ -65,59 +150,56 @@ func (b BulkLoader) Retry(policy batch.RetryPolicy) BulkLoader {
 	return b
 }
 
-func (b BulkLoader) String() string { return fmt.Sprintf("elastic.BulkIndex(%q)", b.index) }
-
-// Traits promises nothing: documents show as they are written, and are confirmed after their commit.
-func (BulkLoader) Traits() loader.Traits { return loader.Traits{} }
-
-// Prepare checks the options.
-func (b BulkLoader) Prepare(_ context.Context, setup loader.Setup) (loader.Target, error) {
-	if min(b.chunkSize, b.chunkBytes, b.inFlight) < 1 {
-		return nil, fmt.Errorf("ChunkSize (%d), ChunkBytes (%d) and InFlight (%d) must each be at least 1", b.chunkSize, b.chunkBytes, b.inFlight)
+func (b BulkLoader) String() string {
+	text := fmt.Sprintf("elastic.BulkIndex(%q)", b.index)
+	if b.action != indexing {
+		text += " to " + string(b.action)
 	}
-	b.id.entry = setup.Schema.Resolve(b.id.entry)
-	for _, err := range []error{b.api.check(), checkIndex(b.index, false), b.id.check(setup.Schema)} {
-		if err != nil {
-			return nil, err
+	if b.rebuild {
+		text += ", rebuilt"
+	}
+	return text
+}
+
+// Traits does not promise to borrow, since documents are confirmed after their commit.
+func (b BulkLoader) Traits() loader.Traits {
+	traits := loader.Traits{Staged: b.rebuild, Idempotent: !b.onlyOnce()}
+	if b.rebuild {
+		traits.Replaces = fmt.Sprintf("alias %s at %p", b.index, b.api.transport)
+	}
+	return traits
+}
+
+// onlyOnce reports whether a write must not be sent again if the server may have applied it.
+func (b BulkLoader) onlyOnce() bool { return b.script != "" && !b.repeatable }
+
+func (b BulkLoader) check(setup loader.Setup) error {
+	changes := b.action != indexing && b.action != creating
+	for _, rule := range []struct {
+		broken bool
+		text   string
+	}{
+		{min(b.chunkSize, b.chunkBytes, b.inFlight) < 1, fmt.Sprintf("ChunkSize (%d), ChunkBytes (%d) and InFlight (%d) must each be at least 1", b.chunkSize, b.chunkBytes, b.inFlight)},
+		{changes && b.id.kind == generated, "an update or a delete needs an ID"},
+		{changes && b.pipeline != "", "a Pipeline does not apply to an update or a delete"},
+		{b.script != "" && !b.action.updates(), "a Script goes only with Update or Upsert"},
+		{b.onlyOnce() && setup.Restartable, "a restart would run the Script again for some rows; if that is harmless, mark it Repeatable"},
+		{b.version != "" && (b.action != indexing && b.action != deleting || b.id.kind == generated), "a Version needs an ID, and does not apply to a create or an update"},
+		{b.deleteIf != "" && (b.action != indexing && b.action != upserting || b.id.kind == generated), "DeleteIf needs an ID, and goes only with plain writes or Upsert"},
+		{b.indexFrom != "" && (b.rebuild || b.definition.isSet()), "IndexFrom goes with neither Rebuild nor a definition; use an index template"},
+		{b.rebuild && (b.action == updating || b.action == deleting), "Rebuild starts from an empty index, which has nothing to update or delete"},
+		{b.rebuild && setup.Partial, "Rebuild would drop the documents that are not in this increment"},
+		{b.keepOld && !b.rebuild, "KeepOld needs Rebuild"},
+	} {
+		if rule.broken {
+			return errors.New(rule.text)
 		}
 	}
-	return &bulkTarget{options: b, run: setup.Run}, nil
-}
-
-type bulkTarget struct {
-	loader.Unstaged
-	options BulkLoader
-	run     string
-}
-
-func (t *bulkTarget) Open(ctx context.Context, partition int, from loader.Position) (loader.Writer, error) {
-	ids, err := newGenerator(t.run, partition, from)
-	if err != nil {
-		return nil, err
-	}
-	return newBulkWriter(ctx, t.options, ids), nil
-}
-
-// Publish makes the documents searchable.
-func (t *bulkTarget) Publish(ctx context.Context, _ loader.Position) error {
-	api := t.options.api
-	// A run without rows has created no index.
-	refresh := request{method: http.MethodPost, path: "/" + t.options.index + "/_refresh", query: "ignore_unavailable=true"}
-	err := api.retry.Do(ctx, func() error {
-		answer, err := api.send(ctx, refresh)
-		if err != nil {
+	for _, name := range b.addressEntries() {
+		if _, err := setup.Schema.Type(name); err != nil {
 			return err
 		}
-		var refreshed struct {
-			Shards shards `json:"_shards"`
-		}
-		if err := answer.decode(&refreshed); err != nil {
-			return err
-		}
-		return refreshed.Shards.err()
-	})
-	if err != nil {
-		return fmt.Errorf("refresh the index: %w", err)
 	}
-	return nil
+	_, err := parseDefinition(b.definition.own)
+	return cmp.Or(b.api.check(), checkIndex(b.index, false), b.id.check(), err)
 }

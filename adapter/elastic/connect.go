@@ -1,11 +1,15 @@
 package elastic
 
 import (
+	"cmp"
+	"compress/gzip"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -27,6 +31,7 @@ type Option func(*settings) error
 type settings struct {
 	credentials []elastictransport.Option
 	tls         *tls.Config
+	compress    bool
 }
 
 // BasicAuth signs in with a user's name and password.
@@ -60,6 +65,36 @@ func CACert(pem []byte) Option {
 		}
 		return nil
 	}
+}
+
+// Compress sends requests and asks for replies in gzip. It pays on a slow network; on a fast one
+// the server spends more on it than is saved.
+func Compress() Option {
+	return func(s *settings) error {
+		s.compress = true
+		return nil
+	}
+}
+
+// ConnectCloud is like [Connect] for the deployment that an Elastic Cloud ID names.
+func ConnectCloud(ctx context.Context, cloudID string, options ...Option) (*Client, error) {
+	address, err := cloudAddress(cloudID)
+	if err != nil {
+		return nil, fmt.Errorf("elastic.ConnectCloud: %w", err)
+	}
+	return Connect(ctx, address, options...)
+}
+
+// cloudAddress decodes name:base64(domain[:port]$deployment[:port]$…).
+func cloudAddress(id string) (string, error) {
+	decoded, err := base64.StdEncoding.DecodeString(id[strings.LastIndexByte(id, ':')+1:])
+	parts := strings.Split(string(decoded), "$")
+	if err != nil || len(parts) < 2 || parts[0] == "" || parts[1] == "" || strings.ContainsAny(parts[0]+parts[1], "/@") {
+		return "", errors.New("that is not a Cloud ID")
+	}
+	domain, sharedPort, _ := strings.Cut(parts[0], ":")
+	deployment, ownPort, _ := strings.Cut(parts[1], ":")
+	return "https://" + net.JoinHostPort(deployment+"."+domain, cmp.Or(ownPort, sharedPort, "443")), nil
 }
 
 // Connect checks that a server answers at address, an http or https URL that may hold a user's
@@ -102,10 +137,15 @@ func newClient(address string, options []Option) (*Client, error) {
 		TLSClientConfig:     s.tls,
 		MaxIdleConnsPerHost: 64,
 		IdleConnTimeout:     time.Minute,
-		DisableCompression:  true, // the server spends more on gzip than a fast network saves
+		DisableCompression:  !s.compress,
 	}
-	transport, err := elastictransport.NewClient(append(s.credentials,
-		elastictransport.WithURLs(u), elastictransport.WithTransport(connections), elastictransport.WithDisableRetry())...)
+	all := append([]elastictransport.Option{
+		elastictransport.WithURLs(u), elastictransport.WithTransport(connections), elastictransport.WithDisableRetry(),
+	}, s.credentials...)
+	if s.compress {
+		all = append(all, elastictransport.WithCompression(gzip.BestSpeed))
+	}
+	transport, err := elastictransport.NewClient(all...)
 	return &Client{u.String(), transport, connections}, err
 }
 

@@ -7,7 +7,10 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rowmill/rowmill/adapter/elastic"
@@ -25,7 +28,7 @@ func guarded(t *testing.T) (address string, ca elastic.Option) {
 			http.Error(w, "refused "+password+r.Header.Get("Authorization"), http.StatusUnauthorized)
 			return
 		}
-		_, body, _ := ask(behind, r.Method, r.URL.Path, "")
+		_, body, _ := ask(behind, r.Method, r.URL.Path, "", false)
 		fmt.Fprint(w, body)
 	})))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -80,4 +83,40 @@ func TestConnectToAnotherKindOfServer(t *testing.T) {
 	defer server.Close()
 	_, err := elastic.Connect(t.Context(), server.URL)
 	wantError(t, err, server.URL, "neither Elasticsearch nor OpenSearch")
+}
+
+func TestCompression(t *testing.T) {
+	t.Parallel()
+	behind, err := url.Parse(testservice.Elastic(t))
+	must(t, err)
+	var zippedRequests, zippedReplies atomic.Int32
+	count := func(n *atomic.Int32, header http.Header) {
+		if header.Get("Content-Encoding") == "gzip" {
+			n.Add(1)
+		}
+	}
+	server := httptest.NewServer(&httputil.ReverseProxy{
+		Transport: direct.Transport,
+		Rewrite: func(r *httputil.ProxyRequest) {
+			count(&zippedRequests, r.In.Header)
+			r.SetURL(behind)
+			if password, ok := behind.User.Password(); ok {
+				r.Out.SetBasicAuth(behind.User.Username(), password)
+			}
+		},
+		ModifyResponse: func(r *http.Response) error {
+			count(&zippedReplies, r.Header)
+			return nil
+		},
+	})
+	defer server.Close()
+	client, err := elastic.Connect(t.Context(), server.URL, elastic.Compress())
+	must(t, err)
+	defer client.Close()
+	index := indexName(t)
+	store(t, elastic.BulkIndex(client, index), numbered(0, 50)...)
+	wantOnce(t, elastic.Search(client, index), numbered(0, 50))
+	if zippedRequests.Load() == 0 || zippedReplies.Load() == 0 {
+		t.Errorf("%d requests and %d replies were compressed", zippedRequests.Load(), zippedReplies.Load())
+	}
 }

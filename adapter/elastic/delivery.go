@@ -20,17 +20,18 @@ type bulk struct {
 	ids    map[string]struct{}
 	chunks int // committed while it was gathered
 
-	done     chan struct{}
-	err      error // why some items were neither written nor refused
-	maxBytes int   // lowered when the server finds a request too large
+	done      chan struct{}
+	err       error // why some items were neither written nor refused
+	maxBytes  int   // lowered when the server finds a request too large
+	throttled bool  // the server answered 429
 }
 
 // An item is one row's write.
 type item struct {
-	receipt  loader.Receipt
-	row      int
-	id       string
-	from, to int // its lines in the body
+	receipt          loader.Receipt
+	row              int
+	id, routing      string
+	from, second, to int // its lines in the body
 
 	written bool
 	refusal error
@@ -46,21 +47,24 @@ func newBulk(items, bytes int) *bulk {
 }
 
 // add appends an item, unless it would take a bulk that has others past maxBytes.
-func (b *bulk) add(it item, document []byte, maxBytes int) bool {
-	action := append(appendQuoted(append(b.body, `{"index":{"_id":`...), it.id), "}}\n"...)
-	if len(b.items) > 0 && len(action)+len(document)+1 > maxBytes {
+func (b *bulk) add(it item, w *write, t *bulkTarget, maxBytes int) bool {
+	body, second := w.appendTo(b.body, t)
+	if len(b.items) > 0 && len(body) > maxBytes {
 		return false
 	}
-	it.from = len(b.body)
-	b.body = append(append(action, document...), '\n')
-	it.to = len(b.body)
-	b.items, b.ids[it.id] = append(b.items, it), struct{}{}
+	it.id, it.routing, it.from, it.second, it.to = w.id, w.routing, len(b.body), second, len(body)
+	b.body, b.items, b.ids[it.id] = body, append(b.items, it), struct{}{}
 	return true
+}
+
+func (b *bulk) has(id string) bool {
+	_, ok := b.ids[id]
+	return ok
 }
 
 func (b *bulk) sharesID(other *bulk) bool {
 	for id := range b.ids {
-		if _, shared := other.ids[id]; shared {
+		if other.has(id) {
 			return true
 		}
 	}
@@ -68,28 +72,36 @@ func (b *bulk) sharesID(other *bulk) bool {
 }
 
 // deliver sends the items, in order, until each is written or refused, or the retries run out.
+// Only attempts that get nowhere count towards that.
 //
-// A request that gets nowhere is halved, since its size may be the cause: a server that is short
-// of memory answers 429 even when idle, and one that finds it too large may just hang up.
-func (b *bulk) deliver(ctx context.Context, a api, index string) {
+// After such an attempt the request is halved, since its size may be the cause: a server that is
+// short of memory answers 429 even when idle, and one that finds it too large may just hang up.
+func (b *bulk) deliver(ctx context.Context, t *bulkTarget) {
 	defer close(b.done)
 	pending := make([]*item, len(b.items))
 	for i := range pending {
 		pending[i] = &b.items[i]
 	}
 	most := len(pending)
-	for len(pending) > 0 && b.err == nil {
-		b.err = a.retry.Do(ctx, func() error {
-			part := b.fit(pending[:min(most, len(pending))])
-			again, err := b.post(ctx, a, index, part)
-			if len(again) == len(part) {
-				most = max(len(part)/2, 1)
-			} else {
-				most = min(2*most, len(b.items))
-			}
-			pending = slices.Concat(again, pending[len(part):])
+	var setback error // of an attempt that got somewhere; it earns a pause all the same
+	attempt := func() error {
+		part := b.fit(pending[:min(most, len(pending))])
+		again, err := b.post(ctx, t, part)
+		pending = slices.Concat(again, pending[len(part):])
+		b.throttled = b.throttled || statusOf(err) == http.StatusTooManyRequests
+		if setback = nil; len(again) == len(part) {
+			most = max(len(part)/2, 1)
 			return err
-		})
+		}
+		most, setback = min(2*most, len(b.items)), err
+		return nil
+	}
+	for len(pending) > 0 && b.err == nil {
+		if setback == nil {
+			b.err = t.api.retry.Do(ctx, attempt)
+		} else {
+			b.err = t.api.retry.Again(ctx, setback, attempt)
+		}
 	}
 }
 
@@ -105,7 +117,7 @@ func (b *bulk) fit(items []*item) []*item {
 }
 
 // post sends part once, and returns the items that are still to be sent.
-func (b *bulk) post(ctx context.Context, a api, index string, part []*item) ([]*item, error) {
+func (b *bulk) post(ctx context.Context, t *bulkTarget, part []*item) (again []*item, err error) {
 	body := b.body
 	if len(part) < len(b.items) {
 		body = nil
@@ -113,10 +125,7 @@ func (b *bulk) post(ctx context.Context, a api, index string, part []*item) ([]*
 			body = append(body, b.body[it.from:it.to]...)
 		}
 	}
-	answer, err := a.send(ctx, request{
-		method: http.MethodPost, path: "/" + index + "/_bulk", query: "filter_path=items.*.status,items.*.error",
-		body: body, lines: true,
-	})
+	answer, err := t.api.send(ctx, request{method: http.MethodPost, path: "/" + t.into + "/_bulk", query: t.query.Encode(), body: body, lines: true})
 	switch tooLarge := statusOf(err) == http.StatusRequestEntityTooLarge; {
 	case tooLarge && len(part) == 1:
 		part[0].refusal = fmt.Errorf("the document takes %d bytes: %w", len(body), err)
@@ -125,55 +134,28 @@ func (b *bulk) post(ctx context.Context, a api, index string, part []*item) ([]*
 		b.maxBytes = len(body) / 2
 		return part, nil
 	case err != nil:
-		return part, err
+		return part, t.guardRepeat(err)
 	}
-	return readOutcomes(answer, part)
+	outcomes, err := readOutcomes(answer, len(part))
+	if err != nil {
+		return part, t.guardRepeat(err)
+	}
+	if t.action == creating {
+		if err := b.forgiveOwnConflicts(ctx, t, part, outcomes); err != nil {
+			return part, err
+		}
+	}
+	return t.settle(part, outcomes)
 }
 
-// readOutcomes marks the items that a reply settles, and returns the others with the reason.
-func readOutcomes(answer reply, part []*item) (again []*item, err error) {
-	var outcomes struct {
-		Items []struct {
-			Index struct {
-				Status int
-				Error  cause
-			}
-		}
-	}
-	if err := answer.decode(&outcomes); err != nil {
-		return part, err
-	}
-	if len(outcomes.Items) != len(part) {
-		return part, fmt.Errorf("the server answered for %d of %d documents", len(outcomes.Items), len(part))
-	}
-	held := map[string]bool{} // a write that is sent again takes the later ones to its id with it
-	for i, it := range part {
-		outcome := outcomes.Items[i].Index
-		if held[it.id] {
-			again = append(again, it)
-			continue
-		}
-		if it.written = outcome.Status/100 == 2; it.written {
-			continue
-		}
-		failure := outcome.Error.asError(outcome.Status)
-		if blamesDocument(failure) {
-			it.refusal = failure
-			continue
-		}
-		if err == nil || batch.IsTransient(err) && !batch.IsTransient(failure) {
-			err = fmt.Errorf("document %q: %w", it.id, failure)
-		}
-		again, held[it.id] = append(again, it), true
-	}
-	return again, err
-}
+var errInDoubt = errors.New("the server may have run the Script for some rows, so they are not sent again; if that would be harmless, mark it Repeatable")
 
-// blamesDocument tells a bad document, which may be skipped, from trouble with the whole index.
-func blamesDocument(err error) bool {
-	refusal, ok := errors.AsType[*ServerError](err)
-	return ok && (refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusConflict) &&
-		refusal.Type != "index_closed_exception" && refusal.Type != "invalid_index_name_exception"
+// guardRepeat forbids a retry after a failure that may have come after the work, if the work must be done only once.
+func (b BulkLoader) guardRepeat(err error) error {
+	if status := statusOf(err); !b.onlyOnce() || status/100 == 4 && status != http.StatusRequestTimeout {
+		return err
+	}
+	return batch.Fatal(fmt.Errorf("%w: %w", errInDoubt, err))
 }
 
 func (b *bulk) reportWritten() {

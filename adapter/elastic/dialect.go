@@ -78,7 +78,7 @@ func (d dialect) openPIT(index, keepAlive string) request {
 
 func (d dialect) closePIT(id string) request {
 	if d.openSearch {
-		return request{method: http.MethodDelete, path: "/_search/point_in_time", body: fmt.Appendf(nil, `{"pit_id":[%s]}`, quote(id))}
+		return request{method: http.MethodDelete, path: "/_search/point_in_time", body: fmt.Appendf(nil, `{"pit_id":[%s]}`, encode(id))}
 	}
-	return request{method: http.MethodDelete, path: "/_pit", body: fmt.Appendf(nil, `{"id":%s}`, quote(id))}
+	return request{method: http.MethodDelete, path: "/_pit", body: fmt.Appendf(nil, `{"id":%s}`, encode(id))}
 }

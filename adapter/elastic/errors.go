@@ -36,17 +36,29 @@ func statusOf(err error) int {
 	return 0
 }
 
+// hasType reports whether err is the server's refusal of that type.
+func hasType(err error, kind string) bool {
+	refusal, ok := errors.AsType[*ServerError](err)
+	return ok && refusal.Type == kind
+}
+
 // A cause is an error as the server writes it.
 type cause struct {
 	Type      string  `json:"type"`
 	Reason    string  `json:"reason"`
 	CausedBy  *cause  `json:"caused_by"`
 	RootCause []cause `json:"root_cause"`
+	Index     string  `json:"index"`
+	Header    object  `json:"header"`
+}
+
+func (c cause) refusal(status int) *ServerError {
+	return &ServerError{Status: status, Type: c.Type, Reason: c.explain()}
 }
 
 // asError returns a [*ServerError], marked as transient if the status says that it may pass.
 func (c cause) asError(status int) error {
-	err := &ServerError{Status: status, Type: c.Type, Reason: c.explain()}
+	err := c.refusal(status)
 	switch status {
 	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
 		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:

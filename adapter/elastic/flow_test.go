@@ -16,6 +16,7 @@ import (
 )
 
 func TestFoundingPipeline(t *testing.T) {
+	t.Parallel()
 	var docs []rows.Row
 	var want []string
 	for i := 1; i <= 10_005; i++ {
@@ -51,6 +52,7 @@ func TestFoundingPipeline(t *testing.T) {
 }
 
 func TestPagesGiveTheSameRowsUnfused(t *testing.T) {
+	t.Parallel()
 	want := append(numbered(0, 23), `{"x":null,"n":23}`, `{"n":24,"y":{"z":[1.10]}}`)
 	p := newProxy(t)
 	pages := flow.Extract(elastic.Search(p, newIndex(t, 2, "", want...)).Size(10).Body(byNumber))
@@ -75,6 +77,7 @@ func TestPagesGiveTheSameRowsUnfused(t *testing.T) {
 }
 
 func TestNoRows(t *testing.T) {
+	t.Parallel()
 	p := newProxy(t)
 	report, err := flow.Extract(elastic.Search(p, newIndex(t, 1, ""))).Load(elastic.BulkIndex(p, indexName(t))).Run(t.Context())
 	must(t, err)
@@ -83,6 +86,7 @@ func TestNoRows(t *testing.T) {
 }
 
 func TestSnapshotIsClosedOnEveryExit(t *testing.T) {
+	t.Parallel()
 	index, errStop := newIndex(t, 2, "", numbered(0, 50)...), errors.New("stop")
 	inEachDialect(t, func(t *testing.T, dialect filter) {
 		for i, want := range []error{errStop, context.Canceled} {
@@ -106,16 +110,17 @@ func TestSnapshotIsClosedOnEveryExit(t *testing.T) {
 }
 
 func TestRefusedDocuments(t *testing.T) {
+	t.Parallel()
 	p, source := newProxy(t), newIndex(t, 1, `"n":{"type":"keyword"}`, `{"n":0}`, `{"n":"one"}`, `{"n":2}`)
 	dest, rejects := newIndex(t, 1, `"n":{"type":"long"}`), indexName(t)
 	f := flow.Extract(elastic.Search(p, source)).Rows(elastic.HitsToRows()).Load(elastic.BulkIndex(p, dest))
 	_, err := f.Run(t.Context())
-	wantError(t, err, source+"[1]", "mapper_parsing_exception")
+	wantError(t, err, source+"[1]", "_parsing_exception")
 
 	report, err := f.Run(t.Context(), flow.Skip(1, elastic.BulkIndex(p, rejects)))
 	must(t, err)
 	equal(t, "written and skipped", []int64{report.Counts.Written, report.Counts.Skipped}, []int64{2, 1})
-	if kept := fmt.Sprint(searchable(t, rejects)); !strings.Contains(kept, "mapper_parsing_exception") {
+	if kept := fmt.Sprint(searchable(t, rejects)); !strings.Contains(kept, "_parsing_exception") {
 		t.Errorf("the rejects hold %s, want the server's reason", kept)
 	}
 }

@@ -27,10 +27,10 @@ func (hitsToRows) String() string { return "elastic.HitsToRows()" }
 // Fuse returns a search that gives the documents itself.
 func (hitsToRows) Fuse(source extractor.Extractor) (extractor.Extractor, bool) {
 	search, ok := source.(Searcher)
-	if !ok || search.documents {
+	if !ok || search.yields != pages {
 		return source, false
 	}
-	search.documents = true
+	search.yields = documents
 	return search, true
 }
 

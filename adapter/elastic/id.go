@@ -1,16 +1,17 @@
 package elastic
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/internal/format"
-	"github.com/rowmill/rowmill/internal/stored"
-	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -19,20 +20,35 @@ import (
 // The zero value generates one from the run and the place in the source that the row came from.
 // A retry or a restart then replaces the document, while a new run adds another.
 type ID struct {
-	fromEntry bool
-	entry     string
+	kind    idKind
+	entries []string
+	compute func(rows.Row) (string, error)
 }
 
-// EntryID takes the id from the named entry, written as text. The entry stays in the document,
-// unless it is "_id", which no document may hold. A row fails if its id is null or empty.
-func EntryID(name string) ID { return ID{fromEntry: true, entry: name} }
+type idKind int
 
-func (id ID) check(schema rows.Schema) error {
-	if !id.fromEntry {
-		return nil
-	}
-	if _, err := schema.Type(id.entry); err != nil {
-		return fmt.Errorf("EntryID: %w", err)
+const (
+	generated idKind = iota
+	fromEntry
+	hashed
+	computed
+)
+
+// EntryID takes the id from the named entry, written as text. A row fails if its id is null or empty.
+func EntryID(name string) ID { return ID{kind: fromEntry, entries: []string{name}} }
+
+// HashID makes the id from the named entries: the SHA-256 of their values as a JSON array without
+// white space, in Base64 for URLs without padding. So ("a:b", "c") differs from ("a", "b:c"),
+// 1 from "1", and null from "". A row fails if it lacks one of the entries.
+func HashID(names ...string) ID { return ID{kind: hashed, entries: slices.Clone(names)} }
+
+// FuncID asks a function for each row's id, in order and from one goroutine for each partition.
+// It must give the same id when a restart asks again. Its error fails the row.
+func FuncID(id func(rows.Row) (string, error)) ID { return ID{kind: computed, compute: id} }
+
+func (id ID) check() error {
+	if id.kind == hashed && len(id.entries) == 0 || id.kind == computed && id.compute == nil {
+		return errors.New("HashID needs an entry, and FuncID a function")
 	}
 	return nil
 }
@@ -40,25 +56,43 @@ func (id ID) check(schema rows.Schema) error {
 // maxIDBytes is the servers' limit. One longer id would fail its whole request.
 const maxIDBytes = 512
 
-// of returns the id of each row, and fails the rows that have none.
-func (id ID) of(chunk rows.Rows, fail rows.Fail) []string {
-	column := chunk.ColumnOrNull(id.entry)
-	texts := format.Text(nil, &column)
+// checkValue returns an error unless the server takes text as an id.
+func (id ID) checkValue(text string) error {
+	var err error
+	switch n := len(text); {
+	case n == 0:
+		err = errors.New("the document's id is missing, null or empty")
+	case n > maxIDBytes:
+		err = fmt.Errorf("the document's id has %d bytes, and the most is %d", n, maxIDBytes)
+	case !utf8.ValidString(text):
+		err = errors.New("the document's id is not UTF-8")
+	default:
+		return nil
+	}
+	failure := &rows.ValueError{Text: text, Err: err}
+	if id.kind == fromEntry {
+		failure.Column = id.entries[0]
+	}
+	return failure
+}
+
+// hashes returns the HashID of each row.
+func (id ID) hashes(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) []string {
+	literals := make([]rows.Column, len(id.entries))
+	for k, name := range id.entries {
+		column := chunk.ColumnOrNull(name)
+		literals[k] = format.JSON(scratch, &column, fail)
+	}
 	ids := make([]string, chunk.Len())
+	var array []byte
 	for i := range ids {
-		if !texts.IsNull(i) {
-			ids[i] = texts.Text(i)
+		array = append(array[:0], '[')
+		for k := range literals {
+			array = append(append(array, literals[k].Bytes(i)...), ',')
 		}
-		var err error
-		switch n := len(ids[i]); {
-		case n == 0:
-			err = errors.New("the document's id is missing, null or empty")
-		case n > maxIDBytes:
-			err = fmt.Errorf("the document's id has %d bytes, and the most is %d", n, maxIDBytes)
-		}
-		if err != nil && !fail(i, &rows.ValueError{Column: id.entry, Text: ids[i], Err: err}) {
-			break
-		}
+		array[len(array)-1] = ']'
+		sum := sha256.Sum256(array)
+		ids[i] = base64.RawURLEncoding.EncodeToString(sum[:])
 	}
 	return ids
 }
@@ -77,14 +111,8 @@ type generatorState struct {
 	Unplaced int64  `json:"unplaced"` // rows from nowhere
 }
 
-var positionFormat = stored.Format[generatorState]{Name: "bulk index position", Version: 1}
-
-func newGenerator(run string, partition int, from loader.Position) (g *generator, err error) {
-	g = &generator{run: run, unplaced: digest(fmt.Appendf(nil, "%s\x00%d", run, partition))}
-	if from != nil {
-		g.state, err = positionFormat.Decode(from)
-	}
-	return g, err
+func newGenerator(run string, partition int, state generatorState) *generator {
+	return &generator{run: run, unplaced: digest(fmt.Appendf(nil, "%s\x00%d", run, partition)), state: state}
 }
 
 // records names the record of each row. Calls may run at once.
@@ -117,8 +145,6 @@ func (g *generator) next(record string) string {
 	}
 	return record + "." + strconv.FormatInt(*count, 10)
 }
-
-func (g *generator) position() loader.Position { return positionFormat.Encode(g.state) }
 
 func digest(key []byte) string {
 	sum := xxh3.Hash128(key).Bytes()

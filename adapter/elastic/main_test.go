@@ -2,11 +2,13 @@ package elastic_test
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,19 +20,30 @@ import (
 	"github.com/rowmill/rowmill/internal/testservice"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	if plan := os.Getenv(victimVariable); plan != "" {
+		runVictim(plan)
+		return
+	}
+	batch.ServeChild(serveChild)
+	goleak.VerifyTestMain(m)
+}
 
 var quickRetry = batch.Retry(4).Backoff(time.Millisecond, time.Millisecond)
 
 // direct reaches the real server, and leaves no connection open.
 var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}}
 
-func ask(server, method, target, body string) (int, string, error) {
+// ask sends a request. own tells those of a test from those that it passes on for the adapter.
+func ask(server, method, target, body string, own bool) (int, string, error) {
 	request, err := http.NewRequest(method, server+target, strings.NewReader(body))
 	if err != nil {
 		return 0, "", err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	if own {
+		request.Header.Set("X-Opaque-Id", "test")
+	}
 	reply, err := direct.Do(request)
 	if err != nil {
 		return 0, "", err
@@ -42,18 +55,29 @@ func ask(server, method, target, body string) (int, string, error) {
 
 func mustAsk(t *testing.T, method, target, body string) string {
 	t.Helper()
-	status, reply, err := ask(testservice.Elastic(t), method, target, body)
+	status, reply, err := ask(testservice.Elastic(t), method, target, body, true)
 	if err != nil || status >= 300 || strings.Contains(reply, `"errors":true`) {
 		t.Fatalf("%s %s: %d %.500s, %v", method, target, status, reply, err)
 	}
 	return reply
 }
 
-// indexName returns a name of the test's own, and drops that index at the end.
+// onOpenSearch reports which kind of server the environment names.
+func onOpenSearch(t *testing.T) bool {
+	return strings.Contains(mustAsk(t, "GET", "/", ""), `"opensearch"`)
+}
+
+// indicesOf returns the indices that a name or a pattern stands for.
+func indicesOf(t *testing.T, name string) []string {
+	t.Helper()
+	var reply map[string]any
+	must(t, json.Unmarshal([]byte(mustAsk(t, "GET", "/"+name+"/_settings/index.uuid", "")), &reply))
+	return slices.Sorted(maps.Keys(reply))
+}
+
+// indexName returns a name of the test's own. At the end, it drops the indices that start with it.
 func indexName(t *testing.T) string {
-	name := "rowmill-test-" + strings.ToLower(rand.Text())
-	t.Cleanup(func() { mustAsk(t, "DELETE", "/"+name+"?ignore_unavailable=true", "") })
-	testservice.Elastic(t)
+	_, name := testservice.ElasticIndex(t)
 	return name
 }
 
@@ -62,7 +86,7 @@ func newIndex(t *testing.T, shards int, properties string, documents ...string) 
 	t.Helper()
 	name := indexName(t)
 	mustAsk(t, "PUT", "/"+name, fmt.Sprintf(
-		`{"settings":{"number_of_shards":%d,"number_of_replicas":0,"refresh_interval":-1},"mappings":{"properties":{%s}}}`, shards, properties))
+		`{"settings":{"number_of_shards":%d,"number_of_replicas":0,"refresh_interval":"-1","translog.durability":"async"},"mappings":{"properties":{%s}}}`, shards, properties))
 	var body bytes.Buffer
 	for i, document := range documents {
 		fmt.Fprintf(&body, "{\"index\":{\"_id\":\"%d\"}}\n%s\n", i, document)

@@ -24,7 +24,7 @@ type page struct {
 }
 
 // A hit is parts of a reply, each still JSON. A part that the hit lacks is nil.
-type hit struct{ index, id, routing, source, sort []byte }
+type hit struct{ index, id, routing, version, score, source, fields, sort []byte }
 
 func readPage(body []byte) (*page, error) {
 	p, r := &page{body: body}, newReader(body)
@@ -71,6 +71,12 @@ func (h *hit) read(r reader) error {
 			h.routing = value
 		case `"_source"`:
 			h.source = value
+		case `"_version"`:
+			h.version = value
+		case `"_score"`:
+			h.score = value
+		case `"fields"`:
+			h.fields = value
 		case `"sort"`:
 			h.sort = value
 		}
@@ -114,6 +120,33 @@ func (p *page) decode(want rows.ColumnSet, memory extractor.Memory) extractor.De
 		if sources[failure.Record] == nil {
 			failure.Err.Err = errNoSource
 		}
+	}
+	return decoded
+}
+
+// decodeFields gives one row for each hit's fields.
+func (p *page) decodeFields(want rows.ColumnSet, memory extractor.Memory) extractor.Decoded {
+	all := make([][]byte, len(p.hits))
+	for i := range all {
+		if all[i] = p.hits[i].fields; all[i] == nil {
+			all[i] = []byte("{}")
+		}
+	}
+	return decodeDocuments(all, want, p, memory)
+}
+
+// undecoded gives a row without entries for each hit.
+func (p *page) undecoded(arena *rows.Arena, needSource bool) (decoded extractor.Decoded) {
+	var records []int32
+	for i := range p.hits {
+		if needSource && p.hits[i].source == nil {
+			decoded.Failures = append(decoded.Failures, extractor.Failure{Record: i, Err: rows.Locate(errNoSource, p.Place(i))})
+		} else {
+			records = append(records, int32(i))
+		}
+	}
+	if records != nil {
+		decoded.Chunks = []rows.Rows{rows.New(arena, len(records), nil, nil).WithRecords(p, records)}
 	}
 	return decoded
 }

@@ -2,120 +2,193 @@ package elastic
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
+	"maps"
 
 	"github.com/rowmill/rowmill/extractor"
-	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/internal/stored"
 )
 
-// A pager cuts a search into pages.
-type pager struct {
-	search *openSearcher
-	scan   extractor.Scan
+// A cursor is a place between two hits of a scan.
+type cursor struct {
+	After  json.RawMessage `json:"after,omitempty"` // the last hit's sort values, exactly as the server wrote them
+	Pages  int64           `json:"pages"`
+	Read   int64           `json:"read"`
+	Total  int64           `json:"total"`            // or uncounted
+	Filter json.RawMessage `json:"filter,omitempty"` // what was pushed down, on which the total depends
+}
 
-	pages int64  // fetched so far
-	read  int64  // hits in those
-	total int64  // of the first page
-	after []byte // the last hit's sort values, exactly as the server wrote them
+const uncounted = -1
+
+var cursorFormat = stored.Format[cursor]{Name: "position in a search", Version: 1}
+
+// A pager cuts a scan into pages, and has the next one under way while the last is decoded.
+type pager struct {
+	source   *source
+	scan     extractor.Scan
+	body     object   // less what changes from page to page
+	includes []string // the keys of _source to ask for, or nil for all
+	at       cursor
+	records  int64 // cut so far
+
+	fetching context.Context //nolint:containedctx // outlives the Cut that starts a request
+	cancel   context.CancelFunc
+	next     chan fetched // nil unless a request is under way
+}
+
+type fetched struct {
+	page *page
+	size int64
+	err  error
+}
+
+func newPager(ctx context.Context, s *source, scan extractor.Scan) (_ extractor.Cutter, err error) {
+	p := &pager{source: s, scan: scan, body: maps.Clone(s.query.body), at: cursor{Total: uncounted}}
+	p.body["sort"] = encode(s.query.sort)
+	if scan.Part != nil {
+		share, err := sliceFormat.Decode(scan.Part)
+		if err != nil {
+			return nil, err
+		}
+		p.body["slice"] = encode(share)
+	}
+	if err := p.pushDown(ctx); err != nil {
+		return nil, err
+	}
+	if scan.From != nil {
+		if p.at, err = cursorFormat.Decode(scan.From); err != nil {
+			return nil, err
+		}
+	}
+	p.body = filtered(p.body, p.at.Filter)
+	if s.key != "" {
+		if err := p.startAtKey(ctx); err != nil {
+			return nil, fmt.Errorf("UniqueKey(%q): %w", s.key, err)
+		}
+	}
+	p.fetching, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	return p, nil
 }
 
 func (p *pager) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
-	size := p.nextSize()
-	if size == 0 {
+	if p.prefetch(); p.next == nil {
 		return nil, io.EOF
 	}
-	page, err := p.fetch(ctx, size)
-	if err == nil {
-		err = p.advance(page, size)
+	var got fetched
+	select {
+	case got = <-p.next:
+		p.next = nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	from := p.at
+	if got.err == nil {
+		got.err = p.advance(got.page, got.size)
 	}
 	switch {
-	case err != nil:
-		return nil, fmt.Errorf("page %d: %w", p.pages+1, err)
-	case len(page.hits) == 0:
+	case got.err != nil:
+		return nil, fmt.Errorf("page %d: %w", from.Pages+1, got.err)
+	case len(got.page.hits) == 0:
 		return nil, io.EOF
-	case p.search.documents:
-		return piece(func() extractor.Decoded { return page.decode(p.scan.Columns, memory) }), nil
 	}
-	origin := pageOrigin{Source: p.search.index, Key: fmt.Sprint("page ", p.pages)}
-	return piece(func() extractor.Decoded {
-		return decodeDocuments([][]byte{page.body}, p.scan.Columns, origin, memory)
-	}), nil
+	p.prefetch()
+	from.Total = p.at.Total
+	return &piece{source: p.source, page: got.page, from: from, want: p.scan.Columns, memory: memory}, nil
 }
 
 // nextSize returns how many hits to ask for, or 0 at the end.
 func (p *pager) nextSize() int64 {
-	size, limit := int64(p.search.size), p.scan.Limit
+	size, limit := int64(p.source.size), p.scan.Limit
 	switch {
-	case p.pages > 0 && p.read == p.total:
+	case p.at.Read == p.at.Total, limit > 0 && p.records >= limit:
 		return 0
-	case limit > 0 && p.search.documents:
-		return min(size, limit-p.read)
-	case limit > 0 && p.pages == limit:
-		return 0
+	case limit > 0 && p.source.yields != pages:
+		return min(size, limit-p.records)
 	}
 	return size
 }
 
-func (p *pager) fetch(ctx context.Context, size int64) (page *page, err error) {
-	s := p.search
-	err = s.api.retry.Do(ctx, func() error {
-		request, err := s.query.page(s.pit.clause(), size, p.after)
-		if err != nil {
-			return err
-		}
-		answer, err := s.api.send(ctx, request)
-		if err != nil {
-			return err
-		}
-		if page, err = readPage(answer.body); err != nil {
-			return err
-		}
-		s.pit.renew(page.pitID)
-		return page.complete()
-	})
-	if statusOf(err) == http.StatusNotFound {
-		err = fmt.Errorf("the point in time is gone; if it expired, raise KeepAlive from %v: %w", s.keepAlive, err)
+// prefetch starts the request for the next page, if there is one and it is not under way.
+func (p *pager) prefetch() {
+	size := p.nextSize()
+	if size == 0 || p.next != nil {
+		return
 	}
-	return page, err
+	body := maps.Clone(p.body)
+	body["size"] = encode(size)
+	// Unless it counts on every page, OpenSearch skips documents that lack a sort value.
+	body["track_total_hits"] = encode(p.at.Total == uncounted || p.source.query.sorted && p.source.key == "")
+	if p.at.After != nil {
+		body["search_after"] = p.at.After
+	}
+	next := make(chan fetched, 1)
+	p.next = next
+	go func() {
+		page, err := p.fetch(body)
+		next <- fetched{page, size, err}
+	}()
+}
+
+// fetch asks for whole documents from the first page on in which the server may have rewritten a value.
+func (p *pager) fetch(body object) (*page, error) {
+	if p.includes != nil {
+		narrow := maps.Clone(body)
+		narrow["_source"] = encode(p.includes)
+		if page, err := p.source.pit.search(p.fetching, narrow); err != nil || page.survivedFiltering() {
+			return page, err
+		}
+		p.includes = nil
+	}
+	return p.source.pit.search(p.fetching, body)
 }
 
 // advance moves past a page, unless the page shows that documents are being lost or repeated.
 func (p *pager) advance(page *page, size int64) error {
-	n, exact := int64(len(page.hits)), page.total.Relation == "eq"
-	if p.pages == 0 {
+	at, n, exact := p.at, int64(len(page.hits)), page.total.Relation == "eq"
+	if at.Total == uncounted {
 		if !exact {
 			return errors.New("the server gave no exact total to check the hits against")
 		}
-		p.total = page.total.Value
+		at.Total = page.total.Value
 	}
-	const hint = `does the query depend on "now" or on chance?`
+	hint := `does the query depend on "now" or on chance?`
+	if p.source.key != "" {
+		hint = "is the UniqueKey unique, with one value in each document, or " + hint
+	}
 	switch {
-	case exact && page.total.Value != p.total:
-		return fmt.Errorf("the total changed from %d to %d; %s", p.total, page.total.Value, hint)
-	case n != min(size, p.total-p.read):
-		return fmt.Errorf("the server counted %d documents, but the hits add up to %d; %s", p.total, p.read+n, hint)
-	case n > 0 && page.hits[n-1].sort == nil:
-		return malformed(errors.New("its last hit has no sort values"))
-	case n > 0:
-		p.after = page.hits[n-1].sort
+	case exact && page.total.Value != at.Total:
+		return fmt.Errorf("the total changed from %d to %d; %s", at.Total, page.total.Value, hint)
+	case n != min(size, at.Total-at.Read):
+		return fmt.Errorf("the server counted %d documents, but the hits add up to %d; %s", at.Total, at.Read+n, hint)
 	}
-	p.pages++
-	p.read += n
+	for i := range page.hits {
+		hit := &page.hits[i]
+		if p.source.key != "" {
+			hit.sort = firstOnly(hit.sort)
+		}
+		switch {
+		case hit.sort == nil:
+			return malformed(errors.New("a hit has no sort values"))
+		case string(hit.sort) == string(at.After):
+			return fmt.Errorf("two hits have the sort values %s; %s", hit.sort, hint)
+		}
+		at.After = hit.sort
+	}
+	at.Pages, at.Read = at.Pages+1, at.Read+n
+	if p.at = at; p.source.yields == pages {
+		n = 1
+	}
+	p.records += n
 	return nil
 }
 
-func (*pager) Close() error { return nil }
-
-// A piece decodes a page.
-type piece func() extractor.Decoded
-
-func (p piece) Decode() (extractor.Decoded, error) { return p(), nil }
-
-func (piece) Position() []byte { return nil }
-
-type pageOrigin rows.Place
-
-func (o pageOrigin) Place(int) rows.Place { return rows.Place(o) }
+func (p *pager) Close() error {
+	if p.cancel(); p.next != nil {
+		<-p.next
+		p.next = nil
+	}
+	return nil
+}

@@ -3,12 +3,14 @@ package elastic_test
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/rowmill/rowmill/adapter/elastic"
 	"github.com/rowmill/rowmill/internal/testservice"
@@ -34,7 +36,8 @@ type filter func(c call, next func(call) answer) answer
 // A proxy stands before the real server and records what the client sent.
 type proxy struct {
 	*elastic.Client
-	server string
+	server  string
+	mayLeak bool // a point in time, as when the reply that names it is lost
 
 	mu     sync.Mutex
 	bodies map[string][]string // by kind
@@ -86,10 +89,10 @@ func (p *proxy) record(r *http.Request) call {
 	return c
 }
 
-var pitID = regexp.MustCompile(`"pit_id":"([^"]*)"`)
+var pitID = regexp.MustCompile(`"(?:pit_)?id":"([^"]*)"`)
 
 func (p *proxy) forward(c call) answer {
-	status, body, err := ask(p.server, c.method, c.target, c.body)
+	status, body, err := ask(p.server, c.method, c.target, c.body, false)
 	if err != nil {
 		return answer{}
 	}
@@ -110,14 +113,27 @@ func (p *proxy) sent(kind string) []string {
 
 // checkClosed ends every test: the server must hold none of its points in time.
 func (p *proxy) checkClosed(t *testing.T) {
+	if n := p.expire(t); n > 0 && !p.mayLeak {
+		t.Errorf("%d points in time were left open", n)
+	}
+}
+
+// expire closes the points in time that were opened through the proxy, and counts those that were still open.
+func (p *proxy) expire(t *testing.T) (open int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	open := mustAsk(t, "GET", "/_search/point_in_time/_all", "")
 	for _, id := range p.pits {
-		if strings.Contains(open, id) {
-			t.Error("a point in time was left open")
+		if status, _, _ := ask(p.server, "POST", "/_search", fmt.Sprintf(`{"size":0,"pit":{"id":%q}}`, id), true); status != http.StatusOK {
+			continue
+		}
+		if open++; onOpenSearch(t) {
+			mustAsk(t, "DELETE", "/_search/point_in_time", fmt.Sprintf(`{"pit_id":[%q]}`, id))
+		} else {
+			mustAsk(t, "DELETE", "/_pit", fmt.Sprintf(`{"id":%q}`, id))
 		}
 	}
+	p.pits = nil
+	return open
 }
 
 // on applies f to the listed calls of one kind, or to all of them.
@@ -173,45 +189,41 @@ func asOpenSearch2(c call, next func(call) answer) answer {
 	return next(c)
 }
 
-// asElasticsearch8 takes only Elasticsearch's dialect and translates it for OpenSearch.
-// It renames the point in time in each reply, and accepts only its latest name.
-func asElasticsearch8() filter {
-	var (
-		mu           sync.Mutex
-		name, actual string
-		renames      int
-	)
-	open := regexp.MustCompile(`^(/[^/]+)/_pit\?(keep_alive=\w+)$`)
-	return func(c call, next func(call) answer) answer {
-		mu.Lock()
-		defer mu.Unlock()
-		switch {
-		case c.target == "/":
-			return answer{200, `{"version":{"number":"8.19.7","build_flavor":"default"}}`}
-		case c.kind == "open" && open.MatchString(c.target):
-			c.target = open.ReplaceAllString(c.target, "$1/_search/point_in_time?$2")
-		case c.kind == "close" && c.target == "/_pit" && c.body == fmt.Sprintf(`{"id":%q}`, name):
-			c.target, c.body = "/_search/point_in_time", fmt.Sprintf(`{"pit_id":[%q]}`, actual)
-		case c.kind == "search" && strings.Contains(c.body, `"id":"`+name+`"`) && !strings.Contains(c.body, `"_id"`):
-			// Only with _index is OpenSearch's _shard_doc as unique as Elasticsearch's.
-			c.body = strings.NewReplacer(name, actual, `"_shard_doc"`, `"_shard_doc","_index"`).Replace(c.body)
-		case c.kind != "bulk" && c.kind != "other":
-			return badRequest("Elasticsearch would refuse " + c.method + " " + c.target + " " + c.body)
-		}
-		reply := next(c)
-		if match := pitID.FindStringSubmatch(reply.body); match != nil && c.kind != "close" {
-			renames++
-			name, actual = fmt.Sprint("snapshot-", renames), match[1]
-			key := map[string]string{"open": "id", "search": "pit_id"}[c.kind]
-			reply.body = strings.Replace(reply.body, match[0], fmt.Sprintf("%q:%q", key, name), 1)
-		}
-		return reply
+func unchanged(c call, next func(call) answer) answer { return next(c) }
+
+// inEachDialect runs test with a filter for each dialect that the server can be made to speak.
+// Package officialclient runs all the tests again in Elasticsearch's.
+func inEachDialect(t *testing.T, test func(t *testing.T, dialect filter)) {
+	t.Run("its own", func(t *testing.T) { test(t, unchanged) })
+	if onOpenSearch(t) {
+		t.Run("OpenSearch 2", func(t *testing.T) { test(t, asOpenSearch2) })
 	}
 }
 
-// inEachDialect runs test with a filter that makes the server speak each dialect.
-func inEachDialect(t *testing.T, test func(t *testing.T, dialect filter)) {
-	t.Run("OpenSearch", func(t *testing.T) { test(t, func(c call, next func(call) answer) answer { return next(c) }) })
-	t.Run("OpenSearch 2", func(t *testing.T) { test(t, asOpenSearch2) })
-	t.Run("Elasticsearch 8", func(t *testing.T) { test(t, asElasticsearch8()) })
+// stormy fails about one call in three, in every way that a retry can cure.
+func stormy(seed uint64) filter {
+	var mu sync.Mutex
+	random := rand.New(rand.NewPCG(seed, 0))
+	return func(c call, next func(call) answer) answer {
+		mu.Lock()
+		roll, delay := random.IntN(18), time.Duration(random.IntN(20))*time.Millisecond
+		mu.Unlock()
+		switch {
+		case c.target == "/": // Connect does not retry
+		case roll == 0:
+			return dropReply(c, next)
+		case roll == 1:
+			next(c)
+			return answer{status: 503}
+		case roll == 2:
+			return answer{status: 429}
+		case roll == 3 && c.kind == "bulk" && strings.Count(c.body, "\n") > 2:
+			return answer{status: 413}
+		case roll == 4 && c.kind == "bulk" && strings.HasPrefix(c.body, `{"index":`):
+			return failItem(0, 429, "rejected_execution_exception")(c, next)
+		case roll == 5:
+			defer time.Sleep(delay) // lets later requests overtake it
+		}
+		return next(c)
+	}
 }

@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,6 +20,7 @@ type query struct {
 	body   object    // without the sort
 	sort   []sortKey // the user's, then the tiebreakers
 	sorted bool      // by the user
+	plain  bool      // it only chooses and orders whole documents, so a filter changes nothing else
 }
 
 // A sortKey is one level of a sort.
@@ -38,11 +36,33 @@ var reserved = map[string]string{
 	"search_after":     "the search pages by itself; use a range query to start further on",
 	"pit":              "the search opens and closes its own point in time",
 	"track_total_hits": "the search always takes the exact total, to check that nothing is lost",
+	"slice":            "use flow.Partitions",
 	"terminate_after":  "use the flow's Limit",
 	"collapse":         "collapsed hits cannot be checked against the total",
 }
 
-func parseQuery(body string) (query, error) {
+func (s Searcher) parseQuery() (query, error) {
+	q, err := parseBody(s.body)
+	if err != nil {
+		return q, err
+	}
+	_, hasQuery := q.body["query"]
+	q.plain = s.fields == nil && (len(q.body) == 0 || len(q.body) == 1 && hasQuery)
+	if s.fields != nil {
+		if _, taken := q.body["fields"]; taken {
+			return q, errors.New(`the body must not set "fields" as well as Fields`)
+		}
+		q.body["fields"], q.body["_source"] = encode(s.fields), encode(false)
+	}
+	for _, name := range s.metadata {
+		if option := metadata[name].option; option != "" {
+			q.body[option] = encode(true)
+		}
+	}
+	return q, nil
+}
+
+func parseBody(body string) (query, error) {
 	q := query{body: object{}}
 	if strings.TrimSpace(body) == "" {
 		return q, nil
@@ -98,43 +118,43 @@ func (q *query) addSort(sort []byte) error {
 	})
 }
 
-// adapt adds what the server needs to give each document once and whole.
-func (q *query) adapt(ctx context.Context, a api, d dialect, index string) error {
-	if d.openSearch {
-		if err := q.guardNanos(ctx, a, index); err != nil {
-			return fmt.Errorf("look up the types of the sort's fields: %w", err)
+// adaptQuery adds what the server needs to give each document once and whole.
+func (s *source) adaptQuery(ctx context.Context) error {
+	q := &s.query
+	if _, chosen := q.body["_source"]; !chosen && s.dialect.hidesVectors() {
+		q.body["_source"] = []byte(`{"exclude_vectors":false}`)
+	}
+	if s.key != "" {
+		if err := s.sortByKey(ctx); err != nil {
+			return fmt.Errorf("UniqueKey(%q): %w", s.key, err)
+		}
+		return nil
+	}
+	if s.dialect.openSearch {
+		if err := s.guardNanos(ctx); err != nil {
+			return err
 		}
 	}
-	for _, field := range d.tiebreakers(q.sorted) {
+	for _, field := range s.dialect.tiebreakers(q.sorted) {
 		if !slices.ContainsFunc(q.sort, func(k sortKey) bool { return k.field == field }) {
 			q.sort = append(q.sort, sortKey{field, object{}})
 		}
-	}
-	if _, chosen := q.body["_source"]; !chosen && d.hidesVectors() {
-		q.body["_source"] = []byte(`{"exclude_vectors":false}`)
 	}
 	return nil
 }
 
 // guardNanos makes the least date_nanos, 0, stand for a missing one where OpenSearch would take
 // a negative number, on which it hangs or fails.
-func (q *query) guardNanos(ctx context.Context, a api, index string) error {
-	for _, key := range q.sort {
+func (s *source) guardNanos(ctx context.Context) error {
+	for _, key := range s.query.sort {
 		if strings.HasPrefix(key.field, "_") || !key.missingIsLeast() {
 			continue
 		}
-		var caps struct{ Fields map[string]object }
-		err := a.retry.Do(ctx, func() error {
-			answer, err := a.send(ctx, request{method: http.MethodGet, path: "/" + index + "/_field_caps", query: "fields=" + url.QueryEscape(key.field)})
-			if err != nil {
-				return err
-			}
-			return answer.decode(&caps)
-		})
+		types, err := s.api.fieldTypes(ctx, s.index, key.field)
 		if err != nil {
 			return err
 		}
-		if caps.Fields[key.field]["date_nanos"] != nil || key.is("numeric_type", "date_nanos") {
+		if slices.Contains(types, "date_nanos") || key.is("numeric_type", "date_nanos") {
 			key.options["missing"] = []byte("0")
 		}
 	}
@@ -154,24 +174,7 @@ func (k sortKey) missingIsLeast() bool {
 
 func (k sortKey) MarshalJSON() ([]byte, error) {
 	if len(k.options) == 0 {
-		return quote(k.field), nil
+		return encode(k.field), nil
 	}
 	return json.Marshal(map[string]object{k.field: k.options})
-}
-
-// page returns the search for size hits after the given sort values, which are nil at the start.
-func (q query) page(pit []byte, size int64, after []byte) (request, error) {
-	sort, err := json.Marshal(q.sort)
-	if err != nil {
-		return request{}, err
-	}
-	body := maps.Clone(q.body)
-	body["sort"], body["pit"], body["size"] = sort, pit, strconv.AppendInt(nil, size, 10)
-	// Unless it counts on every page, OpenSearch skips documents that lack a sort value.
-	body["track_total_hits"] = strconv.AppendBool(nil, after == nil || q.sorted)
-	if after != nil {
-		body["search_after"] = after
-	}
-	text, err := json.Marshal(body)
-	return request{method: http.MethodPost, path: "/_search", query: "allow_partial_search_results=false", body: text}, err
 }

@@ -63,9 +63,18 @@ func (r reader) each(open, end jsontext.Kind, read func() error) error {
 	return err
 }
 
-// quote returns s, which is valid UTF-8, as a JSON string.
-func quote(s string) []byte { return appendQuoted(nil, s) }
+// encode returns v as JSON. It panics unless v is a value that JSON can hold, made of valid parts.
+func encode(v any) json.RawMessage {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSpace(text.Bytes())
+}
 
+// appendQuoted appends s, which is valid UTF-8, as a JSON string.
 func appendQuoted(dst []byte, s string) []byte {
 	dst, _ = jsontext.AppendQuote(dst, s)
 	return dst

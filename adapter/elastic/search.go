@@ -1,13 +1,13 @@
 package elastic
 
 import (
-	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
-	"github.com/rowmill/rowmill/extractor"
-	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/entry"
 )
 
 // A Searcher is the extractor that [Search] returns.
@@ -17,8 +17,23 @@ type Searcher struct {
 	body      string
 	size      int
 	keepAlive time.Duration
-	documents bool // fused with HitsToRows
+	key       string
+	refresh   bool
+	fields    []string
+	metadata  []string
+	typed     bool
+	overrides []entry.Field
+	yields    yield
 }
+
+// A yield is what a search makes a row of.
+type yield int
+
+const (
+	pages     yield = iota
+	documents       // fused with HitsToRows
+	verbatim        // a hit's metadata; the loader takes the document from the row's origin
+)
 
 // Search reads the documents of an index, alias, data stream, pattern or list of those, as they
 // were when the run began. It gives one row for each page, with an entry for each key of the
@@ -44,9 +59,44 @@ func (s Searcher) Size(hits int) Searcher {
 	return s
 }
 
-// KeepAlive sets how long the server keeps the snapshot between two pages. The default is 5 minutes.
+// KeepAlive sets how long the server keeps the snapshot once no process reads it, and so how long
+// a job has to restart in. The default is 5 minutes.
 func (s Searcher) KeepAlive(d time.Duration) Searcher {
 	s.keepAlive = d
+	return s
+}
+
+// UniqueKey names a keyword or integer field whose value is different in each document and never
+// changes. The search is sorted by it, so a job whose snapshot has expired goes on in a new one.
+// The body may have no sort but this field. A missing or repeated value fails the run.
+func (s Searcher) UniqueKey(field string) Searcher {
+	s.key = field
+	return s
+}
+
+// Refresh makes every acknowledged write searchable before the snapshot is taken.
+func (s Searcher) Refresh() Searcher {
+	s.refresh = true
+	return s
+}
+
+// Fields makes rows of the named fields, as the server has indexed or computes them, in place of
+// _source. A name may hold wildcards. Each value is an array, unless the search is [Searcher.Typed].
+func (s Searcher) Fields(names ...string) Searcher {
+	s.fields = slices.Clone(names)
+	return s
+}
+
+// Metadata adds columns to each row: any of "_id", "_index", "_routing", "_version" and "_score".
+func (s Searcher) Metadata(names ...string) Searcher {
+	s.metadata = slices.Clone(names)
+	return s
+}
+
+// Typed gives columns the types of the mapping, or of the overrides. A value that does not fit
+// fails its row. A mapping does not say which fields hold arrays, so those need an override.
+func (s Searcher) Typed(overrides ...entry.Field) Searcher {
+	s.typed, s.overrides = true, slices.Clone(overrides)
 	return s
 }
 
@@ -63,7 +113,7 @@ func (s Searcher) Retry(policy batch.RetryPolicy) Searcher {
 }
 
 func (s Searcher) String() string {
-	if s.documents {
+	if s.yields == documents {
 		return fmt.Sprintf("elastic.Search(%q) with HitsToRows", s.index)
 	}
 	return fmt.Sprintf("elastic.Search(%q)", s.index)
@@ -75,47 +125,16 @@ func (s Searcher) check() error {
 		return fmt.Errorf("the page size must be at least 1, not %d", s.size)
 	case s.keepAlive < time.Second:
 		return fmt.Errorf("the keep-alive must be at least 1s, not %v", s.keepAlive)
+	case s.yields != documents && (s.fields != nil || s.typed) || s.yields == pages && s.metadata != nil:
+		return errors.New("the options Fields, Metadata and Typed need HitsToRows directly after the search")
+	}
+	for _, name := range s.metadata {
+		if _, ok := metadata[name]; !ok {
+			return fmt.Errorf("the metadata %q is none of _id, _index, _routing, _version and _score", name)
+		}
 	}
 	if err := s.api.check(); err != nil {
 		return err
 	}
 	return checkIndex(s.index, true)
 }
-
-// Open takes the snapshot.
-func (s Searcher) Open(ctx context.Context, _ []byte) (extractor.Source, error) {
-	if err := s.check(); err != nil {
-		return nil, err
-	}
-	q, err := parseQuery(s.body)
-	if err != nil {
-		return nil, err
-	}
-	d, err := s.api.detect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := q.adapt(ctx, s.api, d, s.index); err != nil {
-		return nil, err
-	}
-	pit := &pointInTime{api: s.api, dialect: d, keepAlive: fmt.Sprintf("%dms", s.keepAlive.Milliseconds())}
-	if err := pit.open(ctx, s.index); err != nil {
-		return nil, err
-	}
-	return &openSearcher{s, q, pit}, nil
-}
-
-// An openSearcher is a search over one point in time.
-type openSearcher struct {
-	Searcher
-	query query
-	pit   *pointInTime
-}
-
-func (*openSearcher) Schema() rows.Schema { return rows.OpenSchema() }
-
-func (s *openSearcher) Scan(_ context.Context, scan extractor.Scan) (extractor.Cutter, error) {
-	return &pager{search: s, scan: scan}, nil
-}
-
-func (s *openSearcher) Close(ctx context.Context) error { return s.pit.close(ctx) }

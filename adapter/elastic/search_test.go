@@ -35,6 +35,10 @@ func scan(ctx context.Context, search elastic.Searcher, what extractor.Scan) (do
 	}
 	defer func() { err = errors.Join(err, source.Close(context.WithoutCancel(ctx))) }()
 	cutter, err := source.Scan(ctx, what)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, cutter.Close()) }()
 	for err == nil {
 		var piece extractor.Piece
 		if piece, err = cutter.Cut(ctx, extractor.Memory{}); err != nil {
@@ -49,7 +53,7 @@ func scan(ctx context.Context, search elastic.Searcher, what extractor.Scan) (do
 		}
 	}
 	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
-		return documents, cutter.Close()
+		return documents, nil
 	}
 	return documents, err
 }
@@ -68,6 +72,7 @@ func wantOnce(t *testing.T, search elastic.Searcher, want []string) {
 const byNumber = `{"sort":"n"}`
 
 func TestTiesAcrossShardsAndIndices(t *testing.T) {
+	t.Parallel()
 	var all []string
 	for n := range 400 {
 		all = append(all, fmt.Sprintf(`{"n":%d,"group":%d,"text":"same"}`, n, n%3))
@@ -86,6 +91,7 @@ func TestTiesAcrossShardsAndIndices(t *testing.T) {
 }
 
 func TestSortKeepsItsLevels(t *testing.T) {
+	t.Parallel()
 	want := []string{`{"z":2,"a":1}`, `{"z":2,"a":2}`, `{"z":1,"a":0}`}
 	index := newIndex(t, 2, "", want[1], want[2], want[0])
 	got, err := read(t, elastic.Search(newProxy(t), index).Size(1).Body(`{"sort":{"z":{"order":"desc"},"a":"asc"}}`))
@@ -94,6 +100,7 @@ func TestSortKeepsItsLevels(t *testing.T) {
 }
 
 func TestMissingSortValues(t *testing.T) {
+	t.Parallel()
 	fields := []string{"integer", "long", "double", "keyword", "date", "date_nanos"}
 	var mapping, all []string
 	for _, field := range fields {
@@ -115,6 +122,7 @@ func TestMissingSortValues(t *testing.T) {
 }
 
 func TestValuesAreExact(t *testing.T) {
+	t.Parallel()
 	want := []string{
 		`{"n":9007199254740992,"nested":{"sort":[1.10],"z":1e2}}`,
 		`{"text":"\"sort\":[2]}","n":9007199254740993}`,
@@ -124,7 +132,7 @@ func TestValuesAreExact(t *testing.T) {
 	index := newIndex(t, 2, "", want[:3]...)
 	mustAsk(t, "PUT", "/"+index+"/_doc/3?refresh=true", "{\n  \"n\": 9223372036854775807\n}\n")
 	inEachDialect(t, func(t *testing.T, dialect filter) {
-		body := `{"sort":"n","aggs":{"top":{"top_hits":{"size":1,"sort":[{"n":"desc"}]}}}}`
+		body := `{"sort":"n","aggregations":{"top":{"top_hits":{"size":1,"sort":[{"n":"desc"}]}}}}`
 		got, err := read(t, elastic.Search(newProxy(t, dialect), index).Size(1).Body(body))
 		must(t, err)
 		equal(t, "documents", got, want)
@@ -132,6 +140,7 @@ func TestValuesAreExact(t *testing.T) {
 }
 
 func TestScanHints(t *testing.T) {
+	t.Parallel()
 	p := newProxy(t)
 	index := newIndex(t, 1, "", slices.Repeat([]string{`{"a":[1.10],"b":2}`}, 25)...)
 	got, err := scan(t.Context(), elastic.Search(p, index).Size(10), extractor.Scan{Limit: 13, Columns: rows.Only("a")})
@@ -143,6 +152,7 @@ func TestScanHints(t *testing.T) {
 }
 
 func TestBadPages(t *testing.T) {
+	t.Parallel()
 	index := newIndex(t, 2, "", numbered(0, 25)...)
 	empty := func(status string) filter {
 		return rewrite(`(?s)"timed_out".*`, status+`,"hits":{"total":{"value":25,"relation":"eq"},"hits":[]}}`)
@@ -185,20 +195,21 @@ func TestBadPages(t *testing.T) {
 		equal(t, "snapshots taken", len(p.sent("open")), 2)
 	})
 	t.Run("snapshot gone", func(t *testing.T) {
-		p := newProxy(t, on("search", func(c call, next func(call) answer) answer {
-			reply := next(c)
-			next(call{method: "DELETE", target: "/_search/point_in_time", body: fmt.Sprintf(`{"pit_id":[%q]}`, pitID.FindStringSubmatch(reply.body)[1])})
-			return reply
-		}, 1))
+		var p *proxy
+		p = newProxy(t, on("search", func(c call, next func(call) answer) answer {
+			p.expire(t)
+			return next(c)
+		}, 2))
 		_, err := read(t, elastic.Search(p, index).Size(10))
-		wantError(t, err, "raise KeepAlive from 5m")
+		wantError(t, err, "the point in time is gone")
 	})
 }
 
 func TestSearchReadsOneSnapshot(t *testing.T) {
+	t.Parallel()
 	index := newIndex(t, 2, "", numbered(0, 25)...)
 	p := newProxy(t, on("search", func(c call, next func(call) answer) answer {
-		next(call{method: "POST", target: "/" + index + "/_bulk?refresh=true", body: "{\"delete\":{\"_id\":\"20\"}}\n{\"index\":{}}\n{\"n\":99}\n"})
+		change(t, index, `{"delete":{"_id":"20"}}`, `{"index":{}}`, `{"n":99}`)
 		return next(c)
 	}, 2))
 	wantOnce(t, elastic.Search(p, index).Size(10).Body(byNumber), numbered(0, 25))
@@ -206,6 +217,7 @@ func TestSearchReadsOneSnapshot(t *testing.T) {
 }
 
 func TestCancelWhileTheSnapshotOpens(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	p := newProxy(t, on("open", func(c call, next func(call) answer) answer {
 		reply := next(c)
@@ -219,6 +231,10 @@ func TestCancelWhileTheSnapshotOpens(t *testing.T) {
 }
 
 func TestServersThatTellLittle(t *testing.T) {
+	t.Parallel()
+	if !onOpenSearch(t) {
+		t.Skip("only OpenSearch needs to be told from its ancestor")
+	}
 	index := newIndex(t, 2, "", numbered(0, 25)...)
 	for name, root := range map[string]answer{
 		"no right to the version": {status: 403},
@@ -232,10 +248,14 @@ func TestServersThatTellLittle(t *testing.T) {
 }
 
 func TestVectorsAreAskedForWhereHidden(t *testing.T) {
-	p := newProxy(t, on("other", rewrite(`8\.19\.7`, "9.2.0")), func(c call, next func(call) answer) answer {
-		c.body = strings.Replace(c.body, `"_source":{"exclude_vectors":false},`, "", 1) // OpenSearch lacks the option
+	t.Parallel()
+	if onOpenSearch(t) {
+		t.Skip("only Elasticsearch hides vectors")
+	}
+	p := newProxy(t, on("other", rewrite(`"number" ?: ?"[^"]*"`, `"number":"9.2.0"`)), func(c call, next func(call) answer) answer {
+		c.body = strings.Replace(c.body, `"_source":{"exclude_vectors":false},`, "", 1) // older versions lack the option
 		return next(c)
-	}, asElasticsearch8())
+	})
 	wantOnce(t, elastic.Search(p, newIndex(t, 1, "", numbered(0, 2)...)), numbered(0, 2))
 	if sent := p.sent("search")[0]; !strings.Contains(sent, `"_source":{"exclude_vectors":false}`) {
 		t.Errorf("sent %s, want it to ask for vectors", sent)
@@ -243,6 +263,7 @@ func TestVectorsAreAskedForWhereHidden(t *testing.T) {
 }
 
 func TestSearchErrors(t *testing.T) {
+	t.Parallel()
 	p, index := newProxy(t), newIndex(t, 1, "", numbered(0, 2)...)
 	search := elastic.Search(p, index)
 	for want, s := range map[string]elastic.Searcher{
@@ -263,6 +284,10 @@ func TestSearchErrors(t *testing.T) {
 		"no such index":                   elastic.Search(p, index+"x"),
 		"no index matches":                elastic.Search(p, index+"x*"),
 		"must not contain '#'":            elastic.Search(p, index+"#x"),
+		`"_ttl" is none of`:               search.Metadata("_ttl"),
+		`must not set "slice"`:            search.Body(`{"slice":{}}`),
+		"no sort but this field":          search.UniqueKey("n").Body(`{"sort":["n","_doc"]}`),
+		`it is mapped as []`:              search.UniqueKey("m"),
 		"the client is nil":               elastic.Search(nil, index),
 	} {
 		_, err := read(t, s)

@@ -62,8 +62,11 @@ func (l *load) finish(chunks ...rows.Rows) error {
 	if _, err := l.checkpoint(chunks...); err != nil {
 		return errors.Join(err, l.writer.Close())
 	}
-	_, err := l.writer.Finish(l.t.Context())
-	return errors.Join(err, l.target.Publish(l.t.Context(), nil))
+	finished, err := l.writer.Finish(l.t.Context())
+	must(l.t, err)
+	sealed, err := l.target.Seal(l.t.Context(), []loader.Position{finished})
+	must(l.t, err)
+	return l.target.Publish(l.t.Context(), sealed)
 }
 
 func chunkOf(t *testing.T, list ...rows.Row) rows.Rows {
@@ -121,6 +124,7 @@ func failItem(position, status int, kind string) filter {
 }
 
 func TestRequestsAreGatheredAndBounded(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		count, bytes int
 		want         []int
@@ -142,6 +146,7 @@ func TestRequestsAreGatheredAndBounded(t *testing.T) {
 }
 
 func TestEveryItemIsChecked(t *testing.T) {
+	t.Parallel()
 	chunk := chunkOf(t, slices.Concat(slices.Collect(numbers(t, 1, 4).All()),
 		[]rows.Row{rows.NewRow(entry.String("n", "four")), rows.NewRow(entry.Int("n", 5))})...)
 	for _, strict := range []bool{false, true} {
@@ -149,7 +154,7 @@ func TestEveryItemIsChecked(t *testing.T) {
 		l := startLoad(t, byN(p, index), "run", nil)
 		l.strict = strict
 		if err := l.finish(chunk); strict {
-			wantError(t, err, "400 mapper_parsing_exception", `For input string: "four"`)
+			wantError(t, err, "400", "_parsing_exception", `For input string: "four"`)
 		} else {
 			must(t, err)
 			wantDocuments(t, index, []string{`{"n":1}`, `{"n":2}`, `{"n":3}`, `{"n":5}`})
@@ -163,6 +168,7 @@ func TestEveryItemIsChecked(t *testing.T) {
 }
 
 func TestPassingFailuresOfARequest(t *testing.T) {
+	t.Parallel()
 	for name, fault := range map[string]filter{
 		"429": refuse(429), "500": refuse(500), "503": refuse(503), "reply lost": dropReply, "no reply": hang,
 	} {
@@ -180,6 +186,7 @@ func TestPassingFailuresOfARequest(t *testing.T) {
 }
 
 func TestLastingFailuresEndTheLoad(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		fault   filter
 		want    string
@@ -206,6 +213,7 @@ func TestLastingFailuresEndTheLoad(t *testing.T) {
 }
 
 func TestLargeRequestsAreSplit(t *testing.T) {
+	t.Parallel()
 	for _, status := range []int{413, 429, 0} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			p := newProxy(t, on("bulk", func(c call, next func(call) answer) answer {
@@ -228,6 +236,7 @@ func TestLargeRequestsAreSplit(t *testing.T) {
 }
 
 func TestWritesToOneIDKeepTheirOrder(t *testing.T) {
+	t.Parallel()
 	version := func(n, v int) rows.Row { return rows.NewRow(entry.Int("n", n), entry.Int("v", v)) }
 	for _, size := range []int{1, 2, 4} {
 		var hit atomic.Bool
@@ -246,6 +255,7 @@ func TestWritesToOneIDKeepTheirOrder(t *testing.T) {
 }
 
 func TestRequestsOverlapUpToTheBound(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	var arrived atomic.Int32
 	p := newProxy(t, on("bulk", func(c call, next func(call) answer) answer {
@@ -266,6 +276,7 @@ func TestRequestsOverlapUpToTheBound(t *testing.T) {
 }
 
 func TestEntryIDs(t *testing.T) {
+	t.Parallel()
 	longest := strings.Repeat("é", 256)
 	var list []rows.Row
 	for _, id := range []entry.Entry{
@@ -280,7 +291,7 @@ func TestEntryIDs(t *testing.T) {
 	equal(t, "documents", searchable(t, index), map[string]string{"a\x01\"\n/?#": `{"n":0}`, "9007199254740993": `{"n":1}`, longest: `{"n":2}`})
 	equal(t, "failed rows", slices.Sorted(maps.Keys(l.failed)), []int{3, 4, 5, 6})
 	wantError(t, l.failed[3], `column "_id"`, "513 bytes")
-	wantError(t, l.failed[6], "missing, null or empty")
+	wantError(t, l.failed[5], "missing, null or empty")
 }
 
 type lines struct{}
@@ -290,6 +301,7 @@ func (lines) Place(record int) rows.Place {
 }
 
 func TestGeneratedIDsSurviveARestart(t *testing.T) {
+	t.Parallel()
 	for name, chunk := range map[string]rows.Rows{
 		"a row from each record":   numbers(t, 0, 6).WithOrigin(lines{}, 0),
 		"three rows from a record": numbers(t, 0, 6).WithRecords(lines{}, []int32{0, 0, 0, 1, 1, 1}),
@@ -314,18 +326,25 @@ func TestGeneratedIDsSurviveARestart(t *testing.T) {
 }
 
 func TestBadLoadersAreRefused(t *testing.T) {
+	t.Parallel()
 	client := &elastic.Client{} // never called
 	setup := loader.Setup{Schema: rows.NewSchema(entry.Field{Name: "id"})}
 	for want, l := range map[string]elastic.BulkLoader{
-		`contain '#'`:       elastic.BulkIndex(client, "a#b"),
-		`contain '*'`:       elastic.BulkIndex(client, "a*"),
-		`contain ','`:       elastic.BulkIndex(client, "a,b"),
-		`"_all" is not`:     elastic.BulkIndex(client, "_all"),
-		`"" is not`:         elastic.BulkIndex(client, ""),
-		"ChunkSize (0)":     elastic.BulkIndex(client, "a").ChunkSize(0),
-		"must be positive":  elastic.BulkIndex(client, "a").Timeout(0),
-		`"idd"`:             elastic.BulkIndex(client, "a").ID(elastic.EntryID("idd")),
-		"the client is nil": elastic.BulkIndex((*elastic.Client)(nil), "a"),
+		`contain '#'`:             elastic.BulkIndex(client, "a#b"),
+		`contain '*'`:             elastic.BulkIndex(client, "a*"),
+		`contain ','`:             elastic.BulkIndex(client, "a,b"),
+		`"_all" is not`:           elastic.BulkIndex(client, "_all"),
+		`"" is not`:               elastic.BulkIndex(client, ""),
+		"ChunkSize (0)":           elastic.BulkIndex(client, "a").ChunkSize(0),
+		"must be positive":        elastic.BulkIndex(client, "a").Timeout(0),
+		`"idd"`:                   elastic.BulkIndex(client, "a").ID(elastic.EntryID("idd")),
+		"a delete needs an ID":    elastic.BulkIndex(client, "a").Delete(),
+		"HashID needs an entry":   elastic.BulkIndex(client, "a").ID(elastic.HashID()),
+		"Version needs an ID":     elastic.BulkIndex(client, "a").Version("id"),
+		`"rout"`:                  elastic.BulkIndex(client, "a").Routing("rout"),
+		`unknown field "mapping"`: elastic.BulkIndex(client, "a").Define(`{"mapping":{}}`),
+		"neither Rebuild":         elastic.BulkIndex(client, "a").IndexFrom("id").Rebuild(),
+		"the client is nil":       elastic.BulkIndex((*elastic.Client)(nil), "a"),
 	} {
 		_, err := l.Prepare(t.Context(), setup)
 		wantError(t, err, want)

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"crypto/rand"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -10,7 +8,7 @@ import (
 )
 
 func TestRun(t *testing.T) {
-	url, name := testservice.Elastic(t), "rowmill-test-"+strings.ToLower(rand.Text())
+	url, name := testservice.ElasticIndex(t)
 	source, dest := name+"-source", name+"-dest"
 	var out strings.Builder
 	if err := run(t.Context(), &out, url, source, dest); err != nil {
@@ -19,17 +17,5 @@ func TestRun(t *testing.T) {
 	want := "indexed: 10005\nfetched: 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20\nin the destination: 20\n"
 	if out.String() != want {
 		t.Errorf("got\n%swant\n%s", &out, want)
-	}
-
-	drop, err := http.NewRequestWithContext(t.Context(), http.MethodDelete, url+"/"+source+","+dest, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	reply, err := http.DefaultClient.Do(drop)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := reply.Body.Close(); err != nil {
-		t.Error(err)
 	}
 }

@@ -2,7 +2,11 @@ package testservice
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/json"
 	"errors"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -70,4 +74,62 @@ func probeOpenSearch(ctx context.Context, dir string) (string, error) {
 	}
 	url := "http://" + host
 	return url, answersOK(ctx, url+"/_cluster/health?wait_for_status=yellow&timeout=2s")
+}
+
+// StartElastic returns the server that ROWMILL_ELASTIC_URL names, or starts OpenSearch on loopback,
+// installing it first if need be. stop ends a server that it started, and removes its data.
+func StartElastic(ctx context.Context, log io.Writer) (url string, stop func() error, err error) {
+	if url := os.Getenv(openSearch.variable); url != "" {
+		return url, func() error { return nil }, nil
+	}
+	prefix, err := openSearch.env.Install(ctx, log)
+	if err != nil {
+		return "", nil, err
+	}
+	dir, err := os.MkdirTemp("", "rowmill-opensearch-")
+	if err != nil {
+		return "", nil, err
+	}
+	running, err := openSearch.start(ctx, prefix, dir)
+	if err != nil {
+		return "", nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return running.address, func() error {
+		running.stop()
+		return os.RemoveAll(dir)
+	}, nil
+}
+
+// ElasticIndex returns the server's URL, as [Elastic] does, and an index name of the test's own.
+// When the test ends, it deletes the indices that start with that name.
+func ElasticIndex(t testing.TB) (url, name string) {
+	t.Helper()
+	url, name = Elastic(t), "rowmill-test-"+strings.ToLower(rand.Text())
+	t.Cleanup(func() {
+		var left map[string]any // Elasticsearch deletes no pattern
+		err := askJSON(http.MethodGet, url+"/"+name+"*/_alias", &left)
+		for index := range left {
+			err = errors.Join(err, askJSON(http.MethodDelete, url+"/"+index, new(any)))
+		}
+		if err != nil {
+			t.Errorf("delete the test's indices: %v", err)
+		}
+	})
+	return url, name
+}
+
+func askJSON(method, url string, into any) error {
+	request, err := http.NewRequest(method, url, nil)
+	if err != nil {
+		return err
+	}
+	request.Close = true
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	if err = json.NewDecoder(reply.Body).Decode(into); reply.StatusCode != http.StatusOK {
+		err = errors.New(reply.Status)
+	}
+	return errors.Join(err, reply.Body.Close())
 }

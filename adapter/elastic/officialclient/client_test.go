@@ -2,8 +2,6 @@
 package officialclient_test
 
 import (
-	"crypto/rand"
-	"strings"
 	"testing"
 
 	"github.com/elastic/go-elasticsearch/v8"
@@ -18,11 +16,12 @@ import (
 )
 
 func TestUsersOwnClient(t *testing.T) {
-	client, err := elasticsearch.NewClient(elasticsearch.Config{Addresses: []string{testservice.Elastic(t)}})
+	url, index := testservice.ElasticIndex(t)
+	client, err := elasticsearch.NewClient(elasticsearch.Config{Addresses: []string{url}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	index, want := "rowmill-test-"+strings.ToLower(rand.Text()), rows.NewRow(entry.Int("n", 1))
+	want := rows.NewRow(entry.Int("n", 1))
 	for _, es := range []esapi.Transport{client, &client.BaseClient, client.Transport} {
 		if _, err := flow.Extract(extractor.Rows(want)).Load(elastic.BulkIndex(es, index).ID(elastic.EntryID("n"))).Run(t.Context()); err != nil {
 			t.Errorf("%T: %v", es, err)
@@ -31,12 +30,5 @@ func TestUsersOwnClient(t *testing.T) {
 		if err != nil || got.Len() != 1 || !got.Row(0).Equal(want) {
 			t.Errorf("%T: got %v, %v, want %v", es, got, err, want)
 		}
-	}
-	reply, err := esapi.IndicesDeleteRequest{Index: []string{index}}.Do(t.Context(), client.Transport)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := reply.Body.Close(); err != nil {
-		t.Error(err)
 	}
 }

@@ -28,20 +28,21 @@ type Env struct {
 	Files    []string // slash-separated paths that exist once the packages are installed
 }
 
-func (e Env) prefix() (string, error) {
+// Prefix returns the environment's folder, which need not exist.
+func (e Env) Prefix() (string, error) {
 	return filepath.Abs(filepath.Join(cmp.Or(os.Getenv("ROWMILL_ENVS"), filepath.Join(os.TempDir(), "rowmill-envs")), e.Name))
 }
 
 // Installed reports whether Install would have nothing to do.
 func (e Env) Installed() bool {
-	prefix, err := e.prefix()
+	prefix, err := e.Prefix()
 	return err == nil && e.installedIn(prefix)
 }
 
 // Install returns the environment's folder, after installing its packages if
 // any of its files is missing. The installer's output goes to log.
 func (e Env) Install(ctx context.Context, log io.Writer) (prefix string, err error) {
-	if prefix, err = e.prefix(); err != nil {
+	if prefix, err = e.Prefix(); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(filepath.Dir(prefix), 0o755); err != nil {

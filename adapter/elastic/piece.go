@@ -1,0 +1,90 @@
+package elastic
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A piece is a page that is still to be decoded.
+type piece struct {
+	source *source
+	page   *page
+	from   cursor
+	want   rows.ColumnSet
+	memory extractor.Memory
+}
+
+func (p *piece) Position() []byte { return cursorFormat.Encode(p.from) }
+
+func (p *piece) PositionAfter(n int) []byte {
+	if p.source.yields == pages {
+		n = len(p.page.hits)
+	}
+	at := p.from
+	at.After, at.Pages, at.Read = p.page.hits[n-1].sort, at.Pages+1, at.Read+int64(n)
+	return cursorFormat.Encode(at)
+}
+
+func (p *piece) Decode() (decoded extractor.Decoded, _ error) {
+	s := p.source
+	switch {
+	case s.yields == pages:
+		first := p.page.Place(0)
+		origin := pageOrigin{Source: s.index, Key: fmt.Sprint("page from ", first)}
+		return decodeDocuments([][]byte{p.page.body}, p.want, origin, p.memory), nil
+	case s.yields == verbatim:
+		decoded = p.page.undecoded(p.memory.Chunks, true)
+	case s.needsNoDocument(p.want):
+		decoded = p.page.undecoded(p.memory.Chunks, false)
+	case s.fields != nil:
+		decoded = p.page.decodeFields(p.want, p.memory)
+	default:
+		decoded = p.page.decode(p.want, p.memory)
+	}
+	for i, chunk := range decoded.Chunks {
+		decoded.Chunks[i] = p.withMetadata(chunk)
+	}
+	wanted := slices.DeleteFunc(slices.Clone(s.Schema().Fields()), func(f entry.Field) bool { return !p.want.Has(f.Name) })
+	return conform(decoded, rows.NewSchema(wanted...), s.fields != nil), nil
+}
+
+func (p *piece) withMetadata(chunk rows.Rows) rows.Rows {
+	for _, name := range p.source.metadata {
+		if !p.want.Has(name) {
+			continue
+		}
+		values, of := make([]entry.Value, chunk.Len()), metadata[name].of
+		for i := range values {
+			switch raw := of(&p.page.hits[chunk.Record(i)]); {
+			case raw == nil || raw[0] == 'n':
+			case raw[0] == '"':
+				values[i] = entry.Binary(entry.KindString, unquote(raw))
+			default: // the schema's type reads the number
+				values[i] = entry.Binary(entry.KindString, string(raw))
+			}
+		}
+		chunk = chunk.With(name, rows.ColumnOf(chunk.Arena(), values))
+	}
+	return chunk
+}
+
+// metadata describes the parts of a hit that can be columns.
+var metadata = map[string]struct {
+	typ    entry.Type
+	of     func(*hit) []byte
+	option string // of the body, without which hits lack it
+}{
+	"_id":      {entry.StringType, func(h *hit) []byte { return h.id }, ""},
+	"_index":   {entry.StringType, func(h *hit) []byte { return h.index }, ""},
+	"_routing": {entry.StringType, func(h *hit) []byte { return h.routing }, ""},
+	"_version": {entry.Int64Type, func(h *hit) []byte { return h.version }, "version"},
+	"_score":   {entry.Float64Type, func(h *hit) []byte { return h.score }, "track_scores"},
+}
+
+type pageOrigin rows.Place
+
+func (o pageOrigin) Place(int) rows.Place { return rows.Place(o) }

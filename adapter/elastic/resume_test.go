@@ -1,0 +1,272 @@
+package elastic_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rowmill/rowmill/adapter/elastic"
+	"github.com/rowmill/rowmill/adapter/sqlite"
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/batch/sqlrepo"
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/rows"
+)
+
+var errCrash = errors.New("crash")
+
+// A crash fails a flow once, at its nth row, and counts the rows after that.
+type crash struct {
+	at   int64
+	seen atomic.Int64
+}
+
+func (c *crash) once(r rows.Row) (rows.Row, error) {
+	if c.seen.Add(1) == c.at {
+		return r, errCrash
+	}
+	return r, nil
+}
+
+// interrupted runs a flow as a job until it crashes, and returns what runs it again.
+func interrupted(t *testing.T, f flow.Flow, options ...flow.Option) (restart func() (flow.Report, error)) {
+	t.Helper()
+	options = append(options, flow.Job(batch.InMemory(), "job", nil), flow.ChunkSize(4))
+	if _, err := f.Run(t.Context(), options...); !errors.Is(err, errCrash) {
+		t.Fatalf("got %v, want the crash", err)
+	}
+	return func() (flow.Report, error) { return f.Run(t.Context(), options...) }
+}
+
+func linesOf(t *testing.T, path string) []string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	must(t, err)
+	return strings.Fields(string(text))
+}
+
+func change(t *testing.T, index string, lines ...string) {
+	mustAsk(t, "POST", "/"+index+"/_bulk?refresh=true", strings.Join(lines, "\n")+"\n")
+}
+
+func TestPartitionsReadSlices(t *testing.T) {
+	t.Parallel()
+	want := numbered(0, 200)
+	indices := newIndex(t, 3, "", want[:120]...) + "," + newIndex(t, 2, "", want[120:]...)
+	inEachDialect(t, func(t *testing.T, dialect filter) {
+		for _, n := range []int{2, 7} {
+			p := newProxy(t, dialect)
+			search := elastic.Search(p, indices).Size(19)
+			equal(t, "documents", sorted(fetch(t, hits(search), flow.Partitions(n))), sorted(want))
+			if sent := p.sent("search")[0]; !strings.Contains(sent, fmt.Sprintf(`"max":%d`, n)) || len(p.sent("open")) != 1 {
+				t.Errorf("sent %s, want a slice of one snapshot", sent)
+			}
+			equal(t, "by a key", sorted(fetch(t, hits(search.UniqueKey("n")), flow.Partitions(n))), sorted(want))
+			equal(t, "in order", fetch(t, hits(search.Body(byNumber)), flow.Partitions(n)), want)
+		}
+	})
+}
+
+func TestNextPageIsFetchedMeanwhile(t *testing.T) {
+	t.Parallel()
+	asked := make(chan struct{})
+	p := newProxy(t, on("search", func(c call, next func(call) answer) answer {
+		close(asked)
+		return next(c)
+	}, 2))
+	waiting := hits(elastic.Search(p, newIndex(t, 1, "", numbered(0, 4)...)).Size(2)).Map(func(r rows.Row) (rows.Row, error) {
+		<-asked
+		return r, nil
+	})
+	equal(t, "documents", sorted(fetch(t, waiting, flow.Workers(1))), numbered(0, 4))
+}
+
+func TestIdleSnapshotIsKeptAlive(t *testing.T) {
+	t.Parallel()
+	touched := make(chan struct{})
+	once := sync.OnceFunc(func() { close(touched) })
+	p := newProxy(t, on("search", func(c call, next func(call) answer) answer {
+		defer once()
+		return next(c)
+	}))
+	source, err := elastic.Search(p, newIndex(t, 1, "")).KeepAlive(time.Second).Open(t.Context(), nil)
+	must(t, err)
+	<-touched
+	must(t, source.Close(t.Context()))
+	wantError(t, errors.New(p.sent("search")[0]), `"keep_alive":"1000ms"`, `"size":0`)
+}
+
+func TestRestartGoesOnInTheSameSnapshot(t *testing.T) {
+	t.Parallel()
+	var want []string
+	for n := range 30 {
+		want = append(want, fmt.Sprintf(`{"n":%d}`, 9007199254740993+n))
+	}
+	for _, body := range []string{"", byNumber} {
+		p, index, c := newProxy(t), newIndex(t, 3, "", want...), &crash{at: 16}
+		out := filepath.Join(t.TempDir(), "out.ndjson")
+		restart := interrupted(t, hits(elastic.Search(p, index).Body(body).Size(10)).Map(c.once).Load(loader.NDJSON(out)))
+		change(t, index, `{"delete":{"_id":"29"}}`, `{"index":{}}`, `{"n":-1}`)
+		c.at = 0
+		c.seen.Store(0)
+		report, err := restart()
+		must(t, err)
+		equal(t, "documents", sorted(linesOf(t, out)), want)
+		equal(t, "read in all, and by the restart", []int64{report.Counts.Read, c.seen.Load()}, []int64{30, 16})
+		equal(t, "snapshots", len(p.sent("open")), 1)
+	}
+}
+
+func TestExpiredSnapshot(t *testing.T) {
+	t.Parallel()
+	// The crash comes after 14 rows are saved. Then one of those goes, and one that is still to come.
+	changes := []string{`{"delete":{"_id":"11"}}`, `{"delete":{"_id":"20"}}`, `{"index":{}}`, `{"n":30}`}
+	run := func(t *testing.T, configure func(elastic.Searcher) elastic.Searcher, target func(*proxy) loader.Loader) (flow.Report, error) {
+		p, index := newProxy(t), newIndex(t, 3, "", numbered(0, 30)...)
+		search := configure(elastic.Search(p, index).Body(byNumber).Size(10))
+		restart := interrupted(t, hits(search).Map((&crash{at: 16}).once).Load(target(p)))
+		equal(t, "snapshots left for the restart", p.expire(t), 1)
+		change(t, index, changes...)
+		return restart()
+	}
+	plain := func(s elastic.Searcher) elastic.Searcher { return s }
+	now, goneOn := slices.Concat(numbered(0, 11), numbered(12, 20), numbered(21, 31)), slices.Concat(numbered(0, 20), numbered(21, 31))
+
+	t.Run("goes on by a key", func(t *testing.T) {
+		out := filepath.Join(t.TempDir(), "out.ndjson")
+		_, err := run(t, func(s elastic.Searcher) elastic.Searcher { return s.UniqueKey("n") }, func(*proxy) loader.Loader { return loader.NDJSON(out) })
+		must(t, err)
+		equal(t, "documents", linesOf(t, out), goneOn)
+	})
+	t.Run("starts a file over", func(t *testing.T) {
+		out := filepath.Join(t.TempDir(), "out.ndjson")
+		report, err := run(t, plain, func(*proxy) loader.Loader { return loader.NDJSON(out) })
+		must(t, err)
+		equal(t, "documents", linesOf(t, out), now)
+		equal(t, "read", report.Counts.Read, 29)
+	})
+	t.Run("writes an index again", func(t *testing.T) {
+		dest := indexName(t)
+		_, err := run(t, plain, func(p *proxy) loader.Loader { return elastic.BulkIndex(p, dest) })
+		must(t, err)
+		wantDocuments(t, dest, goneOn)
+	})
+	t.Run("starts a rebuild over", func(t *testing.T) {
+		dest := indexName(t)
+		_, err := run(t, plain, func(p *proxy) loader.Loader { return elastic.BulkIndex(p, dest).Rebuild() })
+		must(t, err)
+		wantDocuments(t, dest, now)
+		equal(t, "indices", len(indicesOf(t, dest+"*")), 1)
+	})
+	t.Run("fails where rows would come twice", func(t *testing.T) {
+		_, err := run(t, plain, func(*proxy) loader.Loader { return loader.NDJSONTo(new(strings.Builder)) })
+		wantError(t, err, "has expired", "UniqueKey", "would get rows twice")
+	})
+}
+
+func TestKeyDoesNotCarryOverToAnotherIndex(t *testing.T) {
+	t.Parallel()
+	p, index, out := newProxy(t), newIndex(t, 1, "", numbered(0, 20)...), filepath.Join(t.TempDir(), "out.ndjson")
+	restart := interrupted(t, hits(elastic.Search(p, index).UniqueKey("n").Size(5)).Map((&crash{at: 12}).once).Load(loader.NDJSON(out)))
+	mustAsk(t, "DELETE", "/"+index, "")
+	change(t, index, `{"index":{}}`, `{"n":1}`)
+	_, err := restart()
+	must(t, err)
+	equal(t, "documents", linesOf(t, out), numbered(1, 2))
+}
+
+func TestKeyThatIsNotUniqueFailsTheRun(t *testing.T) {
+	t.Parallel()
+	p := newProxy(t)
+	index := newIndex(t, 1, "", `{"k":1,"most":1}`, `{"k":2,"most":2}`, `{"k":2}`, `{"k":3,"most":3}`)
+	for _, size := range []int{2, 10} {
+		_, err := read(t, elastic.Search(p, index).UniqueKey("k").Size(size))
+		wantError(t, err, "is the UniqueKey unique")
+	}
+	_, err := read(t, elastic.Search(p, index).UniqueKey("most"))
+	wantError(t, err, "missing from 1 of the documents")
+
+	source, err := elastic.Search(p, index).UniqueKey("k").Size(2).Open(t.Context(), nil)
+	must(t, err)
+	cutter, err := source.Scan(t.Context(), extractor.Scan{})
+	must(t, err)
+	piece, err := cutter.Cut(t.Context(), extractor.Memory{})
+	must(t, errors.Join(err, cutter.Close()))
+	between, _ := extractor.Resume(piece, 1)
+	_, err = source.Scan(t.Context(), extractor.Scan{From: between})
+	wantError(t, err, "2 documents have the value 2")
+	must(t, source.Close(t.Context()))
+}
+
+func TestChangedSearchIsNotResumed(t *testing.T) {
+	t.Parallel()
+	search := elastic.Search(newProxy(t), newIndex(t, 1, ""))
+	source, err := search.Open(t.Context(), nil)
+	must(t, err)
+	state, err := source.(extractor.Resumable).State()
+	must(t, err)
+	_, err = search.Body(`{"query":{"match_none":{}}}`).Open(t.Context(), state)
+	wantError(t, err, "the search differs")
+	must(t, source.Close(t.Context()))
+}
+
+func TestRefreshShowsAcknowledgedWrites(t *testing.T) {
+	t.Parallel()
+	p, index := newProxy(t), newIndex(t, 1, "")
+	mustAsk(t, "POST", "/"+index+"/_bulk", "{\"index\":{}}\n{\"n\":0}\n")
+	wantOnce(t, elastic.Search(p, index), nil)
+	wantOnce(t, elastic.Search(p, index).Refresh(), numbered(0, 1))
+}
+
+const childVariable = "ROWMILL_TEST_CHILD" // the server, the index and a folder
+
+func inChildren(ctx context.Context) (*sqlrepo.Repository, batch.Job, error) {
+	setting := strings.SplitN(os.Getenv(childVariable), " ", 3)
+	es, err := elastic.Connect(ctx, setting[0])
+	if err != nil {
+		return nil, batch.Job{}, err
+	}
+	repo, err := sqlite.OpenRepository(ctx, filepath.Join(setting[2], "jobs.db"))
+	if err != nil {
+		return nil, batch.Job{}, err
+	}
+	job, err := hits(elastic.Search(es, setting[1]).Size(7)).
+		Map(func(r rows.Row) (rows.Row, error) { return r.With(entry.Int("pid", os.Getpid())), nil }).
+		Load(loader.NDJSON(filepath.Join(setting[2], "out.ndjson"))).
+		Job(flow.Job(repo, "job", nil), flow.Partitions(3), flow.Executor(batch.Processes(1)))
+	return repo, job, err
+}
+
+func serveChild(ctx context.Context, _ string) (batch.Repository, batch.Job, error) {
+	return inChildren(ctx)
+}
+
+func TestOtherProcessesJoinTheSnapshot(t *testing.T) {
+	p, dir := newProxy(t), t.TempDir()
+	t.Setenv(childVariable, fmt.Sprint(p, " ", newIndex(t, 3, "", numbered(0, 40)...), " ", dir))
+	t.Setenv("GORACE", "atexit_sleep_ms=0")
+	repo, job, err := inChildren(t.Context())
+	must(t, err)
+	_, err = job.Run(t.Context(), repo, nil)
+	must(t, errors.Join(err, repo.Close()))
+	var got []string
+	for _, line := range linesOf(t, filepath.Join(dir, "out.ndjson")) {
+		document, pid, _ := strings.Cut(line, `,"pid":`)
+		if got = append(got, document+"}"); pid == fmt.Sprint(os.Getpid(), "}") {
+			t.Fatal("the launcher read a document itself")
+		}
+	}
+	equal(t, "documents", sorted(got), sorted(numbered(0, 40)))
+	equal(t, "snapshots opened and closed", []int{len(p.sent("open")), len(p.sent("close"))}, []int{1, 1})
+}
