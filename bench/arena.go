@@ -35,6 +35,7 @@ type arena struct {
 	data, scratch          string
 	duckDB, python, runner string
 	postgres               testservice.PostgresServer // once a contest has needed it
+	search                 searchServer
 }
 
 func newArena(ctx context.Context, data string) (*arena, error) {
@@ -66,7 +67,7 @@ func (a *arena) close() (err error) {
 	if a.postgres.Stop != nil {
 		err = a.postgres.Stop()
 	}
-	return errors.Join(err, os.RemoveAll(a.scratch))
+	return errors.Join(err, a.search.close(), os.RemoveAll(a.scratch))
 }
 
 // hold runs the entrants turn about, and fails unless all of them write the same rows.

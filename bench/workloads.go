@@ -49,6 +49,7 @@ var workloads = append([]workload{
 	csvToFolders,
 	csvToPostgres,
 	postgresToCSV,
+	ndjsonToIndex, indexToNDJSON, indexToIndex,
 	parquetToNDJSON, csvToParquet, parquetJoin, parquetSort, parquetGroup,
 	{name: "map", from: csv, to: ndjson, output: withTotal, entrants: againstLoop("map")},
 	{name: "csv-to-structs", from: csv, to: csv, output: summary, entrants: againstLoop("read structs")},
