@@ -23,7 +23,8 @@ import (
 )
 
 var (
-	many    = flag.Int("partitions", 10_000, "partitions in the largest job; the others scale with it")
+	many    = flag.Int("partitions", 10_000, "partitions in the largest job; the other quick jobs scale with it")
+	pages   = flag.Int("pages", 10, "pages in each of the slow source's 24 partitions")
 	latency = flag.Duration("latency", 100*time.Millisecond, "how long the slow source takes to give a page")
 )
 

@@ -49,14 +49,14 @@ func (c cluster) dispatch(ctx context.Context) error {
 
 // checkpoints runs partitions that only commit.
 func (c cluster) checkpoints(ctx context.Context) error {
-	pages := max(*many/20, 1)
+	commits := max(*many/20, 1)
 	return c.withWorkers(ctx, 4, 4, func(c cluster) error {
-		if err := c.each(ctx, "a checkpoint", workload{quickJob, 1, pages}, pages); err != nil {
+		if err := c.each(ctx, "a checkpoint", workload{quickJob, 1, commits}, commits); err != nil {
 			return err
 		}
-		took, err := c.time(ctx, workload{quickJob, 16, pages})
+		took, err := c.time(ctx, workload{quickJob, 16, commits})
 		if err == nil {
-			row("checkpoints a second, from 16 partitions at once", "%.0f", float64(16*pages)/took.Seconds())
+			row("checkpoints a second, from 16 partitions at once", "%.0f", float64(16*commits)/took.Seconds())
 		}
 		return err
 	})
@@ -90,7 +90,7 @@ func (c cluster) manyPartitions(ctx context.Context) error {
 
 // slowSource runs a job that spends its time waiting, on workers of one slot.
 func (c cluster) slowSource(ctx context.Context) error {
-	w := workload{slowJob, 24, max(*many/1000, 1)}
+	w := workload{slowJob, 24, *pages}
 	var took [2]time.Duration
 	for i, workers := range []int{1, 4} {
 		err := c.withWorkers(ctx, workers, 1, func(c cluster) (err error) {
