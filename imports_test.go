@@ -35,6 +35,8 @@ var clients = map[string]string{
 	"github.com/elastic":    "adapter/elastic",
 	"github.com/jackc":      "adapter/postgres",
 	"github.com/parquet-go": "adapter/parquet",
+	"github.com/xuri":       "adapter/excel",
+	"github.com/hamba":      "adapter/avro",
 	"go.temporal.io":        "adapter/temporal",
 	"gocloud.dev":           "adapter/blob",
 	"modernc.org/sqlite":    "adapter/sqlite",

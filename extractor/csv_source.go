@@ -35,11 +35,16 @@ type csvSource struct {
 	*files
 	csvState
 	remarks csvread.Remarks
+	fixed   *fixedLayout // if the text is fixed-width, and is recoded as CSV block by block
 }
 
 // Open implements [Extractor].
 func (e CSVExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
-	s, err := &csvSource{}, e.err
+	return e.open(ctx, saved, nil)
+}
+
+func (e CSVExtractor) open(ctx context.Context, saved []byte, fixed *fixedLayout) (Source, error) {
+	s, err := &csvSource{fixed: fixed}, e.err
 	if saved != nil && err == nil {
 		s.csvState, err = csvStateFormat.Decode(saved)
 	}
@@ -82,8 +87,12 @@ func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
 		}
 		text = text[min(int(layout.Offset), len(text)):]
 		sample := layout.Frame(nil, text, eof)
+		whole := eof && sample.Size == len(text)
+		if s.fixed != nil {
+			sample, whole = s.fixed.sample(text, eof), eof
+		}
 		s.Table = s.Table.Widen(s.Table.Observe(nil, file, sample, rows.ColumnSet{}, math.MaxInt))
-		s.Settled, left = eof && sample.Size == len(text), left-len(text)
+		s.Settled, left = whole, left-len(text)
 	}
 	s.Table.EndSample()
 	return nil
@@ -115,12 +124,16 @@ func (s *csvSource) detectAll(ctx context.Context, o *csvread.Options) ([]*csvre
 }
 
 func (s *csvSource) detect(ctx context.Context, file int, o *csvread.Options) (*csvread.Header, error) {
+	detect := csvread.Detect
+	if s.fixed != nil {
+		detect = s.fixed.detect
+	}
 	for size := csvHeadSize; ; size *= 4 {
 		head, eof, err := s.headWithSlack(ctx, file, size)
 		if err != nil {
 			return nil, err
 		}
-		header, err := csvread.Detect(head, eof, o)
+		header, err := detect(head, eof, o)
 		if errors.Is(err, csvread.ErrShort) {
 			if size < max(s.maxRecord, csvSampleSize) {
 				continue
@@ -187,11 +200,19 @@ func (s *csvSource) Scan(_ context.Context, scan Scan) (Cutter, error) {
 }
 
 func (s *csvSource) Split(ctx context.Context, n int) ([][]byte, error) {
-	return s.split(ctx, &csvFramer{source: s}, n)
+	return s.split(ctx, s.framer(0, nil), n)
 }
 
 func (s *csvSource) scanBlocks(scan Scan, decode func(csvBlock) (Decoded, error)) (Cutter, error) {
-	return s.scan(&csvFramer{source: s, limit: scan.Limit, decode: decode}, scan)
+	return s.scan(s.framer(scan.Limit, decode), scan)
+}
+
+func (s *csvSource) framer(limit int64, decode func(csvBlock) (Decoded, error)) framer {
+	f := &csvFramer{source: s, limit: limit, decode: decode}
+	if s.fixed != nil {
+		return fixedFramer{f}
+	}
+	return f
 }
 
 // A csvBlock is a framed block, of which the scan needs the first limit records.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/jsonread"
 	"github.com/rowmill/rowmill/internal/stored"
 	"github.com/rowmill/rowmill/rows"
@@ -80,7 +81,7 @@ var jsonStateFormat = stored.Format[jsonState]{Name: "state of a JSON source", V
 // Open implements [Extractor].
 func (e JSONExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
 	pointer, err := jsonread.ParsePointer(e.pointer)
-	err = errors.Join(err, checkDeclared(e.schema))
+	err = errors.Join(err, cast.CheckSchema(e.schema))
 	if limit := e.input.maxRecord; limit < 0 || limit > maxJSONRecord {
 		err = fmt.Errorf("MaxRecordSize is %d, and must be from 1 to %d", limit, maxJSONRecord)
 	}

@@ -1,7 +1,6 @@
 package extractor
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/rowmill/rowmill/entry"
@@ -9,15 +8,6 @@ import (
 	"github.com/rowmill/rowmill/internal/format"
 	"github.com/rowmill/rowmill/rows"
 )
-
-func checkDeclared(declared rows.Schema) error {
-	for _, field := range declared.Fields() {
-		if err := cast.Check(entry.NullType, field.Type); err != nil {
-			return fmt.Errorf("column %q: %w", field.Name, err)
-		}
-	}
-	return nil
-}
 
 // Cast casts documents' values to their declared types, and fails the rows that do not fit.
 func (d Decoded) Cast(declared rows.Schema) Decoded {

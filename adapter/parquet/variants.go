@@ -56,23 +56,6 @@ func storable(t entry.Type) bool {
 		!slices.ContainsFunc(t.Fields, func(f entry.Field) bool { return !storable(f.Type) })
 }
 
-// commonType returns the one type that holds the values of c, whose parts may differ in type.
-func commonType(c *rows.Column) (t entry.Type, ok bool) {
-	if t, ok = c.Type, true; t.Kind == entry.KindAny {
-		t = entry.NullType
-	}
-	t.Fields = slices.Clone(t.Fields)
-	for k := 0; ok && k < len(c.Children); k++ {
-		var part entry.Type
-		if part, ok = commonType(&c.Children[k]); c.Type.Kind != entry.KindAny {
-			t.Fields[k].Type = part
-		} else if ok {
-			t, ok = cast.Common(t, part)
-		}
-	}
-	return t, ok
-}
-
 // splitVariants returns c as columns of storable types. A row is null in all of them but one at most.
 func splitVariants(a *rows.Arena, c rows.Column) (columns []rows.Column, err error) {
 	if columns = []rows.Column{c}; c.Type.Kind == entry.KindAny {
@@ -91,7 +74,7 @@ func splitVariants(a *rows.Arena, c rows.Column) (columns []rows.Column, err err
 		if storable(columns[k].Type) {
 			continue
 		}
-		t, ok := commonType(&columns[k])
+		t, ok := cast.CommonOf(&columns[k])
 		if !ok || !storable(t) {
 			t = entry.JSONType
 		}

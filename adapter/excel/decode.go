@@ -1,0 +1,227 @@
+package excel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/filescan"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// A reader scans one sheet.
+type reader struct {
+	*openSheet
+	from   *source
+	layout *layout
+	pass   *pass
+	merges []merge
+	wanted []wantedColumn
+	slots  []int // for each of the sheet's columns in the table, its index in wanted, or -1
+	idle   sync.Pool
+}
+
+type wantedColumn struct {
+	entry.Field
+	declared bool
+	admitted evidence
+}
+
+func (s *source) Scan(_ context.Context, scan extractor.Scan) (extractor.Cutter, error) {
+	var wanted []wantedColumn
+	slots := make([]int, len(s.Columns))
+	for k, c := range s.Columns {
+		if slots[k] = -1; scan.Columns.Has(c.Name) {
+			slots[k], wanted = len(wanted), append(wanted, wantedColumn{entry.Field{Name: c.Name, Type: c.typ()}, c.Declared != nil, c.Evidence.admitted()})
+		}
+	}
+	return s.Cutter(s.own(), scan, func(ctx context.Context, file int) (filescan.File, error) {
+		o, err := s.openSheet(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		r := &reader{openSheet: o, from: s, layout: &s.Layouts[file], wanted: wanted}
+		for _, k := range r.layout.Columns {
+			r.slots = append(r.slots, slots[k])
+		}
+		if r.merges, err = s.merges(ctx, o, r.layout); err == nil {
+			r.pass, err = o.start(len(r.slots))
+		}
+		if err != nil {
+			return nil, errors.Join(o.blame(err), o.Close())
+		}
+		return r, nil
+	})
+}
+
+func (r *reader) Close() error { return errors.Join(r.pass.Close(), r.openSheet.Close()) }
+
+func (r *reader) Next(memory extractor.Memory) (filescan.Piece, error) {
+	b, err := r.pass.cut(memory.Scratch)
+	if errors.Is(err, io.EOF) {
+		err = r.finish()
+	}
+	return filescan.Piece{Start: b.offset, Decode: func() (extractor.Decoded, error) { return r.decode(memory.Chunks, b) }}, r.blame(err)
+}
+
+// finish reads what follows the rows, up to the checksum.
+func (r *reader) finish() error {
+	merged, err := r.pass.enter("mergeCells", "mergeCell")
+	if merged && !r.from.options.fillMerged {
+		r.from.note(r.openSheet, "merged cells have their value in the first and are null in the rest; to repeat it, use FillMerged")
+	}
+	if err == nil {
+		_, err = io.Copy(io.Discard, r.pass.in)
+	}
+	if err == nil {
+		err = io.EOF
+	}
+	return err
+}
+
+type origin struct {
+	source  string
+	numbers []int32
+}
+
+func (o *origin) Place(record int) rows.Place {
+	return rows.Place{Source: o.source, Line: int64(o.numbers[record]), Key: strconv.Itoa(int(o.numbers[record]))}
+}
+
+func (r *reader) decode(a *rows.Arena, b block) (extractor.Decoded, error) {
+	g, _ := r.idle.Get().(*grid)
+	if g == nil {
+		g = &grid{book: r.workbook}
+	}
+	defer r.idle.Put(g)
+	err := r.blame(g.parse(b.data, b.before, r.layout.First))
+	g.fill(r.merges, r.layout)
+	if g.formulas && r.stale {
+		r.from.note(r.openSheet, "the workbook asks for its formulas to be worked out when it is opened, so their saved results may be placeholders")
+	}
+	place, faults := &origin{r.source, slices.Clone(g.numbers)}, filescan.Faults{}
+	if misfit := r.sift(g, faults); misfit != nil {
+		misfit.Place = place.Place(len(g.numbers))
+		err = misfit
+	}
+	names, columns := r.columns(a, g, faults)
+	return faults.Divide(rows.New(a, len(g.numbers), names, columns).WithOrigin(place, 0)), err
+}
+
+// sift keeps the cells that give a wanted column a value, and numbers their columns from the table's
+// first. It ends the grid before a cell that does not fit a guessed type, and returns that.
+func (r *reader) sift(g *grid, faults filescan.Faults) *rows.ValueError {
+	kept := g.cells[:0]
+	defer func() { g.cells = kept }()
+	for _, c := range g.cells {
+		k := int(c.column) - r.layout.Left
+		if k < 0 || k >= len(r.slots) {
+			if text := g.spelling(&c); len(text) > 0 || c.kind == isUncached {
+				err := fmt.Errorf("cell %s lies outside the table; give its column a heading or, if the header was misjudged, use Skip", g.name(&c))
+				faults.Add(int(c.row), "", &rows.ValueError{Text: string(text), Err: err})
+			}
+			continue
+		} else if r.slots[k] < 0 {
+			continue
+		}
+		w := &r.wanted[r.slots[k]]
+		switch {
+		case !w.declared && w.admitted&(1<<c.kind) == 0:
+			kept = slices.DeleteFunc(kept, func(other cell) bool { return other.row == c.row })
+			g.numbers = g.numbers[:c.row]
+			return &rows.ValueError{Column: w.Name, Text: string(g.spelling(&c)), Err: extractor.ErrMisfit}
+		case c.kind < isNullWord, c.kind == isNullWord && w.Type.Kind == entry.KindString:
+		case c.kind == isNullWord, c.kind == isError && r.from.options.errorsAsNull:
+			continue
+		case c.kind == isUncached:
+			faults.Add(int(c.row), w.Name, fmt.Errorf("the formula in cell %s has no saved result; open the workbook in a spreadsheet and save it", g.name(&c)))
+			continue
+		case !w.declared || w.Type.Kind != entry.KindString:
+			err := fmt.Errorf("cell %s holds an error; to read it as null use ErrorsAsNull, or declare the column as text", g.name(&c))
+			faults.Add(int(c.row), w.Name, &rows.ValueError{Text: string(g.text(&c)), Err: err})
+			continue
+		}
+		if c.column = int16(k); w.Type.Kind == entry.KindString && !c.kind.hasText() {
+			c.kind, c.bits = isText, g.texts.add(g.spelling(&c))
+		}
+		kept = append(kept, c)
+	}
+	return nil
+}
+
+func (g *grid) name(c *cell) string {
+	return letters(int(c.column)) + strconv.Itoa(int(g.numbers[c.row]))
+}
+
+// columns builds the wanted columns from the sifted cells.
+func (r *reader) columns(a *rows.Arena, g *grid, faults filescan.Faults) ([]string, []rows.Column) {
+	n := len(g.numbers)
+	names, columns := make([]string, len(r.wanted)), make([]rows.Column, len(r.wanted))
+	loose := make([][]entry.Value, len(r.wanted)) // of the columns that are cast to a declared type
+	for slot, w := range r.wanted {
+		names[slot], columns[slot] = w.Name, rows.NullColumn(a, w.Type, n)
+		if w.declared && w.Type.Kind != entry.KindString {
+			loose[slot] = make([]entry.Value, n)
+		} else if w.Type.Kind == entry.KindBool {
+			columns[slot].Data = rows.NewBitmap(a, n, false) // a null column's is its Valid
+		}
+	}
+	for i := range g.cells {
+		c := &g.cells[i]
+		if slot := r.slots[c.column]; loose[slot] != nil {
+			loose[slot][c.row] = g.valueOf(c)
+		} else {
+			g.store(&columns[slot], c)
+		}
+	}
+	for slot := range columns {
+		switch c := &columns[slot]; {
+		case loose[slot] != nil:
+			*c = cast.Column(a, new(rows.ColumnOf(a, loose[slot])), c.Type, faults.Fail(names[slot]))
+			continue
+		case c.Type.Kind == entry.KindString:
+			for i := range n {
+				c.Offsets[i+1] += c.Offsets[i]
+			}
+			c.Data = rows.Alloc[byte](a, int(c.Offsets[n]))
+		}
+		if c := &columns[slot]; c.Valid != nil && c.Valid.Count(n) == n {
+			c.Valid = nil
+		}
+	}
+	for i := range g.cells {
+		if c := &g.cells[i]; c.kind.hasText() && loose[r.slots[c.column]] == nil {
+			to := &columns[r.slots[c.column]]
+			copy(to.Data[to.Offsets[c.row]:], g.text(c))
+		}
+	}
+	return names, columns
+}
+
+// store puts a cell in a column that admits it. Of a text it stores only the length.
+func (g *grid) store(to *rows.Column, c *cell) {
+	row, bits := int(c.row), c.bits
+	to.Valid.Set(row)
+	switch kind := to.Type.Kind; {
+	case kind == entry.KindString:
+		to.Offsets[row+1] = int32(len(g.text(c)))
+	case kind == entry.KindBool:
+		to.Data[row>>3] |= byte(bits) << (row & 7)
+	case kind == entry.KindDate:
+		rows.Values[int32](to)[row] = int32(bits)
+	case kind == entry.KindFloat64 && c.kind == isInt:
+		rows.Values[uint64](to)[row] = math.Float64bits(float64(int64(bits)))
+	case c.kind == isDate:
+		rows.Values[int64](to)[row] = int64(bits) * dayMicros
+	default:
+		rows.Values[uint64](to)[row] = bits
+	}
+}

@@ -1,0 +1,128 @@
+package excel
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/rowmill/rowmill/internal/xmlscan"
+	"github.com/rowmill/rowmill/rows"
+)
+
+const (
+	blockSize = 512 << 10
+	maxItem   = 64 << 20 // bytes of XML in one row or text
+)
+
+var errMalformed = errors.New("the workbook is damaged: its XML is malformed")
+
+// A list reads the items of a long element, such as the rows of a sheet, in blocks of whole items.
+type list struct {
+	in    io.Reader
+	eof   bool
+	carry []byte // read, and not yet handed out
+	// opening starts each item, and closing follows the last. Both are nil outside a list.
+	opening, closing []byte
+}
+
+// fill moves what is carried to new memory, and reads until that has size bytes.
+func (l *list) fill(a *rows.Arena, size int) ([]byte, error) {
+	if size > maxItem {
+		return nil, fmt.Errorf("one row or text takes more than the limit of %d MiB", maxItem>>20)
+	}
+	data := append(rows.Alloc[byte](a, max(size, len(l.carry)))[:0], l.carry...)
+	for len(data) < size && !l.eof {
+		n, err := l.in.Read(data[len(data):size])
+		if data, l.eof = data[:len(data)+n], err == io.EOF; err != nil && !l.eof { //nolint:errorlint // as io.Reader has it
+			return nil, err
+		}
+	}
+	return data, nil
+}
+
+// enter reads on to the element of a name, and reports whether there is one. If not, it has read everything.
+func (l *list) enter(name, item string) (_ bool, err error) {
+	for {
+		s := xmlscan.Scanner{Data: l.carry}
+		for kind := s.Next(); kind != xmlscan.None; kind = s.Next() {
+			if local := xmlscan.Local(s.Name); kind == xmlscan.Start && string(local) == name {
+				if l.carry = l.carry[s.At:]; !s.Empty {
+					l.opening, l.closing = fmt.Appendf(nil, "<%s%s", s.Name[:len(s.Name)-len(local)], item), fmt.Appendf(nil, "</%s", s.Name)
+				}
+				return true, nil
+			}
+		}
+		if l.carry = l.carry[s.At:]; s.Err != nil {
+			return false, errMalformed
+		} else if l.eof {
+			return false, nil
+		}
+		if l.carry, err = l.fill(nil, 2*len(l.carry)+16<<10); err != nil {
+			return false, err
+		}
+	}
+}
+
+// next returns whole items of about size bytes, or io.EOF after the last.
+func (l *list) next(a *rows.Arena, size int) ([]byte, error) {
+	for ; l.closing != nil; size *= 2 {
+		data, err := l.fill(a, size)
+		if err != nil {
+			return nil, err
+		}
+		cut := l.lastItem(data[:min(size, len(data))])
+		if end := bytes.Index(data[cut:min(size, len(data))], l.closing); end >= 0 {
+			cut, l.opening, l.closing = cut+end, nil, nil
+		} else if l.eof && len(data) < size {
+			return nil, errMalformed
+		}
+		if l.carry = append(l.carry[:0], data[cut:]...); cut > 0 {
+			return data[:cut], nil
+		}
+	}
+	return nil, io.EOF
+}
+
+// lastItem returns where the last item starts, or 0.
+func (l *list) lastItem(data []byte) int {
+	for end := len(data) - 1; end > 0; {
+		at := bytes.LastIndex(data[:end], l.opening)
+		if at < 0 || isTagEnd(data[at+len(l.opening)]) {
+			return max(at, 0)
+		}
+		end = at
+	}
+	return 0
+}
+
+func isTagEnd(c byte) bool { return c <= ' ' || c == '>' || c == '/' }
+
+// each shows every start tag of a name among the items.
+func (l *list) each(name string, visit func(*xmlscan.Scanner) error) error {
+	var arena rows.Arena
+	for {
+		arena.Reset()
+		data, err := l.next(&arena, blockSize)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		s := xmlscan.Scanner{Data: data}
+		for kind := s.Next(); kind != xmlscan.None && err == nil; kind = s.Next() {
+			if kind == xmlscan.Start && string(xmlscan.Local(s.Name)) == name {
+				err = visit(&s)
+			}
+		}
+		if err = cmp.Or(err, checkEnd(&s)); err != nil {
+			return err
+		}
+	}
+}
+
+func checkEnd(s *xmlscan.Scanner) error {
+	if !xmlscan.IsSpace(s.Data[s.At:]) {
+		return errMalformed
+	}
+	return nil
+}

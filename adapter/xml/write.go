@@ -1,0 +1,138 @@
+package xml
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/blockfile"
+	"github.com/rowmill/rowmill/internal/xmlscan"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/storage"
+)
+
+// A Loader writes a document with an element for each row, and a child of that for each column.
+//
+// A column whose name starts with @ is an attribute, a list repeats its element, and a null has
+// xsi:nil. A row that holds a character that XML cannot, such as U+0000, fails.
+type Loader struct {
+	files  loader.Files
+	format fileFormat
+}
+
+// Write writes a file that appears whole or not at all. A path that ends in .gz or .zst is compressed.
+func Write(path string) Loader {
+	return Loader{loader.FilesAt(path), fileFormat{root: "rows", row: "row", scope: scope{{"xsi", instanceURI}}}}
+}
+
+// Elements names the root and each row's element. The defaults are rows and row.
+func (l Loader) Elements(root, row string) Loader {
+	l.format.root, l.format.row = root, row
+	return l
+}
+
+// Namespace binds a prefix for the whole document. The empty prefix sets the default namespace.
+func (l Loader) Namespace(prefix, uri string) Loader {
+	others := slices.DeleteFunc(slices.Clone(l.format.scope), func(b binding) bool { return b.prefix == prefix })
+	l.format.scope = append(others, binding{prefix, uri})
+	return l
+}
+
+// Store sets where the path is. The default is [storage.Local].
+func (l Loader) Store(s storage.Store) Loader {
+	l.files.Store = s
+	return l
+}
+
+// PartitionBy makes the path a folder, with a level of key=value folders for each of these columns.
+func (l Loader) PartitionBy(columns ...string) Loader {
+	l.files.PartitionBy = slices.Clone(columns)
+	return l
+}
+
+// MaxRows makes the path a folder, of files that have at most n rows each.
+func (l Loader) MaxRows(n int64) Loader {
+	l.files.MaxRows = n
+	return l
+}
+
+// MaxBytes makes the path a folder, of files that have up to about n bytes each.
+func (l Loader) MaxBytes(n int64) Loader {
+	l.files.MaxBytes = n
+	return l
+}
+
+// Append makes the path a folder, and adds files to those that are there.
+func (l Loader) Append() Loader {
+	l.files.Mode = loader.Append
+	return l
+}
+
+// FailIfExists fails the run, with an fs.ErrExist, if the file exists or the folder has files.
+func (l Loader) FailIfExists() Loader {
+	l.files.Mode = loader.FailIfExists
+	return l
+}
+
+// Traits implements [loader.Loader].
+func (l Loader) Traits() loader.Traits { return l.files.Traits() }
+
+func (l Loader) String() string { return "XML(" + l.files.String() + ")" }
+
+// Prepare implements [loader.Loader].
+func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target, error) {
+	f := l.format
+	for _, name := range []string{f.root, f.row} {
+		if name == "" || f.scope.escapeName(name) != name {
+			return nil, fmt.Errorf("%q cannot name an element; if it has a prefix, bind that with Namespace", name)
+		}
+	}
+	if _, err := f.head(); err != nil {
+		return nil, err
+	}
+	return l.files.Prepare(ctx, setup, blockfile.File(".xml", f))
+}
+
+type fileFormat struct {
+	root, row string
+	scope     scope
+}
+
+type none = struct{}
+
+func (f fileFormat) String() string {
+	return fmt.Sprintf("XML (rows %s, namespaces %q)", f.row, f.scope)
+}
+func (fileFormat) Needs() (columns, types bool)     { return false, false }
+func (fileFormat) Check([]entry.Field, int64) error { return nil }
+func (fileFormat) Join(none, none) none             { return none{} }
+
+func (f fileFormat) head() (out []byte, err error) {
+	out = []byte(`<?xml version="1.0" encoding="UTF-8"?>` + "\n<" + f.root)
+	for _, b := range f.scope {
+		if out = append(out, " xmlns"...); b.prefix != "" {
+			out = append(out, ":"+b.prefix...)
+		}
+		if out, err = xmlscan.AppendEscaped(append(out, `="`...), b.uri, xmlscan.Start); err != nil || b.uri == "" || scope(nil).escapeName(b.prefix) != b.prefix {
+			return nil, fmt.Errorf("the Namespace %q cannot have the prefix %q", b.uri, b.prefix)
+		}
+		out = append(out, '"')
+	}
+	return append(out, ">\n"...), nil
+}
+
+func (f fileFormat) Wrap(w io.Writer, _ []entry.Field, _ blockfile.Total[none], blocks func(io.Writer) error) error {
+	head, err := f.head()
+	if err == nil {
+		_, err = w.Write(head)
+	}
+	if err == nil {
+		err = blocks(w)
+	}
+	if err == nil {
+		_, err = io.WriteString(w, "</"+f.root+">\n")
+	}
+	return err
+}

@@ -1,0 +1,56 @@
+package extractor
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/rowmill/rowmill/internal/csvread"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// wholeLines returns the frame of the lines at the front of some text. A line ends with LF, CRLF or CR.
+func wholeLines(text []byte, eof bool) frame {
+	size := len(text)
+	if !eof { // an LF may follow a last CR
+		size = bytes.LastIndexAny(bytes.TrimSuffix(text, []byte("\r")), "\r\n") + 1
+	}
+	return frame{size: size, lines: csvread.CountLines(text[:size])}
+}
+
+// lines are the records of a block that has one a line.
+type lines struct {
+	block
+	found []line
+}
+
+type line struct{ from, to, skipped int32 }
+
+// splitLines takes a block of whole lines apart.
+func splitLines(b block, count int64, keepEmpty bool, a *rows.Arena) *lines {
+	l := &lines{b, rows.Alloc[line](a, int(count)+1)[:0]}
+	text, returns := b.data, bytes.IndexByte(b.data, '\r') >= 0
+	for from, skipped := 0, int32(0); from < len(text); skipped++ {
+		to := from
+		if returns {
+			for to < len(text) && text[to] != '\n' && text[to] != '\r' {
+				to++
+			}
+		} else if to += bytes.IndexByte(text[from:], '\n'); to < from {
+			to = len(text)
+		}
+		if to > from || keepEmpty {
+			l.found = append(l.found, line{int32(from), int32(to), skipped})
+		}
+		if from = to + 1; from < len(text) && text[to] == '\r' && text[from] == '\n' {
+			from++
+		}
+	}
+	return l
+}
+
+func (l *lines) at(record int) []byte { return l.data[l.found[record].from:l.found[record].to] }
+
+func (l *lines) Place(record int) rows.Place {
+	found := l.found[record]
+	return rows.Place{Source: l.source, Line: l.Line + int64(found.skipped), Key: strconv.FormatInt(l.Offset+int64(found.from), 10), Raw: string(l.at(record))}
+}

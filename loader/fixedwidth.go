@@ -1,0 +1,198 @@
+package loader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/format"
+	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/storage"
+)
+
+// A FixedWidthLoader writes lines in which each column takes a set number of characters.
+//
+// Numbers stand at the right of their fields, and all else at the left. A null is blank, and so is
+// the empty string. A value fails its row if it is too long, has a line break, or has a space at
+// either end, which could not be told from the padding.
+type FixedWidthLoader struct {
+	to     destination
+	syntax fixedSyntax
+}
+
+// FixedWidth writes a file that appears whole or not at all. Give it every column of the rows,
+// from left to right, with [FixedWidthLoader.Column]. A path that ends in .gz or .zst is compressed.
+func FixedWidth(path string) FixedWidthLoader { return FixedWidthLoader{to: toFile(path)} }
+
+// FixedWidthTo writes fixed-width lines to w as they come. It neither flushes nor closes w.
+func FixedWidthTo(w io.Writer) FixedWidthLoader { return FixedWidthLoader{to: toStream(w)} }
+
+// Column adds a column that is width characters wide.
+func (l FixedWidthLoader) Column(name string, width int) FixedWidthLoader {
+	l.syntax.fields = append(slices.Clip(l.syntax.fields), fixedField{name: name, width: width})
+	return l
+}
+
+// Gap adds width spaces.
+func (l FixedWidthLoader) Gap(width int) FixedWidthLoader {
+	l.syntax.fields = append(slices.Clip(l.syntax.fields), fixedField{width: width, gap: true})
+	return l
+}
+
+// CRLF ends lines with a carriage return and a line feed.
+func (l FixedWidthLoader) CRLF() FixedWidthLoader {
+	l.syntax.crlf = true
+	return l
+}
+
+// Store sets where the path is. The default is [storage.Local].
+func (l FixedWidthLoader) Store(s storage.Store) FixedWidthLoader {
+	l.to.Store = s
+	return l
+}
+
+// PartitionBy makes the path a folder, with a level of key=value folders for each of these columns.
+func (l FixedWidthLoader) PartitionBy(columns ...string) FixedWidthLoader {
+	l.to.PartitionBy = slices.Clone(columns)
+	return l
+}
+
+// MaxRows makes the path a folder, of files that have at most n rows each.
+func (l FixedWidthLoader) MaxRows(n int64) FixedWidthLoader {
+	l.to.MaxRows = n
+	return l
+}
+
+// MaxBytes makes the path a folder, of files that have up to about n bytes each.
+func (l FixedWidthLoader) MaxBytes(n int64) FixedWidthLoader {
+	l.to.MaxBytes = n
+	return l
+}
+
+// Append adds the rows to those that are there.
+func (l FixedWidthLoader) Append() FixedWidthLoader {
+	l.to.Mode = Append
+	return l
+}
+
+// FailIfExists fails the run, with an fs.ErrExist, if the file exists or the folder has files.
+func (l FixedWidthLoader) FailIfExists() FixedWidthLoader {
+	l.to.Mode = FailIfExists
+	return l
+}
+
+func (l FixedWidthLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
+	const widest = 1 << 20
+	if len(l.syntax.fields) == 0 {
+		return nil, errors.New("there are no columns; add each with Column")
+	}
+	for _, f := range l.syntax.fields {
+		if f.width < 1 || f.width > widest {
+			return nil, fmt.Errorf("a width is %d, and must be from 1 to %d", f.width, widest)
+		} else if !f.gap && slices.Contains(l.to.PartitionBy, f.name) {
+			return nil, fmt.Errorf("column %q goes into the folders' names, so it cannot have a field as well", f.name)
+		} else if _, err := setup.Schema.Type(f.name); err != nil && !f.gap {
+			return nil, err
+		}
+	}
+	for _, name := range setup.Schema.Names() {
+		if !setup.Schema.IsOpen() && !l.syntax.has(name) && !slices.Contains(l.to.PartitionBy, name) {
+			return nil, &rows.ValueError{Column: name, Err: errNoField}
+		}
+	}
+	return l.to.prepare(ctx, l.syntax, setup)
+}
+
+func (l FixedWidthLoader) Traits() Traits { return l.to.traits() }
+func (l FixedWidthLoader) String() string { return l.to.describe("FixedWidth") }
+
+var errNoField = errors.New("it has no field; give it one with Column, or leave it out with Drop")
+
+type fixedField struct {
+	name  string
+	width int
+	gap   bool
+}
+
+type fixedSyntax struct {
+	plainLines
+	fields []fixedField
+}
+
+func (s fixedSyntax) String() string {
+	return fmt.Sprintf("fixed-width (%v, CRLF %t)", s.fields, s.crlf)
+}
+
+func (s fixedSyntax) has(name string) bool {
+	return slices.ContainsFunc(s.fields, func(f fixedField) bool { return !f.gap && f.name == name })
+}
+
+func (s fixedSyntax) encode(chunk rows.Rows, _ rows.Schema, scratch *rows.Arena, fail rows.Fail) (out []byte, written int) {
+	values, texts := make([]rows.Column, len(s.fields)), make([]rows.Column, len(s.fields))
+	var spaces []byte
+	width := len(s.lineEnd())
+	for k, f := range s.fields {
+		if values[k] = chunk.ColumnOrNull(f.name); f.gap {
+			values[k] = rows.Column{Len: chunk.Len()}
+		}
+		texts[k], width = format.Text(scratch, &values[k]), width+f.width
+		spaces = append(spaces, slices.Repeat([]byte(" "), max(f.width-len(spaces), 0))...)
+	}
+	names, shapes := chunk.Schema().Names(), chunk.Shapes()
+	unplaced := make([]int, len(shapes.Lists))
+	for i, keys := range shapes.Lists {
+		unplaced[i] = slices.IndexFunc(keys, func(k int32) bool { return !s.has(names[k]) })
+	}
+	out = rows.Alloc[byte](scratch, chunk.Len()*width+chunk.Size()/8)[:0]
+	for row := range chunk.Len() {
+		var failure *rows.ValueError
+		if shape := shapes.At(row); unplaced[shape] >= 0 {
+			failure = &rows.ValueError{Column: names[shapes.Lists[shape][unplaced[shape]]], Err: errNoField}
+		}
+		start := len(out)
+		for k := 0; k < len(s.fields) && failure == nil; k++ {
+			var text string
+			if !texts[k].IsNull(row) {
+				text = texts[k].Text(row)
+			}
+			switch padding, err := s.fields[k].padding(text); {
+			case err != nil:
+				failure = &rows.ValueError{Column: s.fields[k].name, Text: text, Err: err}
+			case values[k].Type.Kind.IsNumber() || values[k].Type.Kind == entry.KindAny && values[k].Value(row).Kind().IsNumber():
+				out = append(append(out, spaces[:padding]...), text...)
+			default:
+				out = append(append(out, text...), spaces[:padding]...)
+			}
+		}
+		if failure != nil {
+			out = out[:start]
+			fail(row, failure)
+		} else {
+			out, written = append(out, s.lineEnd()...), written+1
+		}
+	}
+	return out, written
+}
+
+// padding returns how many spaces fill the field beside a value.
+func (f *fixedField) padding(text string) (int, error) {
+	count := 0
+	for i := range len(text) {
+		if c := text[i]; c == '\n' || c == '\r' {
+			return 0, errLineBreak
+		} else if utf8.RuneStart(c) {
+			count++
+		}
+	}
+	switch {
+	case count > f.width:
+		return 0, fmt.Errorf("has %d characters, and its field holds %d", count, f.width)
+	case count > 0 && (text[0] == ' ' || text[len(text)-1] == ' '):
+		return 0, errors.New("a space at either end could not be told from the padding; use Trim")
+	}
+	return f.width - count, nil
+}
