@@ -60,7 +60,7 @@ func (w *folderWriter) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fa
 		return fail(row, err)
 	}
 	if w.trial != nil {
-		if _, err := w.trial.Encode(chunk, scratch, drop); err != nil {
+		if _, err := w.trial.Encode(chunk.Keep(func(name string) bool { return !slices.Contains(w.keys, name) }), scratch, drop); err != nil {
 			return nil, err
 		}
 	}

@@ -158,8 +158,8 @@ func TestEveryTypeReadsBackTheSame(t *testing.T) {
 
 func TestFilesOfAnotherWriter(t *testing.T) {
 	type item struct {
-		ID   int64    `avro:"id"`
-		Tags []string `avro:"tags"`
+		ID   int64    `avro:"id" rowmill:"id"`
+		Tags []string `avro:"tags" rowmill:"tags"`
 	}
 	const schema = `{"type":"record","name":"i","fields":[{"name":"id","type":"long"},{"name":"tags","type":{"type":"array","items":"string"}}]}`
 	for _, codec := range []ocf.CodecName{ocf.Null, ocf.Deflate, ocf.Snappy, ocf.ZStandard} {
