@@ -37,6 +37,7 @@ type victim struct {
 	Parquet                 string // with none, it loads a table
 	Partitions              int
 	ByKey                   bool
+	Sync                    string // if set, one of the incremental flows
 	Message                 int64
 	strike                  func()
 }
@@ -60,6 +61,10 @@ func (v victim) run() (report flow.Report, messages int64, err error) {
 	repo, err := postgres.OpenRepository(context.Background(), state)
 	if err != nil {
 		return report, 0, err
+	}
+	if v.Sync != "" {
+		report, err = syncFlow(pool, repo, v.Sync).Run(context.Background(), flow.Partitions(v.Partitions))
+		return report, sent.Load(), errors.Join(err, repo.Close())
 	}
 	var source extractor.Extractor = postgres.Read(pool, "source")
 	if v.ByKey {
@@ -180,22 +185,27 @@ func TestJobLoadsEachRowOnceThoughTheServerCrashes(t *testing.T) {
 	apart.RepositoryURL = testservice.Postgres(t)
 	for name, v := range map[string]victim{"to table": all["CSV to table in parts"], "to Parquet": all["table to Parquet by key"], "repository apart": apart} {
 		t.Run(name, func(t *testing.T) {
-			endure(t, server.URL, v, moments(3), func(v victim, message int64) bool {
-				var crashing sync.Mutex
-				var restartErr error
-				crashed := false
-				v.Message, v.strike = message, func() {
-					crashing.Lock()
-					defer crashing.Unlock()
-					crashed, restartErr = true, server.Restart()
-				}
-				_, _, _ = v.run() // it fails, unless it had no connection to lose
-				crashing.Lock()
-				defer crashing.Unlock()
-				expect.Is(t, restartErr, nil)
-				return crashed
-			})
+			endure(t, server.URL, v, moments(3), crashing(t, server))
 		})
+	}
+}
+
+// crashing returns a strike that crashes the server.
+func crashing(t *testing.T, server testservice.PostgresServer) func(victim, int64) bool {
+	return func(v victim, message int64) bool {
+		var restarting sync.Mutex
+		var restartErr error
+		crashed := false
+		v.Message, v.strike = message, func() {
+			restarting.Lock()
+			defer restarting.Unlock()
+			crashed, restartErr = true, server.Restart()
+		}
+		_, _, _ = v.run() // it fails, unless it had no connection to lose
+		restarting.Lock()
+		defer restarting.Unlock()
+		expect.Is(t, restartErr, nil)
+		return crashed
 	}
 }
 

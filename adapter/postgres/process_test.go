@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -22,6 +23,9 @@ const urlVariable, schemaVariable = "ROWMILL_TEST_URL", "ROWMILL_TEST_SCHEMA"
 // copyInChildren returns a job that a test and its child processes build alike. Each child moves
 // the source's rows, and the one that reaches id 900 dies if table "die" has a row to take.
 func copyInChildren(ctx context.Context, pool *pgxpool.Pool, repo batch.Repository, name string) (batch.Job, error) {
+	if kind, ok := strings.CutPrefix(name, "sync "); ok {
+		return syncFlow(pool, repo, kind).Job(inChildren...)
+	}
 	source := map[string]extractor.Extractor{
 		"pages": postgres.Read(pool, "source"), "keys": postgres.Read(pool, "source").ByKey(), "query": postgres.Query(pool, "TABLE source"),
 	}[name]
