@@ -12,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/bench/dataset"
 	"github.com/rowmill/rowmill/bench/job"
 	"github.com/rowmill/rowmill/internal/testservice"
+	"github.com/rowmill/rowmill/storage"
 )
 
 const runnerPackage = "github.com/rowmill/rowmill/bench/runner"
@@ -155,8 +156,9 @@ func (a *arena) time(ctx context.Context, e entrant, j job.Job, needs int64) (re
 	}
 	timing, err := job.ParseTiming(printed)
 	r := result{Timing: timing, peakMemory: job.PeakMemory(cmd.ProcessState)}
-	if written, err := os.Stat(j.Output); err == nil { // a load into a server writes no file
-		r.outputSize = written.Size()
+	written, _ := storage.Local().List(ctx, j.Output) // a load into a server writes no file
+	for _, file := range written {
+		r.outputSize += file.Size
 	}
 	return r, err
 }

@@ -121,7 +121,7 @@ func merge(ctx context.Context, staging *storage.Staging, runs []run, visit Visi
 func visitLabel(ctx context.Context, label string, cursors []*cursor, visit Visit) error {
 	var held pile
 	pass := func() error {
-		chunk, err := held.take()
+		chunk, err := held.take(nil)
 		if err = errors.Join(err, context.Cause(ctx)); err != nil {
 			return err
 		}

@@ -38,10 +38,10 @@ func (p *pile) add(chunk rows.Rows) {
 }
 
 // take returns the rows, and empties the pile.
-func (p *pile) take() (rows.Rows, error) {
+func (p *pile) take(a *rows.Arena) (rows.Rows, error) {
 	chunks := p.chunks
 	if *p = (pile{}); len(chunks) == 1 {
 		return chunks[0], nil
 	}
-	return rows.Concat(chunks...)
+	return rows.ConcatIn(a, chunks)
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/frame"
@@ -30,19 +31,26 @@ type Staged struct {
 
 // A Writer stages labelled rows. After an error it fails for good.
 type Writer struct {
-	pages, starts *storage.Appender
-	memory        int
-	last          *string // the label that the run in hand has come to, or nil before the first
-	err           error
+	memory  int
+	held    labelled
+	staging sync.WaitGroup // of the rows that were held before, which has the fields below meanwhile
 
-	held   pile
-	ids    map[string]int32 // of the held rows' labels
-	labels []int32          // by held row
+	pages, starts *storage.Appender
+	last          *string // the label that the run in hand has come to, or nil before the first
+	whole, page   rows.Arena
+	err           error
+}
+
+// labelled is rows in memory.
+type labelled struct {
+	pile
+	ids map[string]int32 // by label
+	of  []int32          // by row
 }
 
 // Open goes on after from, and holds about memory bytes.
 func Open(ctx context.Context, staging *storage.Staging, from Staged, memory int) (w *Writer, err error) {
-	w = &Writer{memory: memory, ids: map[string]int32{}}
+	w = &Writer{memory: memory}
 	if w.pages, err = staging.Append(ctx, from.Pages); err != nil {
 		return nil, err
 	}
@@ -54,57 +62,66 @@ func Open(ctx context.Context, staging *storage.Staging, from Staged, memory int
 
 // Add keeps a chunk on the heap, whose row i has the label labels[of[i]].
 func (w *Writer) Add(chunk rows.Rows, labels []string, of []int32) error {
-	if !w.held.fits(chunk, w.memory/2) { // sorting takes a copy
-		w.flush()
+	if !w.held.fits(chunk, w.memory/3) { // the rows before are there too, with their copy
+		if err := w.flush(); err != nil {
+			return err
+		}
 	}
-	if w.err != nil {
-		return w.err
+	if w.held.ids == nil {
+		w.held.ids = map[string]int32{}
 	}
 	ids := make([]int32, len(labels))
 	for k, label := range labels {
-		id, known := w.ids[label]
+		id, known := w.held.ids[label]
 		if !known {
-			id = int32(len(w.ids))
-			w.ids[label] = id
+			id = int32(len(w.held.ids))
+			w.held.ids[label] = id
 		}
 		ids[k] = id
 	}
 	for _, k := range of {
-		w.labels = append(w.labels, ids[k])
+		w.held.of = append(w.held.of, ids[k])
 	}
 	w.held.add(chunk)
 	return nil
 }
 
-func (w *Writer) flush() {
-	if len(w.labels) == 0 || w.err != nil {
-		return
+// flush waits for the rows before, and starts to stage those that are held.
+func (w *Writer) flush() error {
+	if w.staging.Wait(); w.err != nil || len(w.held.of) == 0 {
+		return w.err
 	}
-	labels := slices.Sorted(maps.Keys(w.ids))
-	next := make([]int32, len(labels)) // by id: where its next row goes, and at last where its rows end
-	for _, id := range w.labels {
+	held := w.held
+	w.held = labelled{}
+	w.staging.Go(func() {
+		w.whole.Reset()
+		var all rows.Rows
+		if all, w.err = held.take(&w.whole); w.err == nil {
+			order, groups := held.sort()
+			w.err = w.writeSorted(all, order, groups)
+		}
+	})
+	return nil
+}
+
+// sort returns the positions of the rows in the order of their labels.
+func (l *labelled) sort() (order []int32, groups []group) {
+	next := make([]int32, len(l.ids)) // by id: its count, and then where its next row goes
+	for _, id := range l.of {
 		next[id]++
 	}
-	var start int32
-	for _, label := range labels {
-		id := w.ids[label]
-		next[id], start = start, start+next[id]
+	var end int32
+	for _, label := range slices.Sorted(maps.Keys(l.ids)) {
+		id := l.ids[label]
+		next[id], end = end, end+next[id]
+		groups = append(groups, group{label, int(end)})
 	}
-	order := make([]int32, len(w.labels))
-	for row, id := range w.labels {
+	order = make([]int32, len(l.of))
+	for row, id := range l.of {
 		order[next[id]] = int32(row)
 		next[id]++
 	}
-	groups := make([]group, len(labels))
-	for k, label := range labels {
-		groups[k] = group{label, int(next[w.ids[label]])}
-	}
-	all, err := w.held.take()
-	if w.err = err; err == nil {
-		w.err = w.writeSorted(all, order, groups)
-	}
-	w.labels = w.labels[:0]
-	clear(w.ids)
+	return order, groups
 }
 
 // A group is the rows of one label, which end before row end.
@@ -121,7 +138,7 @@ func (w *Writer) writeSorted(all rows.Rows, order []int32, groups []group) error
 		}
 	}
 	w.last = new(groups[len(groups)-1].label)
-	var arena rows.Arena
+	arena := &w.page
 	step := max(int(int64(len(order))*pageSize/int64(max(all.Size(), pageSize))), 1)
 	for from := 0; from < len(order); from += step {
 		to := min(from+step, len(order))
@@ -135,8 +152,8 @@ func (w *Writer) writeSorted(all rows.Rows, order []int32, groups []group) error
 			}
 		}
 		arena.Reset()
-		index := rows.New(&arena, len(ends), []string{"label", "end"}, []rows.Column{rows.ColumnOf(&arena, labels), rows.ColumnOf(&arena, ends)})
-		if err := cmp.Or(w.writeFrame(index), w.writeFrame(all.In(&arena).Take(order[from:to]).Trim())); err != nil {
+		index := rows.New(arena, len(ends), []string{"label", "end"}, []rows.Column{rows.ColumnOf(arena, labels), rows.ColumnOf(arena, ends)})
+		if err := cmp.Or(w.writeFrame(index), w.writeFrame(all.In(arena).Take(order[from:to]).Trim())); err != nil {
 			return err
 		}
 	}
@@ -157,7 +174,10 @@ func (w *Writer) Checkpoint() (Staged, error) { return w.staged((*storage.Append
 func (w *Writer) Finish() (Staged, error) { return w.staged((*storage.Appender).Finish) }
 
 func (w *Writer) staged(content func(*storage.Appender) (storage.Content, error)) (s Staged, _ error) {
-	if w.flush(); w.err == nil {
+	if err := w.flush(); err != nil {
+		return s, err
+	}
+	if w.staging.Wait(); w.err == nil {
 		s.Pages, w.err = content(w.pages)
 	}
 	if w.err == nil {
@@ -167,4 +187,7 @@ func (w *Writer) staged(content func(*storage.Appender) (storage.Content, error)
 }
 
 // Close releases the files, if Finish has not.
-func (w *Writer) Close() error { return errors.Join(w.pages.Close(), w.starts.Close()) }
+func (w *Writer) Close() error {
+	w.staging.Wait()
+	return errors.Join(w.pages.Close(), w.starts.Close())
+}
