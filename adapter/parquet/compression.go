@@ -57,10 +57,12 @@ func (e *encoder) compress(text []byte, count int) (err error) {
 }
 
 func decompressPage(a *rows.Arena, codec format.CompressionCodec, data []byte, size int) (page []byte, err error) {
-	if codec == format.Uncompressed || size == 0 {
+	if codec == format.Uncompressed {
 		return data, nil
 	}
-	page = rows.Alloc[byte](a, size)
+	if page = rows.Alloc[byte](a, size); size == 0 {
+		return page, nil
+	}
 	got := 0
 	switch library := libraryCodecs[codec]; {
 	case codec == format.Snappy:

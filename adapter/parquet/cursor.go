@@ -178,6 +178,9 @@ func (c *cursor) readPage() (*page, error) {
 	if p.entries < 0 {
 		return nil, errShortPage
 	}
+	if v2 := p.header.DataPageHeaderV2.V.IsCompressed; v2.Valid && !v2.V {
+		p.codec = format.Uncompressed
+	}
 	p.stored = c.pool.stored.get(size + headerGuess)
 	data := rows.Alloc[byte](p.stored, int(min(size+headerGuess, c.end-c.offset)))
 	if err := readFull(c.file, data, c.offset); err != nil {

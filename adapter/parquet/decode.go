@@ -19,8 +19,8 @@ import (
 
 // decodeRuns reads n numbers from Parquet's mix of repeated and bit-packed runs.
 // Unlike parquet-go's decoder, it never lets the data decide how much memory to take.
-func decodeRuns(a *rows.Arena, data []byte, width uint, n int) ([]int32, error) {
-	out := rows.Alloc[int32](a, n)
+func decodeRuns[T byte | int32](a *rows.Arena, data []byte, width uint, n int, unpack func([]T, []byte, uint)) ([]T, error) {
+	out := rows.Alloc[T](a, n)
 	data = slices.Grow(data, bitpack.PaddingInt32)
 	for rest := out; len(rest) > 0; {
 		head, size := binary.Uvarint(data)
@@ -39,11 +39,11 @@ func decodeRuns(a *rows.Arena, data []byte, width uint, n int) ([]int32, error) 
 		}
 		run := rest[:min(count, uint64(len(rest)))]
 		if packed && width > 0 {
-			bitpack.Unpack(run, data[:stored+bitpack.PaddingInt32], width)
+			unpack(run, data[:stored+bitpack.PaddingInt32], width)
 		} else {
 			var word [4]byte
 			copy(word[:], data[:stored])
-			fill(run, int32(binary.LittleEndian.Uint32(word[:])))
+			fill(run, T(binary.LittleEndian.Uint32(word[:])))
 		}
 		rest, data = rest[len(run):], data[stored:]
 	}
@@ -62,14 +62,23 @@ func fill[T any](s []T, v T) []T {
 
 // decodeSmallRuns is [decodeRuns] for numbers up to most.
 func decodeSmallRuns(a *rows.Arena, data []byte, most byte, n int) ([]byte, error) {
-	wide, err := decodeRuns(a, data, uint(levelWidth(most)), n)
-	out := rows.Alloc[byte](a, len(wide))
-	for i, v := range wide {
-		if out[i] = byte(v); v > int32(most) {
-			return nil, errors.New("a level is out of range")
-		}
+	out, err := decodeRuns(a, data, uint(levelWidth(most)), n, unpackBytes)
+	if len(out) > 0 && slices.Max(out) > most {
+		return nil, errors.New("a level is out of range")
 	}
 	return out, err
+}
+
+// unpackBytes takes eight numbers at a time from width bytes. It may write up to seven more than out has.
+func unpackBytes(out, packed []byte, width uint) {
+	halves, quarters, eighths := uint64(1)<<(4*width)-1, (uint64(1)<<(2*width)-1)*0x100000001, (uint64(1)<<width-1)*0x1000100010001
+	for i := 0; i < len(out); i += 8 {
+		word := binary.LittleEndian.Uint64(packed[uint(i)/8*width:])
+		word = word&halves | word>>(4*width&63)&halves<<32
+		word = word&quarters | word>>(2*width&63)&quarters<<16
+		word = word&eighths | word>>(width&63)&eighths<<8
+		binary.LittleEndian.PutUint64(out[i:i+8], word)
+	}
 }
 
 // cutSized splits off bytes that follow their length.

@@ -179,7 +179,7 @@ func (e *encoder) emit(to *stretch, h *format.PageHeader, text []byte, count int
 	h.UncompressedPageSize, h.CompressedPageSize = int32(size), int32(len(e.compressed))
 	h.CRC = int32(crc32.ChecksumIEEE(e.compressed))
 	header, err := thrift.Marshal(protocol, h)
-	to.pages = append(append(roomFor(to.pages, len(header)+len(e.compressed)), header...), e.compressed...)
+	to.pages = append(append(to.pages, header...), e.compressed...)
 	to.plainSize += int64(len(header) + size)
 	return err
 }

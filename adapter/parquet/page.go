@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/parquet-go/bitpack"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rowmill/rowmill/rows"
@@ -121,7 +122,7 @@ func (p *page) decode() (err error) {
 	if sum := uint32(p.header.CRC); sum != 0 && sum != crc32.ChecksumIEEE(p.body) {
 		return errors.New("a page does not match its checksum")
 	}
-	size := int64(p.header.UncompressedPageSize)
+	size := int64(p.header.UncompressedPageSize) + int64(p.entries)*int64(min(p.leaf.rep, 1)+min(p.leaf.def, 1))
 	if p.dictionary != nil || p.leaf.physical == format.ByteArray {
 		size += 4 * int64(p.entries) // for an index or an offset
 	}
@@ -129,6 +130,10 @@ func (p *page) decode() (err error) {
 	data, encoding, err := p.open()
 	if err != nil {
 		return err
+	}
+	if p.codec != format.Uncompressed { // nothing refers to the body any more
+		p.pool.stored.put(p.stored)
+		p.stored = nil
 	}
 	n := p.valuesIn(0, p.entries)
 	if n > 0 && (encoding == format.RLEDictionary || encoding == format.PlainDictionary) { //nolint:staticcheck // older files use it
@@ -146,16 +151,13 @@ func (p *page) open() (data []byte, _ format.Encoding, err error) {
 	size := int(p.header.UncompressedPageSize)
 	var rep, def []byte
 	if p.header.Type == format.DataPageV2 {
-		h, codec := &p.header.DataPageHeaderV2.V, p.codec
+		h := &p.header.DataPageHeaderV2.V
 		repEnd := int(h.RepetitionLevelsByteLength)
 		defEnd := repEnd + int(h.DefinitionLevelsByteLength)
 		if repEnd < 0 || defEnd < repEnd || defEnd > min(len(p.body), size) {
 			return nil, 0, errShortPage
 		}
-		if h.IsCompressed.Valid && !h.IsCompressed.V {
-			codec = format.Uncompressed
-		}
-		data, err = decompressPage(p.arena, codec, p.body[defEnd:], size-defEnd)
+		data, err = decompressPage(p.arena, p.codec, p.body[defEnd:], size-defEnd)
 		return data, h.Encoding, errors.Join(err, p.decodeLevels(p.body[:repEnd], p.body[repEnd:defEnd]))
 	}
 	if data, err = decompressPage(p.arena, p.codec, p.body, size); err != nil || p.header.Type == format.DictionaryPage {
@@ -205,7 +207,7 @@ func (p *page) decodeIndexes(data []byte, n int) (err error) {
 	} else if len(data) == 0 {
 		return errShortPage
 	}
-	if p.indexes, err = decodeRuns(p.arena, data[1:], uint(data[0]), n); err != nil {
+	if p.indexes, err = decodeRuns(p.arena, data[1:], uint(data[0]), n, bitpack.Unpack[int32]); err != nil {
 		return err
 	}
 	size := uint32(p.dictionary.entries)

@@ -40,28 +40,28 @@ func (b *buffer) bounds(a *rows.Arena, at []int32) [][]byte {
 	case kind == entry.KindJSON || kind == entry.KindDecimal && b.leaf.width == 16:
 		return nil
 	case physical == format.Boolean:
-		return numberBounds[uint8](b.data, at)
+		return numberBounds[uint8](a, b.data, at)
 	case physical == format.Int32 && kind.IsUnsigned():
-		return numberBounds[uint32](b.data, at)
+		return numberBounds[uint32](a, b.data, at)
 	case physical == format.Int32:
-		return numberBounds[int32](b.data, at)
+		return numberBounds[int32](a, b.data, at)
 	case physical == format.Int64 && kind.IsUnsigned():
-		return numberBounds[uint64](b.data, at)
+		return numberBounds[uint64](a, b.data, at)
 	case physical == format.Int64:
-		return numberBounds[int64](b.data, at)
+		return numberBounds[int64](a, b.data, at)
 	case physical == format.Float:
-		return numberBounds[float32](b.data, at)
+		return numberBounds[float32](a, b.data, at)
 	case physical == format.Double:
-		return numberBounds[float64](b.data, at)
+		return numberBounds[float64](a, b.data, at)
 	}
 	return b.textBounds(a, at)
 }
 
 // numberBounds gives no bounds if there is a NaN.
-func numberBounds[T uint8 | int32 | uint32 | int64 | uint64 | float32 | float64](data []byte, distinct []int32) [][]byte {
+func numberBounds[T uint8 | int32 | uint32 | int64 | uint64 | float32 | float64](a *rows.Arena, data []byte, distinct []int32) [][]byte {
 	values := unsafecast.Slice[T](data)
 	if distinct != nil {
-		values = rows.Gather(nil, values, distinct)
+		values = rows.Gather(a, values, distinct)
 	}
 	low, high := values[0], values[0]
 	for _, v := range values {
