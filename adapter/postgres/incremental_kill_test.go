@@ -99,7 +99,7 @@ func writeTo(db database, updates bool) (release, stop func()) {
 // endureSync strikes a sync at seeded moments while others write. strike reports whether it ended the run.
 func endureSync(t *testing.T, url, kind string, moments int64, strike func(v victim, message int64) bool) {
 	db := openAt(t, url, syncedTables+"; INSERT INTO source (version) SELECT 0 FROM generate_series(1, 20)")
-	v := victim{URL: url, Target: db.schema, Repository: openAt(t, url, "").schema, Sync: kind, Partitions: 2}
+	v := victim{URL: url, RepositoryURL: url, Target: db.schema, Repository: openAt(t, url, "").schema, Sync: kind, Partitions: 2}
 	release, stop := writeTo(db, kind == "upsert" || kind == "serial")
 	_, messages, err := v.run()
 	expect.Is(t, err, nil)
