@@ -89,6 +89,9 @@ func (a imported) textType() entry.Type {
 func (a imported) converted() (Column, error) {
 	source := a.array()
 	defer source.Release()
+	if c, ok := a.gathered(source); ok {
+		return c, nil
+	}
 	t, read := a.reader(source)
 	if read == nil {
 		return Column{}, fmt.Errorf("a row cannot hold Arrow's %v", a.dataType)
@@ -106,6 +109,36 @@ func (a imported) converted() (Column, error) {
 	return conform(ColumnOf(nil, values), t), nil
 }
 
+// gathered copies text or bytes of any layout, and reports whether they were sound.
+func (a imported) gathered(source arrow.Array) (c Column, ok bool) {
+	switch source := source.(type) {
+	case interface{ Value(int) string }:
+		c = gatherValues(a, a.textType(), source.Value)
+	case interface{ Value(int) []byte }:
+		c = gatherValues(a, entry.BytesType, source.Value)
+	default:
+		return c, false
+	}
+	return c, c.sound()
+}
+
+func gatherValues[T string | []byte](a imported, t entry.Type, value func(int) T) Column {
+	c, size := Column{Type: t, Len: a.Len(), Valid: a.valid, Offsets: Alloc[int32](nil, a.Len()+1)}, 0
+	for i := range c.Len {
+		if !a.isNull(i) {
+			size += len(value(i))
+		}
+		c.Offsets[i+1] = int32(size)
+	}
+	c.Data = Alloc[byte](nil, checkOffset(size))
+	for i := range c.Len {
+		if c.Offsets[i] < c.Offsets[i+1] {
+			copy(c.Data[c.Offsets[i]:], value(i))
+		}
+	}
+	return c
+}
+
 type valueReader func(i int) (entry.Value, error)
 
 func (a imported) reader(source arrow.Array) (entry.Type, valueReader) {
@@ -115,8 +148,6 @@ func (a imported) reader(source arrow.Array) (entry.Type, valueReader) {
 			return entry.JSONType, func(i int) (entry.Value, error) { return checked(entry.JSON("", source.Value(i))) }
 		}
 		return entry.StringType, func(i int) (entry.Value, error) { return checked(entry.String("", source.Value(i))) }
-	case interface{ Value(int) []byte }:
-		return entry.BytesType, func(i int) (entry.Value, error) { return checked(entry.Bytes("", source.Value(i))) }
 	case *array.Float16:
 		return entry.Float32Type, func(i int) (entry.Value, error) { return ValueOf(source.Value(i).Float32()) }
 	case *array.Date64:

@@ -8,9 +8,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
-	flatbuffers "github.com/google/flatbuffers/go"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/flat"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -42,37 +42,12 @@ const (
 	arrowTimestamp, arrowMap, arrowDuration        = 10, 17, 18
 )
 
-// A table is part of an Arrow schema, read in place; on damaged input it panics. arrow-go's reader
-// is of no use here, since a damaged length makes it allocate until the process dies.
-type table struct{ *flatbuffers.Table }
-
-func vtableSlot(field int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*field) }
-
-func (t table) offset(field int) flatbuffers.UOffsetT {
-	return flatbuffers.UOffsetT(t.Offset(vtableSlot(field)))
-}
-
-func (t table) follow(at flatbuffers.UOffsetT) table {
-	return table{&flatbuffers.Table{Bytes: t.Bytes, Pos: t.Indirect(at)}}
-}
-
-func (t table) table(field int) table { return t.follow(t.Pos + t.offset(field)) }
-
-// tables returns nil unless the field lists exactly n.
-func (t table) tables(field, n int) (list []table) {
-	if at := t.offset(field); at != 0 && t.VectorLen(at) == n {
-		for i := range flatbuffers.UOffsetT(n) {
-			list = append(list, t.follow(t.Vector(at)+4*i))
-		}
+// exactly returns the tables that a field lists, or nil unless there are n.
+func exactly(t flat.Table, field, n int) []flat.Table {
+	if list := t.Tables(field); len(list) == n {
+		return list
 	}
-	return list
-}
-
-func (t table) text(field int) string {
-	if at := t.offset(field); at != 0 {
-		return string(t.ByteVector(t.Pos + at))
-	}
-	return ""
+	return nil
 }
 
 // applyArrow refines the columns' types by the footer's Arrow schema, if it has one.
@@ -86,33 +61,33 @@ func applyArrow(columns []*node, metadata []keyValue) error {
 		return fmt.Errorf("its Arrow schema: %w", err)
 	}
 	sized := bytes.TrimPrefix(stream, []byte("\xFF\xFF\xFF\xFF"))
-	message := table{&flatbuffers.Table{Bytes: sized[4:]}}.follow(0)
-	for k, hint := range message.table(messageHeader).tables(schemaFields, len(columns)) {
-		if n := columns[k]; n.refusal == nil && hint.text(fieldName) == n.Name {
+	message := flat.Root(sized[4:])
+	for k, hint := range exactly(message.Table(messageHeader), schemaFields, len(columns)) {
+		if n := columns[k]; n.refusal == nil && hint.Text(fieldName) == n.Name {
 			n.refine(hint)
 		}
 	}
 	return nil
 }
 
-func (n *node) refine(hint table) {
+func (n *node) refine(hint flat.Table) {
 	ticks := func(otherwise arrow.TimeUnit) uint8 {
-		return 3 * uint8(hint.table(fieldType).GetInt16Slot(vtableSlot(typeUnit), int16(otherwise))&3)
+		return 3 * uint8(hint.Table(fieldType).Int16(typeUnit, int16(otherwise))&3)
 	}
-	switch kind := hint.GetByteSlot(vtableSlot(fieldKind), 0); {
+	switch kind := hint.Byte(fieldKind); {
 	case kind == arrowDuration && n.Type.Kind == entry.KindInt64:
 		n.Type, n.leaves[0].ticks = entry.DurationType, ticks(arrow.Millisecond)
 	case kind == arrowTimestamp && n.Type.Kind.IsTimestamp():
 		if ticks(arrow.Second) == entry.Seconds {
 			n.Type.Scale = entry.Seconds
 		}
-		if zone := hint.table(fieldType).text(typeZone); zone != "" && n.Type.Kind == entry.KindTimestamp {
+		if zone := hint.Table(fieldType).Text(typeZone); zone != "" && n.Type.Kind == entry.KindTimestamp {
 			n.Type.Zone = zone
 		}
 	case kind == arrowMap:
-		hint = hint.tables(fieldChildren, 1)[0]
+		hint = exactly(hint, fieldChildren, 1)[0]
 	}
-	for k, inner := range hint.tables(fieldChildren, len(n.children)) {
+	for k, inner := range exactly(hint, fieldChildren, len(n.children)) {
 		n.children[k].refine(inner)
 	}
 	n.retype()

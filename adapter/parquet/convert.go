@@ -29,7 +29,7 @@ func (l *leaf) fromStored(a *rows.Arena, c rows.Column) (rows.Column, error) {
 		return c, checkText(&c)
 	case kind == entry.KindJSON:
 		c.Type = entry.BytesType
-		return castAll(a, &c, t)
+		return cast.All(a, &c, t)
 	case kind == entry.KindDecimal:
 		return l.decimals(a, &c)
 	case l.physical == format.Int96:
@@ -44,7 +44,7 @@ func (l *leaf) fromStored(a *rows.Arena, c rows.Column) (rows.Column, error) {
 		return convert(a, &c, t, func(v uint16) (float32, bool) { return fromFloat16(v), true })
 	case kind.Width() == 1 || kind.Width() == 2:
 		c.Type = entry.Int32Type
-		return castAll(a, &c, t)
+		return cast.All(a, &c, t)
 	}
 	return c, nil
 }
@@ -55,21 +55,6 @@ func evenOffsets(a *rows.Arena, n, width int) []int32 {
 		offsets[i] = int32(i * width)
 	}
 	return offsets
-}
-
-// castAll fails on the first value that does not fit.
-func castAll(a *rows.Arena, c *rows.Column, to entry.Type) (out rows.Column, err error) {
-	out = cast.Column(a, c, to, keepFirst(&err))
-	return out, err
-}
-
-func keepFirst(first *error) rows.Fail {
-	return func(_ int, err error) bool {
-		if *first == nil {
-			*first = rows.Locate(err, rows.Place{})
-		}
-		return false
-	}
 }
 
 // convert maps fixed-width values, none of them null.

@@ -7,6 +7,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -76,7 +77,7 @@ func (l *leaf) bound(stored []byte, t entry.Type) entry.Value {
 	}
 	c, err := l.fromStored(nil, rows.Column{Len: 1, Data: clone(nil, stored)})
 	if err == nil {
-		c, err = castAll(nil, &c, t)
+		c, err = cast.All(nil, &c, t)
 	}
 	if err != nil {
 		return entry.Value{}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
-	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
@@ -45,11 +45,11 @@ type composer struct {
 }
 
 func (t *target) compose(ctx context.Context, w io.Writer, parts []part) (err error) {
-	catalogs := make([]catalog, len(parts))
+	catalogs := make([]variants.Catalog, len(parts))
 	for i, p := range parts {
-		catalogs[i] = p.catalog
+		catalogs[i] = p.Catalog
 	}
-	fields := unite(catalogs...)
+	fields := variants.Unite(catalogs...)
 	c := &composer{target: t, out: w, offset: int64(len(magic)), columns: make([]*node, len(fields))}
 	for k, f := range fields {
 		if c.columns[k], err = layOut(f); err != nil {
@@ -136,28 +136,14 @@ func (c *composer) addColumn(group *groupMeta, n *node, staged *groupMeta, varia
 	return nil
 }
 
-func (c *composer) merge(staged *groupMeta, variants []*node, to entry.Type) (rows.Column, error) {
-	var parts []kernel.Part
-	for _, v := range variants {
-		own, err := c.decode(staged, v)
-		if err != nil {
-			return own, err
-		}
-		at := own.Valid
-		if at == nil {
-			at = rows.NewBitmap(nil, own.Len, true)
-		}
-		part := kernel.Part{Rows: at.Indexes(nil, own.Len)}
-		if part.Values, err = widen(nil, new(own.Take(nil, part.Rows)), to); err != nil {
-			return own, err
-		} else if len(part.Rows) > 0 {
-			parts = append(parts, part)
+func (c *composer) merge(staged *groupMeta, nodes []*node, to entry.Type) (_ rows.Column, err error) {
+	columns := make([]rows.Column, len(nodes))
+	for k, n := range nodes {
+		if columns[k], err = c.decode(staged, n); err != nil {
+			return columns[k], err
 		}
 	}
-	if len(parts) == 0 {
-		return rows.NullColumn(nil, to, int(staged.NumRows)), nil
-	}
-	return kernel.Merge(nil, int(staged.NumRows), parts), nil
+	return variants.Merge(columns, to, int(staged.NumRows))
 }
 
 func (c *composer) decode(staged *groupMeta, n *node) (rows.Column, error) {

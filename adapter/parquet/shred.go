@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/decimal"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -123,9 +124,9 @@ func (l *leaf) toStored(a *rows.Arena, c *rows.Column) (rows.Column, error) {
 	case kind.IsTimestamp() && l.Type.Scale != l.ticks:
 		t := l.Type
 		t.Scale = l.ticks
-		return castAll(a, c, t)
+		return cast.All(a, c, t)
 	case kind.Width() == 1 || kind.Width() == 2:
-		return castAll(a, c, entry.Int32Type)
+		return cast.All(a, c, entry.Int32Type)
 	}
 	return *c, nil
 }

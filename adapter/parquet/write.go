@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rowmill/rowmill/internal/stored"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
@@ -91,7 +92,7 @@ func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target,
 // A part is what one partition has staged. Each of its row groups has the leaves of the
 // catalog's first variants: of as many as were known when it was written.
 type part struct {
-	catalog
+	variants.Catalog
 	Schema rows.Schema `json:"schema"`
 	// Data is the magic and the row groups' pages.
 	Data storage.Content `json:"data"`

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -19,7 +21,7 @@ var errNoColumns = errors.New("the rows have no columns, so they cannot be writt
 // A writer takes chunks apart on the engine's workers, and collects them into row groups.
 type writer struct {
 	*target
-	catalog
+	variants.Catalog
 	byName map[string][]int // positions in Variants
 	nodes  []*node          // of Variants
 	out    *groupWriter
@@ -37,8 +39,8 @@ func (t *target) Open(ctx context.Context, _ int, from loader.Position) (_ loade
 	} else if schema := t.setup.Schema; !schema.IsOpen() {
 		earlier.Names = schema.Names()
 		for _, f := range schema.Fields() {
-			if storable(f.Type) {
-				earlier.Variants = append(earlier.Variants, variant{Field: f})
+			if variants.Storable(f.Type) {
+				earlier.Variants = append(earlier.Variants, variants.Variant{Field: f})
 			}
 		}
 	}
@@ -70,22 +72,13 @@ func (w *writer) layOut(f entry.Field) (*node, error) {
 			return n, nil
 		}
 	}
-	f = ownField(f)
+	f = variants.Own(f)
 	n, err := layOut(f)
 	if err == nil {
 		n.Type = f.Type // which may spell it otherwise than the file does
 		w.layouts[f.Name] = append(w.layouts[f.Name], n)
 	}
 	return n, err
-}
-
-// ownField copies text that may share a chunk's memory.
-func ownField(f entry.Field) entry.Field {
-	f.Name, f.Type.Zone, f.Type.Fields = strings.Clone(f.Name), strings.Clone(f.Type.Zone), slices.Clone(f.Type.Fields)
-	for k := range f.Type.Fields {
-		f.Type.Fields[k] = ownField(f.Type.Fields[k])
-	}
-	return f
 }
 
 func (w *writer) addNames(names []string) {
@@ -97,7 +90,7 @@ func (w *writer) addNames(names []string) {
 	}
 }
 
-func (w *writer) addVariant(v variant, n *node) int {
+func (w *writer) addVariant(v variants.Variant, n *node) int {
 	k := len(w.Variants)
 	w.Variants, w.nodes, w.byName[n.Name] = append(w.Variants, v), append(w.nodes, n), append(w.byName[n.Name], k)
 	return k
@@ -133,9 +126,9 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 			return err
 		}
 		w.addNames(chunk.Keys())
-		for _, variants := range columns {
+		for _, column := range columns {
 			var used []int
-			for _, s := range variants {
+			for _, s := range column {
 				k := w.variantFor(s, used)
 				used = append(used, k)
 				batch.add(w.nodes, k, s.stripes, chunk.Len())
@@ -163,29 +156,29 @@ func (w *writer) withoutFailures(chunk rows.Rows, fail rows.Fail) rows.Rows {
 // shredAll returns the variants of each of the chunk's keys.
 func (w *writer) shredAll(a *rows.Arena, chunk rows.Rows) (columns [][]shredded, _ error) {
 	for _, name := range chunk.Keys() {
-		variants, err := w.shred(a, name, chunk.ColumnOrNull(name))
+		column, err := w.shred(a, name, chunk.ColumnOrNull(name))
 		if err != nil {
 			failure := rows.Locate(err, rows.Place{})
 			failure.Column = name
 			return nil, failure
 		}
-		columns = append(columns, variants)
+		columns = append(columns, column)
 	}
 	return columns, nil
 }
 
 func (w *writer) shred(a *rows.Arena, name string, c rows.Column) ([]shredded, error) {
 	declared, err := w.setup.Schema.Type(name)
-	if err == nil && !w.setup.Schema.IsOpen() && storable(declared) {
-		c, err = castAll(a, &c, declared)
+	if err == nil && !w.setup.Schema.IsOpen() && variants.Storable(declared) {
+		c, err = cast.All(a, &c, declared)
 	}
 	if err != nil {
 		return nil, err
 	}
-	variants, err := splitVariants(a, c)
-	list := make([]shredded, len(variants))
-	for k := 0; err == nil && k < len(variants); k++ {
-		v, s := &variants[k], &list[k]
+	split, err := variants.Split(a, c)
+	list := make([]shredded, len(split))
+	for k := 0; err == nil && k < len(split); k++ {
+		v, s := &split[k], &list[k]
 		s.filled = v.Valid == nil || v.Valid.Count(v.Len) > 0
 		if s.node, err = w.layOut(entry.Field{Name: name, Type: v.Type}); err == nil {
 			s.stripes, err = s.node.shred(a, v)
@@ -202,12 +195,12 @@ func (w *writer) variantFor(s shredded, used []int) int {
 			return k
 		}
 	}
-	return w.addVariant(variant{s.node.Field, s.filled}, s.node)
+	return w.addVariant(variants.Variant{Field: s.node.Field, Filled: s.filled}, s.node)
 }
 
 // Checkpoint ends the row group, since only whole ones can be staged.
 func (w *writer) Checkpoint(context.Context) (_ loader.Position, err error) {
-	p := part{catalog: w.catalog, Schema: w.setup.Schema}
+	p := part{Catalog: w.Catalog, Schema: w.setup.Schema}
 	if err = w.out.drain(); err == nil {
 		p.Data, err = w.out.data.Checkpoint()
 	}
@@ -221,8 +214,8 @@ func (w *writer) Finish(context.Context) (_ loader.Position, err error) {
 	if err := w.out.drain(); err != nil {
 		return nil, err
 	}
-	fields, groups := unite(w.catalog), w.out.groups
-	p := part{catalog: w.catalog, Schema: w.setup.Schema}
+	fields, groups := variants.Unite(w.Catalog), w.out.groups
+	p := part{Catalog: w.Catalog, Schema: w.setup.Schema}
 	p.Whole = slices.EqualFunc(fields, fieldsOf(w.nodes), entry.Field.Equal) &&
 		(len(groups) == 0 || len(groups[0].Columns) == countLeaves(w.nodes))
 	if p.Whole {

@@ -1,30 +1,33 @@
-package parquet
+// Package variants gives each column of a table one type, where the values that come differ in type.
+package variants
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/format"
+	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
 
-// A variant is the values of one type in one column. Each is staged as a column of its own, and
+// A Variant is the values of one type in one column. Each is staged as a column of its own, and
 // widened once, when all are known. So the result does not depend on how the rows were chunked.
-type variant struct {
+type Variant struct {
 	entry.Field
 	// Filled means that it has a value that is not null.
 	Filled bool `json:"filled"`
 }
 
-// A catalog is the columns that have been seen, in order of first appearance.
-type catalog struct {
+// A Catalog is the columns that have been seen, in order of first appearance.
+type Catalog struct {
 	Names    []string  `json:"names"`
-	Variants []variant `json:"variants"`
+	Variants []Variant `json:"variants"`
 }
 
-// unite returns the columns that hold the values of all the catalogs.
-func unite(catalogs ...catalog) []entry.Field {
+// Unite returns the columns that hold the values of all the catalogs.
+func Unite(catalogs ...Catalog) []entry.Field {
 	var fields []entry.Field
 	index, filled := map[string]int{}, map[string]bool{}
 	for _, c := range catalogs {
@@ -50,14 +53,14 @@ func unite(catalogs ...catalog) []entry.Field {
 	return fields
 }
 
-// storable reports whether Parquet has the type as it is.
-func storable(t entry.Type) bool {
+// Storable reports whether a table has the type as it is.
+func Storable(t entry.Type) bool {
 	return t.Kind != entry.KindAny && (t.Kind != entry.KindStruct || len(t.Fields) > 0) &&
-		!slices.ContainsFunc(t.Fields, func(f entry.Field) bool { return !storable(f.Type) })
+		!slices.ContainsFunc(t.Fields, func(f entry.Field) bool { return !Storable(f.Type) })
 }
 
-// splitVariants returns c as columns of storable types. A row is null in all of them but one at most.
-func splitVariants(a *rows.Arena, c rows.Column) (columns []rows.Column, err error) {
+// Split returns c as columns of storable types. A row is null in all of them but one at most.
+func Split(a *rows.Arena, c rows.Column) (columns []rows.Column, err error) {
 	if columns = []rows.Column{c}; c.Type.Kind == entry.KindAny {
 		columns = nil
 		for tag := 1; tag < len(c.Children); tag++ {
@@ -71,11 +74,11 @@ func splitVariants(a *rows.Arena, c rows.Column) (columns []rows.Column, err err
 		}
 	}
 	for k := range columns {
-		if storable(columns[k].Type) {
+		if Storable(columns[k].Type) {
 			continue
 		}
 		t, ok := cast.CommonOf(&columns[k])
-		if !ok || !storable(t) {
+		if !ok || !Storable(t) {
 			t = entry.JSONType
 		}
 		if columns[k], err = widen(a, &columns[k], t); err != nil {
@@ -88,22 +91,40 @@ func splitVariants(a *rows.Arena, c rows.Column) (columns []rows.Column, err err
 // widen is a cast in which text becomes a JSON string, and is never parsed.
 func widen(a *rows.Arena, c *rows.Column, to entry.Type) (out rows.Column, err error) {
 	if to.Kind != entry.KindJSON || c.Type.Kind == entry.KindJSON {
-		return castAll(a, c, to)
+		return cast.All(a, c, to)
 	}
-	out = format.JSON(a, c, keepFirst(&err))
+	out = format.JSON(a, c, cast.KeepFirst(&err))
 	return out, err
 }
 
-// layOut returns the node of a field as it is written, with its leaves numbered from 0.
-func layOut(f entry.Field) (*node, error) {
-	fields := []entry.Field{f}
-	metadata, err := arrowMetadata(fields)
-	if err != nil {
-		return nil, err
+// Merge makes one column of n rows from those that [Split] gave, widened to the type from [Unite].
+func Merge(columns []rows.Column, to entry.Type, n int) (_ rows.Column, err error) {
+	var parts []kernel.Part
+	for _, own := range columns {
+		at := own.Valid
+		if at == nil {
+			at = rows.NewBitmap(nil, n, true)
+		}
+		part := kernel.Part{Rows: at.Indexes(nil, n)}
+		if len(part.Rows) == 0 {
+			continue
+		}
+		if part.Values, err = widen(nil, new(own.Take(nil, part.Rows)), to); err != nil {
+			return own, err
+		}
+		parts = append(parts, part)
 	}
-	parsed, err := parseFooter(&fileMeta{Schema: schemaElements(fields), KeyValueMetadata: metadata})
-	if err != nil {
-		return nil, err
+	if len(parts) == 0 {
+		return rows.NullColumn(nil, to, n), nil
 	}
-	return parsed.columns[0], parsed.columns[0].refusal
+	return kernel.Merge(nil, n, parts), nil
+}
+
+// Own copies text that may share a chunk's memory.
+func Own(f entry.Field) entry.Field {
+	f.Name, f.Type.Zone, f.Type.Fields = strings.Clone(f.Name), strings.Clone(f.Type.Zone), slices.Clone(f.Type.Fields)
+	for k := range f.Type.Fields {
+		f.Type.Fields[k] = Own(f.Type.Fields[k])
+	}
+	return f
 }

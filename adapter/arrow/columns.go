@@ -1,0 +1,107 @@
+package arrow
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/rows"
+)
+
+// columns are those of one or more Arrow schemas, united by name.
+type columns struct {
+	schema   rows.Schema
+	refusals map[string]error // by name; they matter only if a scan needs the column
+}
+
+func (c *columns) add(source string, schema *arrow.Schema) error {
+	fields := slices.Clone(c.schema.Fields())
+	for _, field := range schema.Fields() {
+		if len(schema.FieldIndices(field.Name)) > 1 {
+			return fmt.Errorf("%s: two columns are named %q", source, field.Name)
+		}
+		t, isColumn, refusal := typeOf(field)
+		if k := c.schema.Index(field.Name); k < 0 && isColumn {
+			fields = append(fields, entry.Field{Name: field.Name, Type: t})
+		} else if k < 0 {
+			continue
+		} else if common, ok := cast.Common(fields[k].Type, t); ok {
+			fields[k].Type = common
+		} else {
+			refusal = fmt.Errorf("column %q is %v here, and %v in the files before", field.Name, t, fields[k].Type)
+		}
+		if c.refusals == nil {
+			c.refusals = map[string]error{}
+		}
+		if refusal != nil && c.refusals[field.Name] == nil {
+			c.refusals[field.Name] = fmt.Errorf("%s: %w", source, refusal)
+		}
+	}
+	c.schema = rows.NewSchema(fields...)
+	return nil
+}
+
+// typeOf returns the type of a field's column. The field that lists the keys of documents gives none.
+func typeOf(field arrow.Field) (t entry.Type, isColumn bool, err error) {
+	isColumn = true
+	defer catchDamage(&err)
+	chunk, err := rows.FromRecord(recordOf([]arrow.Field{field}, []arrow.ArrayData{emptyArray(field.Type)}, 0))
+	switch {
+	case err != nil || chunk.Schema().Len() == 0:
+		return t, err != nil, err
+	case hasUnion(field):
+		return entry.AnyType, true, nil
+	}
+	return chunk.Column(0).Type, true, nil
+}
+
+func hasUnion(field arrow.Field) bool {
+	t := storageOf(field.Type)
+	if dictionary, ok := t.(*arrow.DictionaryType); ok {
+		t = dictionary.ValueType
+	}
+	return arrow.IsUnion(t.ID()) || slices.ContainsFunc(fieldsOf(t), hasUnion)
+}
+
+// wanted returns the columns of a scan.
+func (c *columns) wanted(set rows.ColumnSet) (rows.Schema, error) {
+	fields := slices.DeleteFunc(slices.Clone(c.schema.Fields()), func(f entry.Field) bool { return !set.Has(f.Name) })
+	for _, f := range fields {
+		if err := c.refusals[f.Name]; err != nil {
+			return rows.Schema{}, err
+		}
+	}
+	return rows.NewSchema(fields...), nil
+}
+
+// recordOf takes arrays in Go's own memory, so its record need not be released.
+func recordOf(fields []arrow.Field, data []arrow.ArrayData, n int64) arrow.RecordBatch {
+	arrays := make([]arrow.Array, len(data))
+	for k := range data {
+		arrays[k] = array.MakeFromData(data[k])
+	}
+	return array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, n)
+}
+
+// chunkRows is how many rows of a batch make a chunk.
+const chunkRows = 8 << 10
+
+// rowsOf returns the rows of a record from one up to another.
+func rowsOf(record arrow.RecordBatch, from, to int64) (rows.Rows, error) {
+	slice := record.NewSlice(from, to)
+	defer slice.Release()
+	return rows.FromRecord(slice)
+}
+
+// conform returns a chunk with just the schema's columns and types. A row that fails is null there.
+func conform(chunk rows.Rows, schema rows.Schema, fail rows.Fail) rows.Rows {
+	all := make([]rows.Column, schema.Len())
+	for k, f := range schema.Fields() {
+		all[k] = cast.Named(chunk, f.Name, f.Type, fail)
+	}
+	return rows.New(chunk.Arena(), chunk.Len(), schema.Names(), all)
+}

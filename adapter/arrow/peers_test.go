@@ -1,0 +1,75 @@
+package arrow_test
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rowmill/rowmill/adapter/arrow"
+	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/expect"
+	"github.com/rowmill/rowmill/internal/testrows"
+	"github.com/rowmill/rowmill/internal/testservice"
+	"github.com/rowmill/rowmill/rows"
+)
+
+func python(t *testing.T, args ...string) string {
+	t.Helper()
+	printed, err := exec.CommandContext(t.Context(), testservice.Peers(t).Python, append([]string{"testdata/peers.py"}, args...)...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, printed)
+	}
+	return strings.TrimSpace(string(printed))
+}
+
+func TestPeersReadWhatIsWritten(t *testing.T) {
+	t.Parallel()
+	paths, want := make([]string, 12), make([]rows.Rows, 12)
+	for i := range paths {
+		paths[i], want[i] = writeRandom(t, uint64(i))
+	}
+	python(t, append([]string{"rewrite"}, paths...)...)
+	for i, path := range paths {
+		testrows.Same(t, fetch(t, arrow.Read(path)), want[i])
+	}
+	path := filepath.Join(t.TempDir(), "t.arrow")
+	run(t, documents(`{"n":1} {"s":"ż"}`).Load(arrow.Write(path).Compression(arrow.LZ4)), flow.ChunkSize(1))
+	expect.Equal(t, python(t, "describe", path), `[{"n":1,"s":null},{"n":null,"s":"ż"}]`)
+}
+
+func TestThePeersLayoutsAreRead(t *testing.T) {
+	t.Parallel()
+	const words, lists = "[a null longer than twelve bytes: żółć  a]", "[[1,null] null [] [2] [3]]"
+	want := map[string]string{
+		"large": words, "view": words, "coded": words, "runs": "[x x null null null]", "large_list": lists, "list_view": lists,
+		"fixed": "[[1,2] null [3,4] [5,6] [7,8]]", "mixed": "[0 b 2 d 4]", "price": "[1.50 1.50 1.50 1.50 1.50]", "span": "[1s 1s 1s 1s 1s]",
+		"inner": `[{"w":"a"} {"w":""} {"w":"longer than twelve bytes: żółć"} {"w":null} {"w":"a"}]`, "w": "[a a b c]",
+	}
+	dir := t.TempDir()
+	python(t, "layouts", dir)
+	paths, _ := filepath.Glob(filepath.Join(dir, "*"))
+	expect.Equal(t, len(paths), 13)
+	for _, path := range paths {
+		f := flow.Extract(arrow.Read(path))
+		if strings.HasPrefix(filepath.Base(path), "pyarrow") {
+			_, err := f.Fetch(t.Context())
+			expect.Says(t, err, `"months"`)
+			f = f.Drop("months")
+		}
+		got, err := f.Fetch(t.Context(), flow.Partitions(3))
+		if err != nil || got.Len() == 0 {
+			t.Fatalf("%s: %d rows, %v", path, got.Len(), err)
+		}
+		for k, name := range got.Schema().Names() {
+			var values []string
+			for i := range got.Len() {
+				values = append(values, got.Column(k).Value(i).String())
+			}
+			if fmt.Sprint(values) != want[name] {
+				t.Errorf("%s: %s is %v, want %s", path, name, values, want[name])
+			}
+		}
+	}
+}
