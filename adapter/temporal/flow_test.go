@@ -1,13 +1,17 @@
 package temporal_test
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rowmill/rowmill/adapter/blob"
 	"github.com/rowmill/rowmill/adapter/blob/blobtest"
+	"github.com/rowmill/rowmill/adapter/elastic"
 	"github.com/rowmill/rowmill/adapter/postgres"
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/expr"
@@ -15,6 +19,7 @@ import (
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/flow/flowtest"
 	"github.com/rowmill/rowmill/internal/expect"
+	"github.com/rowmill/rowmill/internal/testservice"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/storage"
 )
@@ -117,6 +122,25 @@ func TestPostgresRangesSpread(t *testing.T) {
 			expect.Equal(t, c.matchesLocal(revenue(flow.Extract(read(postgres.Read(c.pool, "orders"))))), 3)
 		})
 	}
+}
+
+func TestElasticsearchSlicesSpread(t *testing.T) {
+	c := newCluster(t)
+	es, err := elastic.Connect(t.Context(), testservice.Elastic(t))
+	expect.Is(t, err, nil)
+	t.Cleanup(es.Close)
+	index := "rowmill-test-" + strings.ToLower(c.queue)
+	t.Cleanup(func() {
+		drop, err := http.NewRequestWithContext(context.Background(), http.MethodDelete, "/"+index, nil)
+		expect.Is(t, err, nil)
+		reply, err := es.Perform(drop)
+		expect.Is(t, err, nil)
+		expect.Is(t, reply.Body.Close(), nil)
+	})
+	_, err = writeOrders(t, t.TempDir()).Load(elastic.BulkIndex(es, index)).Run(t.Context())
+	expect.Is(t, err, nil)
+	hits := flow.Extract(elastic.Search(es, index).Size(300)).Rows(elastic.HitsToRows())
+	expect.Equal(t, c.matchesLocal(hits.SortBy(expr.Col("id").Asc())), 3)
 }
 
 func TestFilesAndBarriersOnObjectStorage(t *testing.T) {

@@ -55,7 +55,7 @@ func TestPassingErrorIsRetriedUpToTheLimit(t *testing.T) {
 func TestLaterAttemptGoesAheadOfTheWaitingPartitions(t *testing.T) {
 	c := newCluster(t)
 	const partitions = 40
-	var order []int // guarded by the one slot, and by mu for the race detector
+	var order []int
 	var mu sync.Mutex
 	job := partitioned(c.handler(), partitions, func(ctx context.Context, partition int, _ int64) (bool, error) {
 		mu.Lock()
@@ -173,9 +173,10 @@ func TestWorkerThatShutsDownHandsItsPartitionOver(t *testing.T) {
 	run, err := job.Run(t.Context(), c.repo, nil)
 	<-handedOver
 	expect.Is(t, err, nil)
-	if run.Total.Written < 2 || len(started) > 1 {
-		t.Errorf("it did not go on from its checkpoint: %+v", run.Total)
-	}
+	starts, err := c.repo.Load(t.Context(), batch.Query{Instance: run.InstanceID, Path: "/step/partition0"})
+	expect.Is(t, err, nil)
+	expect.Equal(t, len(starts), 2)
+	expect.Equal(t, []string{starts[0].Failure, string(starts[1].Status)}, []string{"the worker was shut down", "COMPLETED"})
 }
 
 func TestClearMessages(t *testing.T) {

@@ -46,7 +46,9 @@ func newRemote(t *testing.T, f flow.Flow, dir string, more ...flow.Option) (*rem
 	repo, err := sqlite.OpenRepository(t.Context(), filepath.Join(t.TempDir(), "jobs.db"))
 	expect.Is(t, err, nil)
 	t.Cleanup(func() { _ = repo.Close() })
-	options := append(more, flow.Job(repo, "job", nil), flow.Partitions(4), flow.MemoryLimit(4<<20), flow.SpillTo(storage.Local(), dir))
+	options := append([]flow.Option{
+		flow.Job(repo, "job", nil), flow.Partitions(4), flow.MemoryLimit(4 << 20), flow.SpillTo(storage.Local(), dir),
+	}, more...)
 	job, err := f.Job(options...)
 	expect.Is(t, err, nil)
 	return &remote{repo: repo, job: job}, options
