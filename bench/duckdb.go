@@ -62,7 +62,7 @@ func (a *arena) digest(ctx context.Context, j job.Job, w workload) (string, erro
 	}
 	asText := columnTypes(columns, func(dataset.Column) string { return "VARCHAR" })
 	source := fmt.Sprintf("read_ndjson(%s, columns = %s)", quote(j.Output), asText)
-	if j.To == csv {
+	if _, replaced := formatPeers[j.To]; replaced || j.To == csv {
 		source = fmt.Sprintf("read_csv(%s, %s, all_varchar = true)", quote(j.Output), csvDialect)
 	}
 	if j.To == parquet {

@@ -89,7 +89,7 @@ func plan(o options) ([]contest, error) {
 	for _, w := range chosenWorkloads {
 		for _, s := range chosenShapes {
 			if w.everyShape || s.name == cmp.Or(w.shape, orders.name) {
-				contests = append(contests, contest{workload: w, shape: s, rows: s.rows(o.rows)})
+				contests = append(contests, contest{workload: w, shape: s, rows: s.rows(min(o.rows, cmp.Or(w.mostRows, o.rows)))})
 			}
 		}
 	}

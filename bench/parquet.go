@@ -36,6 +36,9 @@ func (w workload) named(name string) workload {
 
 // input returns the contest's input. DuckDB writes the Parquet, so that Rowmill reads no encoding of its own choice.
 func (a *arena) input(ctx context.Context, c contest) (string, error) {
+	if _, byPeer := formatPeers[c.workload.from]; byPeer {
+		return a.inputByPeer(ctx, c)
+	}
 	if c.workload.from != parquet {
 		return c.shape.input(ctx, a.data, c.workload.from, c.rows)
 	}

@@ -28,6 +28,10 @@ def schema(columns, file_format):
 
 
 def scan(job):
+    if job["From"] == "avro":
+        return pl.read_avro(job["Input"]).lazy()
+    if job["From"] == "xlsx":
+        return pl.read_excel(job["Input"]).lazy()
     if job["From"] == "parquet":
         return pl.scan_parquet(job["Input"])
     read = {"csv": pl.scan_csv, "ndjson": pl.scan_ndjson}[job["From"]]
@@ -35,6 +39,12 @@ def scan(job):
 
 
 def sink(frame, job):
+    if job["To"] == "avro":  # as one block: Polars cannot read back what it compresses in several
+        frame.collect().rechunk().write_avro(job["Output"], compression="snappy", name="Row")
+        return
+    if job["To"] == "xlsx":
+        frame.collect().write_excel(job["Output"])
+        return
     if job["To"] == "parquet":
         frame.sink_parquet(job["Output"], compression="snappy")
         return

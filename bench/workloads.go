@@ -14,6 +14,7 @@ type workload struct {
 	from, to      dataset.Format // from is empty when no file is read
 	everyShape    bool           // else only one
 	shape         string         // that one; orders unless set
+	mostRows      int            // if not 0
 	withCustomers bool           // as a second input
 	anyOrder      bool           // the peers need not keep the order of the rows
 	// output returns the columns that are compared, given those of the input.
@@ -59,7 +60,7 @@ var workloads = append([]workload{
 	{name: "durable", from: csv, to: ndjson, output: withTotal, entrants: []entrant{
 		runner("Rowmill with SQLite", "convert durably"), runner("Rowmill, then one sync", "convert and sync"),
 	}},
-}, functionWorkloads...)
+}, slices.Concat(formatWorkloads(), functionWorkloads)...)
 
 func againstPeers(task string, sql query) []entrant {
 	return []entrant{runner("Rowmill", task), duckDB(sql), polars(task)}

@@ -25,6 +25,14 @@ const (
 // Parquet is a format that the benchmark converts CSV to. A [Shape] cannot be written in it.
 const Parquet Format = "parquet"
 
+// The formats that a peer converts CSV to. A [Shape] cannot be written in them.
+const (
+	Avro       Format = "avro"
+	Excel      Format = "xlsx"
+	XML        Format = "xml"
+	FixedWidth Format = "fixed"
+)
+
 // A Kind is the type of a column.
 type Kind string
 

@@ -81,6 +81,9 @@ func writeStructs(ctx context.Context, j job.Job) error {
 }
 
 func source(j job.Job) flow.Flow {
+	if other := otherSources[j.From]; other != nil {
+		return flow.Extract(other(j))
+	}
 	if j.From == dataset.Parquet {
 		return flow.Extract(parquet.Read(j.Input))
 	}
@@ -91,6 +94,9 @@ func source(j job.Job) flow.Flow {
 }
 
 func target(j job.Job) loader.Loader {
+	if other := otherTargets[j.To]; other != nil {
+		return other(j)
+	}
 	if j.To == dataset.Parquet {
 		return parquet.Write(j.Output)
 	}
