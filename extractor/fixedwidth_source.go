@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/internal/csvread"
+	"github.com/rowmill/rowmill/internal/utf8check"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -54,12 +55,17 @@ func (l *fixedLayout) detect(head []byte, eof bool, o *csvread.Options) (*csvrea
 		skip = *o.Skip
 	}
 	offset := whole.size
-	if found := splitLines(block{data: head[:whole.size]}, whole.lines, true, nil).found; skip < len(found) {
+	if found := splitLines(block{data: head[:whole.size]}, whole.lines, 0, nil).found; skip < len(found) {
 		offset = int(found[skip].from)
 	} else if !eof {
 		return nil, csvread.ErrShort
 	}
 	return csvread.Given(l.names, fixedDialect, int64(offset), int64(skip)+1), nil
+}
+
+// records leaves out blank lines, other than those that are long enough to be a row of nulls.
+func (l *fixedLayout) records(b block, count int64, a *rows.Arena) *lines {
+	return splitLines(b, count, max(l.least, 1), a)
 }
 
 // check says why a line does not fit, or returns nil.
@@ -75,11 +81,13 @@ func (l *fixedLayout) check(text []byte) error {
 // recode gives a line that does not fit too many fields, so that its record fails.
 func (l *fixedLayout) recode(found *lines, a *rows.Arena) *csvread.Block {
 	out := rows.Alloc[byte](a, len(found.data)+len(found.found)*(len(l.names)+1))[:0]
-	quotes := bytes.IndexByte(found.data, '"') >= 0 || bytes.IndexByte(found.data, '\t') >= 0
+	ascii, tabs := utf8check.ASCII(found.data), bytes.IndexByte(found.data, '\t') >= 0
 	for i := range found.found {
 		text := found.at(i)
-		count := utf8.RuneCount(text)
-		oneEach := count == len(text)
+		count, oneEach := len(text), ascii || utf8check.ASCII(text)
+		if !oneEach {
+			count = utf8.RuneCount(text)
+		}
 		misfit := (count > l.total || count < l.least) && l.check(text) != nil
 		for _, f := range l.fields {
 			size := min(f.width, len(text))
@@ -87,7 +95,7 @@ func (l *fixedLayout) recode(found *lines, a *rows.Arena) *csvread.Block {
 				size = sizeOfFirst(text, f.width)
 			}
 			if !f.gap {
-				out = append(appendField(out, text[:size], quotes), '\t')
+				out = append(appendField(out, text[:size], tabs), '\t')
 			}
 			text = text[size:]
 		}
@@ -108,14 +116,18 @@ func sizeOfFirst(text []byte, n int) (size int) {
 	return size
 }
 
-func appendField(out, field []byte, mayNeedQuotes bool) []byte {
+func appendField(out, field []byte, mayHaveTabs bool) []byte {
+	for len(field) >= 8 && string(field[len(field)-8:]) == "        " {
+		field = field[:len(field)-8]
+	}
 	for len(field) > 0 && field[len(field)-1] == ' ' {
 		field = field[:len(field)-1]
 	}
 	for len(field) > 0 && field[0] == ' ' {
 		field = field[1:]
 	}
-	if mayNeedQuotes && bytes.ContainsAny(field, "\"\t") {
+	// Only at the start of a field does a quote mean anything.
+	if len(field) > 0 && field[0] == '"' || mayHaveTabs && bytes.IndexByte(field, '\t') >= 0 {
 		return append(append(append(out, '"'), bytes.ReplaceAll(field, []byte(`"`), []byte(`""`))...), '"')
 	}
 	return append(out, field...)
@@ -124,7 +136,7 @@ func appendField(out, field []byte, mayNeedQuotes bool) []byte {
 // sample recodes the whole lines of some text.
 func (l *fixedLayout) sample(text []byte, eof bool) *csvread.Block {
 	whole := wholeLines(text, eof)
-	return l.recode(splitLines(block{data: text[:whole.size]}, whole.lines, false, nil), nil)
+	return l.recode(l.records(block{data: text[:whole.size]}, whole.lines, nil), nil)
 }
 
 type fixedFramer struct{ *csvFramer }
@@ -136,11 +148,11 @@ func (f fixedFramer) frame(b block, _ rows.ColumnSet, memory Memory) (frame, err
 	}
 	if f.limit > 0 {
 		limit = int(min(f.limit-f.records, math.MaxInt32))
-		framed.records = int64(len(splitLines(b, framed.lines, false, memory.Scratch).found))
+		framed.records = int64(len(f.source.fixed.records(b, framed.lines, memory.Scratch).found))
 		f.records += framed.records
 	}
 	framed.decode = func() (Decoded, error) {
-		layout, found := f.source.fixed, splitLines(b, framed.lines, false, memory.Chunks)
+		layout, found := f.source.fixed, f.source.fixed.records(b, framed.lines, memory.Chunks)
 		recoded := layout.recode(found, memory.Scratch)
 		d, err := f.decode(csvBlock{Block: recoded, Memory: memory, file: b.File, limit: limit})
 		return layout.relocate(d, err, found)

@@ -25,8 +25,8 @@ type lines struct {
 
 type line struct{ from, to, skipped int32 }
 
-// splitLines takes a block of whole lines apart.
-func splitLines(b block, count int64, keepEmpty bool, a *rows.Arena) *lines {
+// splitLines takes a block of whole lines apart. It passes over those of nothing but spaces, fewer than least.
+func splitLines(b block, count int64, least int, a *rows.Arena) *lines {
 	l := &lines{b, rows.Alloc[line](a, int(count)+1)[:0]}
 	text, returns := b.data, bytes.IndexByte(b.data, '\r') >= 0
 	for from, skipped := 0, int32(0); from < len(text); skipped++ {
@@ -38,7 +38,7 @@ func splitLines(b block, count int64, keepEmpty bool, a *rows.Arena) *lines {
 		} else if to += bytes.IndexByte(text[from:], '\n'); to < from {
 			to = len(text)
 		}
-		if to > from || keepEmpty {
+		if to-from >= least || len(bytes.TrimLeft(text[from:to], " ")) > 0 {
 			l.found = append(l.found, line{int32(from), int32(to), skipped})
 		}
 		if from = to + 1; from < len(text) && text[to] == '\r' && text[from] == '\n' {

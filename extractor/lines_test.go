@@ -30,7 +30,7 @@ func fixedWidth(text string) extractor.FixedWidthExtractor {
 }
 
 func TestFixedWidthCountsCharacters(t *testing.T) {
-	const text = "title\r\n  1|Zoë😀  1.5\r\n\r\n 22|\"a\tb\"NA\n              \n333|NA      -2   "
+	const text = "title\r\n  1|Zoë😀  1.5\r\n\r\n 22|\"a\tb\"NA\n  \n              \n333|NA      -2   "
 	formattest.Reads(t, fixedWidth(text).Skip(1), `{"id":1,"name":"Zoë😀","price":1.5}`, `{"id":22,"name":"\"a\tb\"","price":null}`,
 		`{"id":null,"name":null,"price":null}`, `{"id":333,"name":"NA","price":-2.0}`)
 	formattest.Reads(t, fixedWidth("007 a     1,5"), `{"id":"007","name":"a","price":1.5}`)

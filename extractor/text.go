@@ -94,7 +94,7 @@ func (textSource) frame(b block, _ rows.ColumnSet, memory Memory) (frame, error)
 	f := wholeLines(b.data, b.eof)
 	if b.data, f.records = b.data[:f.size], f.lines; f.size > 0 {
 		f.decode = func() (Decoded, error) {
-			return decodeText(splitLines(b, f.lines, true, memory.Chunks), memory.Chunks), nil
+			return decodeText(splitLines(b, f.lines, 0, memory.Chunks), memory.Chunks), nil
 		}
 	}
 	return f, nil

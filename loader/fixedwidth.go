@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/format"
+	"github.com/rowmill/rowmill/internal/utf8check"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
@@ -131,46 +133,49 @@ func (s fixedSyntax) has(name string) bool {
 	return slices.ContainsFunc(s.fields, func(f fixedField) bool { return !f.gap && f.name == name })
 }
 
+// A fixedColumn is a chunk's values for one field.
+type fixedColumn struct {
+	fixedField
+	values, text rows.Column
+	plain        bool // the text is ASCII with no line break
+}
+
 func (s fixedSyntax) encode(chunk rows.Rows, _ rows.Schema, scratch *rows.Arena, fail rows.Fail) (out []byte, written int) {
-	values, texts := make([]rows.Column, len(s.fields)), make([]rows.Column, len(s.fields))
-	var spaces []byte
-	width := len(s.lineEnd())
+	columns, width := make([]fixedColumn, len(s.fields)), 0
 	for k, f := range s.fields {
-		if values[k] = chunk.ColumnOrNull(f.name); f.gap {
-			values[k] = rows.Column{Len: chunk.Len()}
+		c := &columns[k]
+		if c.fixedField, c.values = f, (rows.Column{Len: chunk.Len()}); !f.gap {
+			c.values = chunk.ColumnOrNull(f.name)
 		}
-		texts[k], width = format.Text(scratch, &values[k]), width+f.width
-		spaces = append(spaces, slices.Repeat([]byte(" "), max(f.width-len(spaces), 0))...)
+		c.text, width = format.Text(scratch, &c.values), width+f.width
+		all := c.text.Data[c.text.Offsets[0]:c.text.Offsets[c.text.Len]]
+		c.plain = utf8check.ASCII(all) && bytes.IndexByte(all, '\n') < 0 && bytes.IndexByte(all, '\r') < 0
 	}
 	names, shapes := chunk.Schema().Names(), chunk.Shapes()
 	unplaced := make([]int, len(shapes.Lists))
 	for i, keys := range shapes.Lists {
 		unplaced[i] = slices.IndexFunc(keys, func(k int32) bool { return !s.has(names[k]) })
 	}
-	out = rows.Alloc[byte](scratch, chunk.Len()*width+chunk.Size()/8)[:0]
+	blank := bytes.Repeat([]byte(" "), width)
+	out = rows.Alloc[byte](scratch, chunk.Len()*(width+len(s.lineEnd()))+chunk.Size()/8)[:0]
 	for row := range chunk.Len() {
-		var failure *rows.ValueError
+		var err error
 		if shape := shapes.At(row); unplaced[shape] >= 0 {
-			failure = &rows.ValueError{Column: names[shapes.Lists[shape][unplaced[shape]]], Err: errNoField}
+			err = &rows.ValueError{Column: names[shapes.Lists[shape][unplaced[shape]]], Err: errNoField}
 		}
-		start := len(out)
-		for k := 0; k < len(s.fields) && failure == nil; k++ {
-			var text string
-			if !texts[k].IsNull(row) {
-				text = texts[k].Text(row)
-			}
-			switch padding, err := s.fields[k].padding(text); {
-			case err != nil:
-				failure = &rows.ValueError{Column: s.fields[k].name, Text: text, Err: err}
-			case values[k].Type.Kind.IsNumber() || values[k].Type.Kind == entry.KindAny && values[k].Value(row).Kind().IsNumber():
-				out = append(append(out, spaces[:padding]...), text...)
-			default:
-				out = append(append(out, text...), spaces[:padding]...)
+		start, at := len(out), len(out)
+		out = append(out, blank...)
+		for k := 0; k < len(columns) && err == nil; k++ {
+			c := &columns[k]
+			if !c.text.IsNull(row) {
+				out, at, err = c.put(out, at, row)
+			} else {
+				at += c.width
 			}
 		}
-		if failure != nil {
+		if err != nil {
 			out = out[:start]
-			fail(row, failure)
+			fail(row, err)
 		} else {
 			out, written = append(out, s.lineEnd()...), written+1
 		}
@@ -178,21 +183,31 @@ func (s fixedSyntax) encode(chunk rows.Rows, _ rows.Schema, scratch *rows.Arena,
 	return out, written
 }
 
-// padding returns how many spaces fill the field beside a value.
-func (f *fixedField) padding(text string) (int, error) {
-	count := 0
-	for i := range len(text) {
-		if c := text[i]; c == '\n' || c == '\r' {
-			return 0, errLineBreak
-		} else if utf8.RuneStart(c) {
-			count++
-		}
+// put writes a value over the spaces of its field, which starts at an offset, and returns where the next does.
+func (c *fixedColumn) put(line []byte, at, row int) (_ []byte, next int, err error) {
+	text := c.text.Text(row)
+	count := len(text)
+	if !c.plain {
+		count = utf8.RuneCountInString(text)
 	}
 	switch {
-	case count > f.width:
-		return 0, fmt.Errorf("has %d characters, and its field holds %d", count, f.width)
+	case !c.plain && hasLineBreak(text):
+		err = errLineBreak
+	case count > c.width:
+		err = fmt.Errorf("has %d characters, and its field holds %d", count, c.width)
 	case count > 0 && (text[0] == ' ' || text[len(text)-1] == ' '):
-		return 0, errors.New("a space at either end could not be told from the padding; use Trim")
+		err = errors.New("a space at either end could not be told from the padding; use Trim")
 	}
-	return f.width - count, nil
+	if err != nil {
+		return line, at, &rows.ValueError{Column: c.name, Text: text, Err: err}
+	}
+	for range len(text) - count { // the bytes beyond one for each character
+		line = append(line, ' ')
+	}
+	next = at + c.width + len(text) - count
+	if kind := c.values.Type.Kind; kind.IsNumber() || kind == entry.KindAny && c.values.Value(row).Kind().IsNumber() {
+		at = next - len(text)
+	}
+	copy(line[at:], text)
+	return line, next, nil
 }

@@ -126,6 +126,8 @@ func TestEveryTypeReadsBackTheSame(t *testing.T) {
 		entry.Time("time", time.Microsecond), entry.Timestamp("timestamp", moment), entry.DateTime("datetime", moment),
 		entry.Duration("duration", -1), entry.UUID("uuid", [16]byte{1, 15: 2}), entry.JSON("json", `"12"`), entry.Null("null"),
 		entry.List("list", entry.Int("", int16(1)).Value, entry.Value{}), entry.Map("map", entry.JSON("k", `{"a":1}`)),
+		entry.List("no items"), entry.Map("no pairs"), entry.Struct("no fields"),
+		entry.Entry{Name: "int keys", Value: entry.Nested(entry.KindMap, nil, []entry.Value{entry.Int("", 1).Value, entry.Bool("", true).Value})},
 		entry.Struct("struct", entry.Struct("in side", entry.Uint("n", uint8(2)))),
 	)
 	var empty rows.Row

@@ -22,8 +22,8 @@ import (
 
 var errNotUTF8 = errors.New("the text is not UTF-8")
 
-// builderCost is what one level of a recursive value takes from a cursor's budget, for each of its types.
-const builderCost = 4
+// builderCost is what a builder that a recursive value needs takes from a cursor's budget.
+const builderCost = 16
 
 // A builder collects the values of one node, in buffers that serve again for the next piece.
 type builder struct {
@@ -121,12 +121,13 @@ func (b *builder) addNull() {
 func (b *builder) readNested(c *cursor) {
 	switch b.op {
 	case opUnion:
-		if i := c.choice(len(b.children)); i >= 0 {
+		if i := c.branch(b.node); i >= 0 {
 			b.readBranch(c, b.children[i])
 		}
 	case opRecursive:
 		if c.descend(b.node) {
 			if b.children == nil {
+				c.spend(builderCost * int64(b.node.children[0].weight))
 				b.children = []*builder{newBuilder(b.node.children[0])}
 			}
 			b.readBranch(c, b.children[0])

@@ -86,6 +86,14 @@ func (c *cursor) choice(n int) int {
 	return int(i)
 }
 
+// branch reads which of a union's types comes next, or fails and returns -1.
+func (c *cursor) branch(n *node) int {
+	if i := c.choice(len(n.children)); i >= 0 && c.spend(int64(n.children[i].cost)) {
+		return i
+	}
+	return -1
+}
+
 // items reads how many items of an array or map come next, which is 0 at its end.
 func (c *cursor) items(n *node) int64 {
 	count := c.small()
@@ -93,7 +101,7 @@ func (c *cursor) items(n *node) int64 {
 		count = -count
 		c.long() // their size
 	}
-	if !c.spend(count) || !c.spend(count*int64(n.weight)) {
+	if !c.spend(count) || !c.spend(count*int64(n.children[len(n.children)-1].cost)) {
 		return 0
 	}
 	return count
@@ -104,7 +112,7 @@ func (c *cursor) descend(n *node) bool {
 	if c.depth >= maxDepth {
 		c.fail(errTooDeep)
 	}
-	if c.err != nil || !c.spend(int64(n.children[0].weight)*builderCost) {
+	if c.err != nil || !c.spend(int64(n.children[0].cost)) {
 		return false
 	}
 	c.depth++
@@ -130,7 +138,7 @@ func (c *cursor) skip(n *node) {
 			}
 		}
 	case opUnion:
-		if i := c.choice(len(n.children)); i >= 0 {
+		if i := c.branch(n); i >= 0 {
 			c.skip(n.children[i])
 		}
 	case opRecursive:

@@ -150,7 +150,7 @@ func (d *decoder) readAll(blocks []block, careful bool) (int, error) {
 }
 
 func (d *decoder) read(c *cursor, records int) error {
-	c.spend(int64(records) * int64(d.row.weight))
+	c.spend(int64(records) * int64(d.row.cost))
 	for ; records > 0 && c.err == nil; records-- {
 		for k, b := range d.fields {
 			if b == nil {

@@ -55,13 +55,14 @@ type node struct {
 	symbols  []string
 	children []*node
 	weight   int  // the nodes that it spells out
+	cost     int  // the values that one of it always adds, whatever its lists and unions hold
 	finished bool // of a record: all its fields are parsed
 	// meant has, for a record, each field's type as Rowmill had it before it was written.
 	meant []entry.Type
 }
 
 func leaf(o op, to entry.Type, size int) *node {
-	return &node{op: o, to: to, null: -1, size: size, weight: 1}
+	return &node{op: o, to: to, null: -1, size: size, weight: 1, cost: 1}
 }
 
 func parent(o op, to entry.Type, children ...*node) *node {
@@ -74,6 +75,9 @@ func parent(o op, to entry.Type, children ...*node) *node {
 
 func (n *node) adopt(child *node) {
 	n.children, n.weight = append(n.children, child), n.weight+child.weight
+	if n.op == opRecord {
+		n.cost += child.cost
+	}
 }
 
 // A definition is a type in Avro's JSON: a name, a union's branches, or an object.

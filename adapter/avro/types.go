@@ -49,7 +49,7 @@ func primitive(name string, d *definition) *node {
 	for _, logical := range []string{d.Logical, ""} {
 		if i := slices.IndexFunc(spellings, func(s spelling) bool { return s.name == name && s.logical == logical }); i >= 0 {
 			n := spellings[i].node
-			n.null, n.weight = -1, 1
+			n.null, n.weight, n.cost = -1, 1, 1
 			return &n
 		}
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
-	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -79,7 +78,7 @@ func (r *reader) finish() error {
 		r.from.note(r.openSheet, "merged cells have their value in the first and are null in the rest; to repeat it, use FillMerged")
 	}
 	if err == nil {
-		_, err = io.Copy(io.Discard, r.pass.in)
+		_, err = io.Copy(io.Discard, r.pass.In)
 	}
 	if err == nil {
 		err = io.EOF
@@ -112,6 +111,15 @@ func (r *reader) decode(a *rows.Arena, b block) (extractor.Decoded, error) {
 		misfit.Place = place.Place(len(g.numbers))
 		err = misfit
 	}
+	size := 0
+	for i := range g.cells {
+		if c := &g.cells[i]; c.kind.hasText() {
+			size += len(g.text(c))
+		}
+	}
+	if size > math.MaxInt32 { // by repeating a shared text
+		return extractor.Decoded{}, r.blame(rows.ErrTooLarge)
+	}
 	names, columns := r.columns(a, g, faults)
 	return faults.Divide(rows.New(a, len(g.numbers), names, columns).WithOrigin(place, 0)), err
 }
@@ -138,6 +146,11 @@ func (r *reader) sift(g *grid, faults filescan.Faults) *rows.ValueError {
 			kept = slices.DeleteFunc(kept, func(other cell) bool { return other.row == c.row })
 			g.numbers = g.numbers[:c.row]
 			return &rows.ValueError{Column: w.Name, Text: string(g.spelling(&c)), Err: extractor.ErrMisfit}
+		case w.declared && c.kind <= isFloat && formatsOfTypes[w.Type.Kind] != asNumber:
+			if err := g.readAsSerial(&c, formatsOfTypes[w.Type.Kind]); err != nil {
+				faults.Add(int(c.row), w.Name, err)
+				continue
+			}
 		case c.kind < isNullWord, c.kind == isNullWord && w.Type.Kind == entry.KindString:
 		case c.kind == isNullWord, c.kind == isError && r.from.options.errorsAsNull:
 			continue
@@ -157,71 +170,24 @@ func (r *reader) sift(g *grid, faults filescan.Faults) *rows.ValueError {
 	return nil
 }
 
+// formatsOfTypes says how a bare number is read in a column that is declared to hold times.
+var formatsOfTypes = map[entry.Kind]numberFormat{
+	entry.KindDate: asDate, entry.KindDateTime: asDateTime, entry.KindTimestamp: asDateTime, entry.KindTime: asTime, entry.KindDuration: asDuration,
+}
+
+func (g *grid) readAsSerial(c *cell, format numberFormat) error {
+	serial := float64(int64(c.bits))
+	if c.kind == isFloat {
+		serial = math.Float64frombits(c.bits)
+	}
+	k, bits, ok := g.book.moment(serial, format)
+	if !ok {
+		return &rows.ValueError{Text: string(g.spelling(c)), Err: errors.New("is no date or time on Excel's scale")}
+	}
+	c.kind, c.bits = k, uint64(bits)
+	return nil
+}
+
 func (g *grid) name(c *cell) string {
 	return letters(int(c.column)) + strconv.Itoa(int(g.numbers[c.row]))
-}
-
-// columns builds the wanted columns from the sifted cells.
-func (r *reader) columns(a *rows.Arena, g *grid, faults filescan.Faults) ([]string, []rows.Column) {
-	n := len(g.numbers)
-	names, columns := make([]string, len(r.wanted)), make([]rows.Column, len(r.wanted))
-	loose := make([][]entry.Value, len(r.wanted)) // of the columns that are cast to a declared type
-	for slot, w := range r.wanted {
-		names[slot], columns[slot] = w.Name, rows.NullColumn(a, w.Type, n)
-		if w.declared && w.Type.Kind != entry.KindString {
-			loose[slot] = make([]entry.Value, n)
-		} else if w.Type.Kind == entry.KindBool {
-			columns[slot].Data = rows.NewBitmap(a, n, false) // a null column's is its Valid
-		}
-	}
-	for i := range g.cells {
-		c := &g.cells[i]
-		if slot := r.slots[c.column]; loose[slot] != nil {
-			loose[slot][c.row] = g.valueOf(c)
-		} else {
-			g.store(&columns[slot], c)
-		}
-	}
-	for slot := range columns {
-		switch c := &columns[slot]; {
-		case loose[slot] != nil:
-			*c = cast.Column(a, new(rows.ColumnOf(a, loose[slot])), c.Type, faults.Fail(names[slot]))
-			continue
-		case c.Type.Kind == entry.KindString:
-			for i := range n {
-				c.Offsets[i+1] += c.Offsets[i]
-			}
-			c.Data = rows.Alloc[byte](a, int(c.Offsets[n]))
-		}
-		if c := &columns[slot]; c.Valid != nil && c.Valid.Count(n) == n {
-			c.Valid = nil
-		}
-	}
-	for i := range g.cells {
-		if c := &g.cells[i]; c.kind.hasText() && loose[r.slots[c.column]] == nil {
-			to := &columns[r.slots[c.column]]
-			copy(to.Data[to.Offsets[c.row]:], g.text(c))
-		}
-	}
-	return names, columns
-}
-
-// store puts a cell in a column that admits it. Of a text it stores only the length.
-func (g *grid) store(to *rows.Column, c *cell) {
-	row, bits := int(c.row), c.bits
-	to.Valid.Set(row)
-	switch kind := to.Type.Kind; {
-	case kind == entry.KindString:
-		to.Offsets[row+1] = int32(len(g.text(c)))
-	case kind == entry.KindBool:
-		to.Data[row>>3] |= byte(bits) << (row & 7)
-	case kind == entry.KindDate:
-		rows.Values[int32](to)[row] = int32(bits)
-	case kind == entry.KindFloat64 && c.kind == isInt:
-		rows.Values[uint64](to)[row] = math.Float64bits(float64(int64(bits)))
-	case c.kind == isDate:
-		rows.Values[int64](to)[row] = int64(bits) * dayMicros
-	default:
-		rows.Values[uint64](to)[row] = bits
-	}
 }

@@ -147,9 +147,8 @@ func appendTextCell(out []byte, text string) (_ []byte, err error) {
 		out = append(append(out, `<c t="inlineStr"><is><t>`...), text...)
 		return append(out, "</t></is></c>"...), nil
 	}
-	keep := func(_ int, r rune) bool { return xmlscan.IsChar(r) && r != '\r' }
-	if strings.Contains(text, "_x") || strings.ContainsFunc(text, func(r rune) bool { return !keep(0, r) }) {
-		text = string(xmlscan.AppendHexEscaped(nil, text, keep))
+	if strings.Contains(text, "_x") || strings.ContainsFunc(text, func(r rune) bool { return !xmlscan.IsChar(r) }) {
+		text = string(xmlscan.AppendHexEscaped(nil, text, func(_ int, r rune) bool { return xmlscan.IsChar(r) }))
 	}
 	out, err = xmlscan.AppendEscaped(append(out, `<c t="inlineStr"><is><t xml:space="preserve">`...), text, xmlscan.Text)
 	return append(out, "</t></is></c>"...), err

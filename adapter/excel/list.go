@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/internal/xmlscan"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -20,46 +21,38 @@ var errMalformed = errors.New("the workbook is damaged: its XML is malformed")
 
 // A list reads the items of a long element, such as the rows of a sheet, in blocks of whole items.
 type list struct {
-	in    io.Reader
-	eof   bool
-	carry []byte // read, and not yet handed out
+	filescan.Stream
 	// opening starts each item, and closing follows the last. Both are nil outside a list.
 	opening, closing []byte
 }
 
-// fill moves what is carried to new memory, and reads until that has size bytes.
+func newList(r io.Reader) list { return list{Stream: filescan.Stream{In: r}} }
+
 func (l *list) fill(a *rows.Arena, size int) ([]byte, error) {
 	if size > maxItem {
 		return nil, fmt.Errorf("one row or text takes more than the limit of %d MiB", maxItem>>20)
 	}
-	data := append(rows.Alloc[byte](a, max(size, len(l.carry)))[:0], l.carry...)
-	for len(data) < size && !l.eof {
-		n, err := l.in.Read(data[len(data):size])
-		if data, l.eof = data[:len(data)+n], err == io.EOF; err != nil && !l.eof { //nolint:errorlint // as io.Reader has it
-			return nil, err
-		}
-	}
-	return data, nil
+	return l.Fill(a, size)
 }
 
 // enter reads on to the element of a name, and reports whether there is one. If not, it has read everything.
 func (l *list) enter(name, item string) (_ bool, err error) {
 	for {
-		s := xmlscan.Scanner{Data: l.carry}
+		s := xmlscan.Scanner{Data: l.Carry}
 		for kind := s.Next(); kind != xmlscan.None; kind = s.Next() {
 			if local := xmlscan.Local(s.Name); kind == xmlscan.Start && string(local) == name {
-				if l.carry = l.carry[s.At:]; !s.Empty {
+				if l.Carry = l.Carry[s.At:]; !s.Empty {
 					l.opening, l.closing = fmt.Appendf(nil, "<%s%s", s.Name[:len(s.Name)-len(local)], item), fmt.Appendf(nil, "</%s", s.Name)
 				}
 				return true, nil
 			}
 		}
-		if l.carry = l.carry[s.At:]; s.Err != nil {
+		if l.Carry = l.Carry[s.At:]; s.Err != nil {
 			return false, errMalformed
-		} else if l.eof {
+		} else if l.EOF {
 			return false, nil
 		}
-		if l.carry, err = l.fill(nil, 2*len(l.carry)+16<<10); err != nil {
+		if l.Carry, err = l.fill(nil, 2*len(l.Carry)+16<<10); err != nil {
 			return false, err
 		}
 	}
@@ -75,10 +68,10 @@ func (l *list) next(a *rows.Arena, size int) ([]byte, error) {
 		cut := l.lastItem(data[:min(size, len(data))])
 		if end := bytes.Index(data[cut:min(size, len(data))], l.closing); end >= 0 {
 			cut, l.opening, l.closing = cut+end, nil, nil
-		} else if l.eof && len(data) < size {
+		} else if l.EOF && len(data) < size {
 			return nil, errMalformed
 		}
-		if l.carry = append(l.carry[:0], data[cut:]...); cut > 0 {
+		if l.Carry = append(l.Carry[:0], data[cut:]...); cut > 0 {
 			return data[:cut], nil
 		}
 	}

@@ -60,6 +60,7 @@ var cells = map[string]string{
 	number(0, "0.30000000000000004"):                 `0.30000000000000004`,
 	number(0, "9007199254740993"):                    `9007199254740993`,
 	number(0, "123456789012345678901"):               `"123456789012345678901"`,
+	number(0, "3.0"):                                 `3`,
 	number(5, "1.2345E-3"):                           `0.0012345`,
 	number(1, "45351"):                               `"2024-02-29"`,
 	number(1, "59"):                                  `"1900-02-28"`,
@@ -97,6 +98,9 @@ func TestColumnsTakeATypeThatHoldsEveryCell(t *testing.T) {
 	ints := rows.NewSchema(entry.Field{Name: "v", Type: entry.Int64Type})
 	formattest.Reads(t, mixed.Schema(ints), `{"v":1}`, `{"v":2}`, `{"v":null}`)
 	formattest.Refuses(t, read(number(0, "1.5")).Schema(ints), `[S]:2: column "v": "1.5"`)
+	dates := rows.NewSchema(entry.Field{Name: "v", Type: entry.DateType})
+	formattest.Reads(t, read(number(0, "45351"), text("2024-03-01")).Schema(dates), `{"v":"2024-02-29"}`, `{"v":"2024-03-01"}`)
+	formattest.Refuses(t, read(number(0, "60")).Schema(dates), "is no date or time")
 }
 
 func TestLateCellWidensItsColumn(t *testing.T) {

@@ -80,7 +80,7 @@ func (o *openSheet) start(width int) (*pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pass{list: list{in: r}, Closer: r, size: min(blockSize, 128*blockSize/max(width, 1))}
+	p := &pass{list: newList(r), Closer: r, size: min(blockSize, 128*blockSize/max(width, 1))}
 	found, err := p.enter("sheetData", "row")
 	if err == nil && !found {
 		err = errMalformed

@@ -38,7 +38,7 @@ func (w *workbook) readStrings(part string) error {
 	if err != nil {
 		return err
 	}
-	l := list{in: r}
+	l := newList(r)
 	if _, err = l.enter("sst", "si"); err == nil {
 		err = l.each("si", func(s *xmlscan.Scanner) (err error) {
 			w.strings.data, err = appendRichText(w.strings.data, s)

@@ -31,10 +31,8 @@ type document struct {
 	wanted rows.ColumnSet
 	idle   sync.Pool
 
-	in           io.Reader
-	eof          bool
-	carry        []byte // read, and not yet cut
-	offset, line int64  // of that
+	filescan.Stream
+	offset, line int64 // of what is carried
 	open         []ancestor
 	failure      error // that follows the pieces
 
@@ -84,12 +82,13 @@ func (r *run) Place(record int) rows.Place {
 func (d *document) Next(memory extractor.Memory) (filescan.Piece, error) {
 	arena := memory.Chunks
 	for size := min(blockSize, d.options.maxRecord); d.failure == nil; {
-		r := &run{source: d.name, offset: d.offset, line: d.line}
-		if err := d.fill(r, arena, size); err != nil {
+		data, err := d.Fill(arena, size)
+		if err != nil {
 			return filescan.Piece{}, fmt.Errorf("%s: %w", d.name, err)
 		}
+		r := &run{source: d.name, data: data, offset: d.offset, line: d.line}
 		used, err := d.cut(r)
-		switch last := d.eof && len(r.data) < size; {
+		switch last := d.EOF && len(r.data) < size; {
 		case err != nil:
 		case last:
 			err = d.checkEnd(r.data[used:])
@@ -103,7 +102,7 @@ func (d *document) Next(memory extractor.Memory) (filescan.Piece, error) {
 		if d.failure = err; err != nil && err != io.EOF { //nolint:errorlint // as checkEnd has it
 			d.failure = &rows.ValueError{Place: r.at(used), Err: err}
 		}
-		d.carry = append(d.carry[:0], r.data[used:]...)
+		d.Carry = append(d.Carry[:0], r.data[used:]...)
 		d.offset, d.line = d.offset+int64(used), d.line+csvread.CountLines(r.data[:used])
 		if len(r.elements) > 0 {
 			return filescan.Piece{Start: r.offset, Decode: func() (extractor.Decoded, error) { return d.decode(r, memory) }}, nil
@@ -111,17 +110,6 @@ func (d *document) Next(memory extractor.Memory) (filescan.Piece, error) {
 		arena = nil // which would keep all that is passed over
 	}
 	return filescan.Piece{}, d.failure
-}
-
-func (d *document) fill(r *run, a *rows.Arena, size int) error {
-	r.data = append(rows.Alloc[byte](a, max(size, len(d.carry)))[:0], d.carry...)
-	for len(r.data) < size && !d.eof {
-		n, err := d.in.Read(r.data[len(r.data):size])
-		if r.data, d.eof = r.data[:len(r.data)+n], err == io.EOF; err != nil && !d.eof { //nolint:errorlint // as io.Reader has it
-			return err
-		}
-	}
-	return nil
 }
 
 // cut finds the whole rows in a run, and returns how far it came.

@@ -150,7 +150,7 @@ func (s *source) Scan(_ context.Context, scan extractor.Scan) (extractor.Cutter,
 			return nil, err
 		}
 		d := &document{source: s, Closer: r, name: s.Set.Files[file].Name, wanted: scan.Columns.With(s.own.Names()...), line: 1}
-		if d.in, err = asUTF8(r); err != nil {
+		if d.In, err = asUTF8(r); err != nil {
 			return nil, errors.Join(fmt.Errorf("%s: %w", d.name, err), r.Close())
 		}
 		return d, nil
