@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rowmill/rowmill/adapter/elastic"
@@ -122,6 +123,12 @@ func TestHashedAndComputedIDs(t *testing.T) {
 	sum := sha256.Sum256([]byte(`["1",null]`))
 	equal(t, "document", searchable(t, index)[base64.RawURLEncoding.EncodeToString(sum[:])], unlike[6])
 
+	_, rejects = store(t, elastic.BulkIndex(p, index).ID(elastic.HashID("a")).Version("v"), `{"a":null}`)
+	wantError(t, rejects, "null or negative")
+	store(t, elastic.BulkIndex(p, index).ID(elastic.HashID("a")), `{"a":null}`)
+	sum = sha256.Sum256([]byte(`[null]`))
+	equal(t, "document", searchable(t, index)[base64.RawURLEncoding.EncodeToString(sum[:])], `{"a":null}`)
+
 	index = newIndex(t, 1, "")
 	_, rejects = store(t, elastic.BulkIndex(p, index).ID(elastic.FuncID(func(r rows.Row) (string, error) {
 		n, err := rows.Value[int](r, "n")
@@ -135,7 +142,8 @@ func TestGeneratedIDsDifferForEveryRow(t *testing.T) {
 	t.Parallel()
 	p := newProxy(t)
 	source := hits(elastic.Search(p, newIndex(t, 2, "", `{"k":[1,2]}`, `{"k":[2,1]}`)))
-	for _, f := range []flow.Flow{source.Union(source), source.Explode("k"), source.Explode("k").SortBy(expr.Col("k").Asc()), source.CrossJoin(given(`{"a":1}`, `{"a":1}`))} {
+	unfused := flow.Extract(elastic.Search(p, newIndex(t, 2, "", numbered(0, 4)...)).Size(1)).Drop("took").Rows(elastic.HitsToRows())
+	for _, f := range []flow.Flow{unfused, source.Union(source), source.Explode("k"), source.Explode("k").SortBy(expr.Col("k").Asc()), source.CrossJoin(given(`{"a":1}`, `{"a":1}`))} {
 		index := newIndex(t, 1, "")
 		_, err := f.Load(elastic.BulkIndex(p, index)).Run(t.Context(), flow.Partitions(2))
 		must(t, err)
@@ -203,4 +211,24 @@ func TestSlowProgressIsNoFailure(t *testing.T) {
 	index := newIndex(t, 1, "")
 	store(t, byN(p, index), numbered(0, 9)...) // takes more attempts than quickRetry has
 	wantDocuments(t, index, numbered(0, 9))
+}
+
+func TestBusyServerGetsFewerRequests(t *testing.T) {
+	t.Parallel()
+	var mu sync.Mutex
+	attempts, waiting := map[string]int{}, 0 // for their second attempt
+	p := newProxy(t, on("bulk", func(c call, next func(call) answer) answer {
+		mu.Lock()
+		defer mu.Unlock()
+		if attempts[c.body]++; attempts[c.body] > 1 {
+			waiting--
+			return next(c)
+		}
+		if waiting++; len(attempts) > 4 && waiting > 1 {
+			t.Errorf("document %d came with %d under way", len(attempts), waiting)
+		}
+		return answer{status: 429}
+	}))
+	written, _ := store(t, byN(p, newIndex(t, 1, "")).ChunkSize(1).InFlight(4), numbered(0, 10)...)
+	equal(t, "written", written, 10)
 }

@@ -37,7 +37,7 @@ type BulkLoader struct {
 // A row counts as written once the server has confirmed it. One that the server refuses fails
 // with a [*ServerError]. Writes to one id keep their order within a partition.
 func BulkIndex(client Transport, index string) BulkLoader {
-	return BulkLoader{api: newAPI(client), index: index, action: indexing, chunkSize: 1000, chunkBytes: 5 << 20, inFlight: 4}.Retry(defaultRetry)
+	return BulkLoader{api: newAPI(client), index: index, action: indexing, chunkSize: 5000, chunkBytes: 5 << 20, inFlight: 4}.Retry(defaultRetry)
 }
 
 // ID sets where the documents' ids come from; see [ID] for the default.
@@ -120,7 +120,7 @@ func (b BulkLoader) Pipeline(id string) BulkLoader {
 	return b
 }
 
-// ChunkSize sets the most documents in a request. The default is 1,000.
+// ChunkSize sets the most documents in a request. The default is 5,000.
 func (b BulkLoader) ChunkSize(documents int) BulkLoader {
 	b.chunkSize = documents
 	return b

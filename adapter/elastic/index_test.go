@@ -65,7 +65,7 @@ func TestCopy(t *testing.T) {
 	for i, document := range oddlySpelt {
 		fmt.Fprintf(&body, `{"index":{"_id":"a/%d","routing":"r%[1]d","version":%d,"version_type":"external"}}`+"\n%s\n", i, 10+i, document)
 	}
-	mustAsk(t, "POST", "/"+source+"/_bulk?pipeline=_none", body.String())
+	mustAsk(t, "POST", "/"+source+"/_bulk?pipeline=_none&refresh=true", body.String())
 	mustAsk(t, "PUT", "/"+source+"/_doc/lines?pipeline=_none&refresh=true", "{\n\"n\":3\n}")
 	want := definitionOf(t, source)
 	mustAsk(t, "PUT", "/"+source+"/_settings", `{"index.blocks.write":true}`)

@@ -51,7 +51,7 @@ func (p *pager) startAtKey(ctx context.Context) error {
 	if lacking > 0 {
 		return fmt.Errorf("it is missing from %d of the documents", lacking)
 	}
-	if p.at.After == nil {
+	if p.at.Read, p.at.Total = 0, uncounted; p.at.After == nil {
 		return nil
 	}
 	var last [1]json.RawMessage
@@ -70,7 +70,6 @@ func (p *pager) startAtKey(ctx context.Context) error {
 		beyond = "lt"
 	}
 	p.body = filtered(p.body, clause("range", key, encode(object{beyond: last[0]})))
-	p.at.Read, p.at.Total = 0, uncounted
 	return nil
 }
 

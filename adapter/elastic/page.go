@@ -3,6 +3,7 @@ package elastic
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
@@ -43,6 +44,9 @@ func readPage(body []byte) (*page, error) {
 	}))
 }
 
+// guessAfter is how many hits are read before room is made for all.
+const guessAfter = 64
+
 // readHits reads the outer "hits", an object.
 func (p *page) readHits(r reader) error {
 	return r.members(func(name []byte) error {
@@ -51,6 +55,9 @@ func (p *page) readHits(r reader) error {
 			return r.decode(&p.total)
 		case `"hits"`:
 			return r.items(func() error {
+				if len(p.hits) == guessAfter { // the rest are likely to be of the same size
+					p.hits = slices.Grow(p.hits, min(len(r.data)/int(r.InputOffset()/guessAfter)*9/8, maxSize))
+				}
 				p.hits = append(p.hits, hit{})
 				return p.hits[len(p.hits)-1].read(r)
 			})

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/internal/stored"
@@ -15,13 +16,22 @@ import (
 // A cursor is a place between two hits of a scan.
 type cursor struct {
 	After  json.RawMessage `json:"after,omitempty"` // the last hit's sort values, exactly as the server wrote them
-	Pages  int64           `json:"pages"`
 	Read   int64           `json:"read"`
 	Total  int64           `json:"total"`            // or uncounted
 	Filter json.RawMessage `json:"filter,omitempty"` // what was pushed down, on which the total depends
 }
 
 const uncounted = -1
+
+// pieceSize is the most hits that are decoded together, so that they fit in a core's cache.
+const pieceSize = 1000
+
+// The pages of a search whose Size is not set. Each costs the server time of its own, so few are better.
+const (
+	firstSize = 1000
+	maxSize   = 10_000
+	pageBytes = 4 << 20
+)
 
 var cursorFormat = stored.Format[cursor]{Name: "position in a search", Version: 1}
 
@@ -31,8 +41,12 @@ type pager struct {
 	scan     extractor.Scan
 	body     object   // less what changes from page to page
 	includes []string // the keys of _source to ask for, or nil for all
-	at       cursor
-	records  int64 // cut so far
+	at       cursor   // after the last page
+	rest     piece    // what is not yet cut of that page
+	pages    int64
+	records  int64 // in those pages
+	size     int64 // of the next page
+	most     int64 // that the size may grow to
 
 	fetching context.Context //nolint:containedctx // outlives the Cut that starts a request
 	cancel   context.CancelFunc
@@ -46,14 +60,15 @@ type fetched struct {
 }
 
 func newPager(ctx context.Context, s *source, scan extractor.Scan) (_ extractor.Cutter, err error) {
-	p := &pager{source: s, scan: scan, body: maps.Clone(s.query.body), at: cursor{Total: uncounted}}
+	p := &pager{source: s, scan: scan, body: maps.Clone(s.query.body), at: cursor{Total: uncounted}, size: int64(s.size), most: maxSize}
+	p.rest = piece{source: s, want: scan.Columns}
 	p.body["sort"] = encode(s.query.sort)
 	if scan.Part != nil {
 		share, err := sliceFormat.Decode(scan.Part)
 		if err != nil {
 			return nil, err
 		}
-		p.body["slice"] = encode(share)
+		p.body["slice"], p.rest.slice = encode(share), share.ID
 	}
 	if err := p.pushDown(ctx); err != nil {
 		return nil, err
@@ -74,15 +89,35 @@ func newPager(ctx context.Context, s *source, scan extractor.Scan) (_ extractor.
 }
 
 func (p *pager) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
+	if len(p.rest.page.hits) == 0 {
+		if err := p.turn(ctx); err != nil {
+			return nil, err
+		}
+	}
+	next, n := p.rest, len(p.rest.page.hits)
+	if p.source.yields != pages {
+		n = min(n, pieceSize)
+	}
+	next.page.hits, next.memory = next.page.hits[:n], memory
+	p.rest.from, p.rest.page.hits = p.rest.after(n), p.rest.page.hits[n:]
+	return &next, nil
+}
+
+// turn waits for the next page and makes it the rest, or returns io.EOF.
+func (p *pager) turn(ctx context.Context) error {
 	if p.prefetch(); p.next == nil {
-		return nil, io.EOF
+		return io.EOF
 	}
 	var got fetched
 	select {
 	case got = <-p.next:
 		p.next = nil
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
+	}
+	if got.size > int64(p.source.size) && statusOf(got.err) == http.StatusBadRequest { // the index has a smaller max_result_window
+		p.size, p.most = firstSize, firstSize
+		return p.turn(ctx)
 	}
 	from := p.at
 	if got.err == nil {
@@ -90,18 +125,21 @@ func (p *pager) Cut(ctx context.Context, memory extractor.Memory) (extractor.Pie
 	}
 	switch {
 	case got.err != nil:
-		return nil, fmt.Errorf("page %d: %w", from.Pages+1, got.err)
+		return fmt.Errorf("page %d: %w", p.pages+1, got.err)
 	case len(got.page.hits) == 0:
-		return nil, io.EOF
+		return io.EOF
+	case !p.source.sized && p.source.yields != pages:
+		p.size = min(1+pageBytes*int64(len(got.page.hits))/int64(len(got.page.body)), p.most)
 	}
 	p.prefetch()
 	from.Total = p.at.Total
-	return &piece{source: p.source, page: got.page, from: from, want: p.scan.Columns, memory: memory}, nil
+	p.rest.page, p.rest.from = *got.page, from
+	return nil
 }
 
 // nextSize returns how many hits to ask for, or 0 at the end.
 func (p *pager) nextSize() int64 {
-	size, limit := int64(p.source.size), p.scan.Limit
+	size, limit := p.size, p.scan.Limit
 	switch {
 	case p.at.Read == p.at.Total, limit > 0 && p.records >= limit:
 		return 0
@@ -177,7 +215,7 @@ func (p *pager) advance(page *page, size int64) error {
 		}
 		at.After = hit.sort
 	}
-	at.Pages, at.Read = at.Pages+1, at.Read+n
+	p.pages, at.Read = p.pages+1, at.Read+n
 	if p.at = at; p.source.yields == pages {
 		n = 1
 	}

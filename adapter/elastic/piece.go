@@ -9,11 +9,12 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// A piece is a page that is still to be decoded.
+// A piece is a page, or some of its hits, that is still to be decoded.
 type piece struct {
 	source *source
-	page   *page
+	page   page
 	from   cursor
+	slice  int
 	want   rows.ColumnSet
 	memory extractor.Memory
 }
@@ -24,18 +25,20 @@ func (p *piece) PositionAfter(n int) []byte {
 	if p.source.yields == pages {
 		n = len(p.page.hits)
 	}
+	return cursorFormat.Encode(p.after(n))
+}
+
+func (p *piece) after(hits int) cursor {
 	at := p.from
-	at.After, at.Pages, at.Read = p.page.hits[n-1].sort, at.Pages+1, at.Read+int64(n)
-	return cursorFormat.Encode(at)
+	at.After, at.Read = p.page.hits[hits-1].sort, at.Read+int64(hits)
+	return at
 }
 
 func (p *piece) Decode() (decoded extractor.Decoded, _ error) {
 	s := p.source
 	switch {
 	case s.yields == pages:
-		first := p.page.Place(0)
-		origin := pageOrigin{Source: s.index, Key: fmt.Sprint("page from ", first)}
-		return decodeDocuments([][]byte{p.page.body}, p.want, origin, p.memory), nil
+		return decodeDocuments([][]byte{p.page.body}, p.want, p.origin(), p.memory), nil
 	case s.yields == verbatim:
 		decoded = p.page.undecoded(p.memory.Chunks, true)
 	case s.needsNoDocument(p.want):
@@ -83,6 +86,15 @@ var metadata = map[string]struct {
 	"_routing": {entry.StringType, func(h *hit) []byte { return h.routing }, ""},
 	"_version": {entry.Int64Type, func(h *hit) []byte { return h.version }, "version"},
 	"_score":   {entry.Float64Type, func(h *hit) []byte { return h.score }, "track_scores"},
+}
+
+// origin names a whole page by what stays the same in another snapshot.
+func (p *piece) origin() pageOrigin {
+	key := fmt.Sprintf("page from hit %d of slice %d", p.from.Read+1, p.slice)
+	if p.source.key != "" {
+		key = fmt.Sprintf("page from key %s", p.page.hits[0].sort)
+	}
+	return pageOrigin{Source: p.source.index, Key: key}
 }
 
 type pageOrigin rows.Place

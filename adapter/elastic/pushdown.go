@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +27,7 @@ func (p *pager) pushDown(ctx context.Context) error {
 		return nil
 	}
 	m, err := s.mapped(ctx)
-	if statusOf(err) == http.StatusForbidden { // the user may only read
+	if statusOf(err)/100 == 4 { // the user may only read, or the index is in a remote cluster
 		return nil
 	} else if err != nil {
 		return err

@@ -128,6 +128,15 @@ func TestRestartGoesOnInTheSameSnapshot(t *testing.T) {
 	}
 }
 
+func TestRestartInTheMiddleOfALargePage(t *testing.T) {
+	t.Parallel()
+	want, out := numbered(0, 2500), filepath.Join(t.TempDir(), "out.ndjson")
+	search := elastic.Search(newProxy(t), newIndex(t, 2, "", want...)).Size(2400)
+	_, err := interrupted(t, hits(search).Map((&crash{at: 1500}).once).Load(loader.NDJSON(out)))()
+	must(t, err)
+	equal(t, "documents", sorted(linesOf(t, out)), sorted(want))
+}
+
 func TestExpiredSnapshot(t *testing.T) {
 	t.Parallel()
 	// The crash comes after 14 rows are saved. Then one of those goes, and one that is still to come.

@@ -16,6 +16,7 @@ type Searcher struct {
 	index     string
 	body      string
 	size      int
+	sized     bool // by the user
 	keepAlive time.Duration
 	key       string
 	refresh   bool
@@ -42,7 +43,7 @@ const (
 // Each match arrives once, whatever the sort. A reply that timed out or lacks a shard is asked
 // for again, and the run fails unless the hits add up to the server's exact total.
 func Search(client Transport, index string) Searcher {
-	return Searcher{api: newAPI(client), index: index, size: 1000, keepAlive: 5 * time.Minute}.Retry(defaultRetry)
+	return Searcher{api: newAPI(client), index: index, size: firstSize, keepAlive: 5 * time.Minute}.Retry(defaultRetry)
 }
 
 // Body sets the search request, as JSON. By default all documents match. Without a "sort" they
@@ -53,9 +54,10 @@ func (s Searcher) Body(json string) Searcher {
 	return s
 }
 
-// Size sets the hits in a page. The default is 1,000, and servers allow 10,000 unless set otherwise.
+// Size sets the hits in a page; servers allow 10,000 unless set otherwise. By default the first
+// page has 1,000, and under [HitsToRows] the later ones have as many as make about 4 MiB.
 func (s Searcher) Size(hits int) Searcher {
-	s.size = hits
+	s.size, s.sized = hits, true
 	return s
 }
 

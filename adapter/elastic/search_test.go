@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -292,5 +293,21 @@ func TestSearchErrors(t *testing.T) {
 	} {
 		_, err := read(t, s)
 		wantError(t, err, want)
+	}
+}
+
+func TestPagesGrowAsFarAsTheIndexAllows(t *testing.T) {
+	t.Parallel()
+	want := numbered(0, 2100)
+	index := newIndex(t, 1, "", want...)
+	for window, sizes := range map[int][]string{10_000: {"1000", "10000"}, 1500: {"1000", "10000", "1000", "1000"}} {
+		mustAsk(t, "PUT", "/"+index+"/_settings", fmt.Sprintf(`{"index.max_result_window":%d}`, window))
+		p := newProxy(t)
+		wantOnce(t, elastic.Search(p, index), want)
+		var got []string
+		for _, body := range p.sent("search") {
+			got = append(got, regexp.MustCompile(`"size":(\d+)`).FindStringSubmatch(body)[1])
+		}
+		equal(t, "sizes", got, sizes)
 	}
 }
