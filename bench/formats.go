@@ -16,6 +16,7 @@ import (
 // The formats that DuckDB cannot read. Each has a peer, which also makes Rowmill's input from CSV,
 // and turns every output into CSV to be checked.
 var formatPeers = map[dataset.Format]entrant{
+	dataset.Arrow:      polars("copy"),
 	dataset.Avro:       polars("copy"),
 	dataset.Excel:      {"Polars", polarsWithWorkbooks},
 	dataset.XML:        runner("standard library", "copy loop"),

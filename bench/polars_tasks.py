@@ -32,6 +32,8 @@ def scan(job):
         return pl.read_avro(job["Input"]).lazy()
     if job["From"] == "xlsx":
         return pl.read_excel(job["Input"]).lazy()
+    if job["From"] == "arrow":
+        return pl.scan_ipc(job["Input"])
     if job["From"] == "parquet":
         return pl.scan_parquet(job["Input"])
     read = {"csv": pl.scan_csv, "ndjson": pl.scan_ndjson}[job["From"]]
@@ -44,6 +46,9 @@ def sink(frame, job):
         return
     if job["To"] == "xlsx":
         frame.collect().write_excel(job["Output"])
+        return
+    if job["To"] == "arrow":
+        frame.sink_ipc(job["Output"], compression="uncompressed")
         return
     if job["To"] == "parquet":
         frame.sink_parquet(job["Output"], compression="snappy")

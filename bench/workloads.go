@@ -52,6 +52,7 @@ var workloads = append([]workload{
 	postgresToCSV,
 	ndjsonToIndex, indexToNDJSON, indexToIndex,
 	parquetToNDJSON, csvToParquet, parquetJoin, parquetSort, parquetGroup,
+	arrowToArrow, arrowGroup,
 	{name: "map", from: csv, to: ndjson, output: withTotal, entrants: againstLoop("map")},
 	{name: "csv-to-structs", from: csv, to: csv, output: summary, entrants: againstLoop("read structs")},
 	{name: "ndjson-to-structs", from: ndjson, to: csv, output: summary, entrants: againstLoop("read structs")},

@@ -27,6 +27,7 @@ const Parquet Format = "parquet"
 
 // The formats that a peer converts CSV to. A [Shape] cannot be written in them.
 const (
+	Arrow      Format = "arrow"
 	Avro       Format = "avro"
 	Excel      Format = "xlsx"
 	XML        Format = "xml"

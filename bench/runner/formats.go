@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rowmill/rowmill/adapter/arrow"
 	"github.com/rowmill/rowmill/adapter/avro"
 	"github.com/rowmill/rowmill/adapter/excel"
 	"github.com/rowmill/rowmill/adapter/xml"
@@ -34,6 +35,7 @@ func withColumns[T interface{ Column(string, int) T }](fixed T, j job.Job) T {
 }
 
 var otherSources = map[dataset.Format]func(job.Job) extractor.Extractor{
+	dataset.Arrow:      func(j job.Job) extractor.Extractor { return arrow.Read(j.Input) },
 	dataset.Avro:       func(j job.Job) extractor.Extractor { return avro.Read(j.Input) },
 	dataset.Excel:      func(j job.Job) extractor.Extractor { return excel.Read(j.Input) },
 	dataset.XML:        func(j job.Job) extractor.Extractor { return xml.Read(j.Input) },
@@ -41,6 +43,7 @@ var otherSources = map[dataset.Format]func(job.Job) extractor.Extractor{
 }
 
 var otherTargets = map[dataset.Format]func(job.Job) loader.Loader{
+	dataset.Arrow:      func(j job.Job) loader.Loader { return arrow.Write(j.Output) },
 	dataset.Avro:       func(j job.Job) loader.Loader { return avro.Write(j.Output) },
 	dataset.Excel:      func(j job.Job) loader.Loader { return excel.Write(j.Output) },
 	dataset.XML:        func(j job.Job) loader.Loader { return xml.Write(j.Output) },
