@@ -300,3 +300,16 @@ func TestIncrementalIsExactThroughFailuresAtAnyPoint(t *testing.T) {
 		}
 	}
 }
+
+func TestAGrowingFileIsAppendedToAnother(t *testing.T) {
+	in, out := write(t, "in.csv", ""), filepath.Join(t.TempDir(), "out.ndjson")
+	f := flow.Extract(extractor.CSV(in)).Incremental(flow.NewCursor(batch.InMemory(), "sync", "id")).Select("id").Load(loader.NDJSON(out).Append())
+	text := "id,price\n"
+	for _, line := range []string{"", "2,5\n", "", "1,2.50\n"} { // the last changes the type of price
+		text += line
+		expect.Is(t, os.WriteFile(in, []byte(text), 0o600), nil)
+		_, err := f.Run(t.Context())
+		expect.Is(t, err, nil)
+	}
+	expect.Equal(t, read(t, out), "{\"id\":2}\n{\"id\":1}\n")
+}

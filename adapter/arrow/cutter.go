@@ -18,12 +18,13 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// A cutter hands out record batches, with the bytes of the columns that are needed.
+// A cutter hands out record batches or slices of them, with the bytes of the columns that are needed.
 type cutter struct {
 	*source
 	paths  fileset.Selection
 	needed rows.Schema
 	left   batchRange
+	row    int64 // the next of the first batch that is left
 
 	index        int
 	file         *file // or nil
@@ -56,11 +57,10 @@ func (c *cutter) cutFile(ctx context.Context, memory extractor.Memory) (_ extrac
 		}
 		c.dictionaries, c.applied = map[int64]arrow.ArrayData{}, 0
 	}
-	p := &piece{cutter: c, file: c.index, position: c.left.From, memory: memory, origin: origin{c.file.Name, c.left.From - c.starts[c.index], 0}}
+	p := &piece{cutter: c, file: c.index, position: position{c.left.From, c.row}, memory: memory, origin: origin{c.file.Name, c.left.From - c.starts[c.index], c.row}}
 	if err := c.fill(p); err != nil { // a retry opens the file again
 		return nil, errs.Also(p.origin.blame(err), c.leaveFile(ctx))
 	}
-	c.left.From++
 	return p, nil
 }
 
@@ -78,23 +78,28 @@ func (c *cutter) fill(p *piece) (err error) {
 	} else if kind := ipc.MessageType(message.Byte(messageKind)); kind != ipc.MessageRecordBatch {
 		return fmt.Errorf("%w: it is a %v", errDamaged, kind)
 	}
-	batch := message.Table(messageHeader)
-	b := c.file.body(at.block, message, batch)
-	b.memory, b.dictionaries, p.codec, p.length = p.memory, c.dictionaries, b.codec, batch.Int64(batchLength)
+	b := c.file.body(at.block, message, message.Table(messageHeader))
+	if b.length < c.row || b.length > math.MaxInt32 {
+		return fmt.Errorf("it has %d rows, and the most is %d", b.length, math.MaxInt32)
+	}
+	b.memory, b.dictionaries, p.codec = p.memory, c.dictionaries, b.codec
+	var located []rawArray
 	for k, field := range c.file.schema.Fields() {
-		wanted := c.needed.Index(field.Name) >= 0
-		s, err := b.next(field.Type, c.file.codings[k], wanted)
-		switch {
-		case err != nil:
-			return err
-		case s.length != p.length:
-			return fmt.Errorf("%w: column %q has %d of its %d rows", errDamaged, field.Name, s.length, p.length)
-		case wanted:
-			p.fields, p.arrays = append(p.fields, field), append(p.arrays, s)
+		if s := b.next(field.Type, c.file.codings[k]); s.length != b.length {
+			return fmt.Errorf("%w: column %q has %d of its %d rows", errDamaged, field.Name, s.length, b.length)
+		} else if c.needed.Index(field.Name) >= 0 {
+			p.fields, located = append(p.fields, field), append(located, s)
 		}
 	}
-	if p.length < 0 || p.length > math.MaxInt32 {
-		return fmt.Errorf("it has %d rows, and the most is %d", p.length, math.MaxInt32)
+	err = p.load(b, located, min(c.row+chunkRows, b.length))
+	if errors.Is(err, errScattered) {
+		err = p.load(b, located, b.length)
+	}
+	if err != nil {
+		return err
+	}
+	if c.row += p.length; c.row == b.length {
+		c.left.From, c.row = c.left.From+1, 0
 	}
 	return nil
 }
@@ -128,12 +133,15 @@ func (c *cutter) applyDictionary(at block) error {
 	}
 	b := c.file.body(at, message, header.Table(dictionaryData))
 	b.dictionaries = c.dictionaries
-	s, err := b.next(t, coding, true)
+	s, err := b.load(b.next(t, coding))
+	if err == nil {
+		err = s.unpack(b.codec, nil)
+	}
 	if err != nil {
 		return err
 	}
-	values, err := s.data(b.codec, nil)
-	if earlier := c.dictionaries[id]; err == nil && earlier != nil && header.Byte(dictionaryIsDelta) != 0 {
+	values := s.data()
+	if earlier := c.dictionaries[id]; earlier != nil && header.Byte(dictionaryIsDelta) != 0 {
 		var all arrow.Array
 		if all, err = array.Concatenate([]arrow.Array{array.MakeFromData(earlier), array.MakeFromData(values)}, memory.NewGoAllocator()); err == nil {
 			values = all.Data()

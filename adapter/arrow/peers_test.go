@@ -1,6 +1,8 @@
 package arrow_test
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -8,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/rowmill/rowmill/adapter/arrow"
+	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/internal/testrows"
@@ -71,5 +74,39 @@ func TestThePeersLayoutsAreRead(t *testing.T) {
 				t.Errorf("%s: %s is %v, want %s", path, name, values, want[name])
 			}
 		}
+	}
+}
+
+func TestALargeBatchIsReadInSlices(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	python(t, "large", dir)
+	for _, dropped := range []string{"scattered", "view"} {
+		next, failAt := 0, 10_000
+		f := flow.Extract(arrow.Read(dir)).Drop(dropped).Map(func(r rows.Row) (rows.Row, error) {
+			if next == failAt {
+				return r, errors.New("boom")
+			}
+			word := fmt.Sprint(next, "-", strings.Repeat("x", next%400))
+			if next%7 == 0 {
+				word = "null"
+			}
+			for _, e := range r.Entries() {
+				want := cmp.Or(map[string]string{"n": fmt.Sprint(next), "odd": fmt.Sprint(next%2 == 1), "coded": fmt.Sprint(next % 3)}[e.Name], word)
+				if e.Value.String() != want {
+					return r, fmt.Errorf("%s, want %s", e, want)
+				}
+			}
+			next++
+			return r, nil
+		}).Load(arrow.Write(filepath.Join(t.TempDir(), "out.arrow")))
+		options := []flow.Option{flow.Job(batch.InMemory(), "job", nil), flow.ChunkSize(1808)} // a commit ends at the failure
+		if dropped == "view" {
+			failAt = 1808
+		}
+		_, err := f.Run(t.Context(), options...)
+		expect.Says(t, err, fmt.Sprint(failAt+1, " of batch 1"))
+		failAt = -1
+		expect.Equal(t, run(t, f, options...).Counts.Written, 20_000)
 	}
 }

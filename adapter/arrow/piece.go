@@ -2,6 +2,7 @@ package arrow
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -28,16 +29,36 @@ func (o origin) blame(err error) error {
 	return fmt.Errorf("%s: batch %d: %w", o.source, o.batch+1, err)
 }
 
-// A piece is one record batch of a file.
+// A piece is a record batch of a file, or a slice of one.
 type piece struct {
-	cutter         *cutter
-	file, position int
-	origin         origin
-	memory         extractor.Memory
-	codec          Codec
-	length         int64
-	fields         []arrow.Field
-	arrays         []rawArray
+	cutter   *cutter
+	file     int
+	position position
+	origin   origin
+	memory   extractor.Memory
+	codec    Codec
+	length   int64
+	fields   []arrow.Field
+	arrays   []rawArray
+}
+
+// load reads the arrays up to a row, or all of them if they cannot be sliced.
+func (p *piece) load(b *body, located []rawArray, to int64) (err error) {
+	whole := b.codec != Uncompressed || b.length <= chunkRows || slices.ContainsFunc(located, func(s rawArray) bool {
+		return !sliceable(s.dataType) || s.dictionarySize() > chunkRows
+	})
+	if whole {
+		to = b.length
+	}
+	p.length, p.arrays = to-p.position.Row, make([]rawArray, len(located))
+	for k := 0; k < len(located) && err == nil; k++ {
+		if whole {
+			p.arrays[k], err = b.load(located[k])
+		} else {
+			p.arrays[k], err = b.loadRows(located[k], p.position.Row, to)
+		}
+	}
+	return err
 }
 
 func (p *piece) Position() []byte { return positionFormat.Encode(p.position) }
@@ -56,9 +77,11 @@ func (p *piece) decode(d *extractor.Decoded) (err error) {
 	defer catchDamage(&err)
 	data, step := make([]arrow.ArrayData, len(p.arrays)), int64(chunkRows)
 	for k, s := range p.arrays {
-		if data[k], err = s.data(p.codec, p.memory.Chunks); err != nil {
+		if err := s.unpack(p.codec, p.memory.Chunks); err != nil {
 			return fmt.Errorf("column %q: %w", p.fields[k].Name, err)
 		}
+		s = s.withoutViews(p.memory.Chunks)
+		data[k], p.fields[k].Type = s.data(), s.dataType
 		step = max(step, s.dictionarySize()) // each chunk converts the whole of a dictionary
 	}
 	record := recordOf(p.fields, data, p.length)

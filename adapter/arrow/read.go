@@ -43,10 +43,15 @@ type batchRange struct {
 	To   int `json:"to"`
 }
 
+type position struct {
+	Batch int   `json:"batch"`
+	Row   int64 `json:"row"`
+}
+
 var (
 	stateFormat    = stored.Format[[]storage.File]{Name: "list of Arrow files", Version: 1}
 	rangeFormat    = stored.Format[batchRange]{Name: "part of Arrow files", Version: 1}
-	positionFormat = stored.Format[int]{Name: "position in Arrow files", Version: 1}
+	positionFormat = stored.Format[position]{Name: "position in Arrow files", Version: 1}
 )
 
 type source struct {
@@ -107,7 +112,9 @@ func (s *source) Scan(_ context.Context, scan extractor.Scan) (_ extractor.Cutte
 		c.left, err = rangeFormat.Decode(scan.Part)
 	}
 	if scan.From != nil && err == nil {
-		c.left.From, err = positionFormat.Decode(scan.From)
+		var at position
+		at, err = positionFormat.Decode(scan.From)
+		c.left.From, c.row = at.Batch, at.Row
 	}
 	if err == nil {
 		c.needed, err = s.wanted(scan.Columns)

@@ -43,6 +43,22 @@ def layouts(folder):
     save(f"{folder}/changing.arrows", batches[0].schema, batches, emit_dictionary_deltas=True)
 
 
+def large(folder):
+    n = 20_000
+    words = [None if i % 7 == 0 else f"{i}-" + "x" * (i % 400) for i in range(n)]
+    shuffled = [i * 7919 % n for i in range(n)]
+    view = pa.array([words[i] for i in sorted(range(n), key=shuffled.__getitem__)], pa.string_view())
+    views = view.buffers()[1].to_pybytes()
+    scattered = pa.py_buffer(b"".join(views[16 * i : 16 * i + 16] for i in shuffled))
+    plain = pa.array(words)
+    table = pa.table({
+        "n": range(n), "odd": [i % 2 == 1 for i in range(n)], "plain": plain, "large": pa.array(words, pa.large_string()),
+        "view": pa.array(words, pa.string_view()), "coded": pa.array([str(i % 3) for i in range(n)]).dictionary_encode(),
+        "scattered": pa.Array.from_buffers(pa.string_view(), n, [plain.buffers()[0], scattered, *view.buffers()[2:]]),
+    })
+    save(f"{folder}/large.arrow", table.schema, table.to_batches())
+
+
 def rewrite(*paths):
     for path in paths:
         with open(path, "rb") as file:
