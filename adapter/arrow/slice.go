@@ -91,18 +91,21 @@ func loadBinary[T int32 | int64](b *body, s rawArray, from, width int64) (err er
 
 // A view is a value's size and then either the value, or four of its bytes and its buffer and offset.
 type view struct {
-	size           uint32
-	_              [4]byte
-	buffer, offset uint32
+	size, prefix, buffer, offset uint32
 }
 
 const viewSize, inlineSize = 16, 12
 
+// views returns an array's views, having emptied those of its nulls, which may hold anything.
 func (s rawArray) views() []view {
-	return rows.Values[view](&rows.Column{Len: int(s.length), Data: s.buffers[1][:viewSize*s.length]})
+	views := rows.Values[view](&rows.Column{Len: int(s.length), Data: s.buffers[1][:viewSize*s.length]})
+	if valid := s.buffers[0]; len(valid) > 0 {
+		for i := range views {
+			views[i].size *= uint32(valid[i>>3]>>(i&7)) & 1
+		}
+	}
+	return views
 }
-
-func (s rawArray) isNull(i int) bool { return s.buffers[0] != nil && !rows.Bitmap(s.buffers[0]).Get(i) }
 
 var errScattered = errors.New("the values lie too far apart to be read in slices")
 
@@ -110,10 +113,13 @@ func (b *body) loadViews(s rawArray, from int64) (err error) {
 	if s.buffers[1], err = b.part(b.memory.Scratch, s.extents[1], viewSize*from, viewSize*(from+s.length)); err != nil {
 		return err
 	}
+	if len(s.extents) == 2 { // every value is in its view
+		return nil
+	}
 	type span struct{ from, to int64 }
 	views, spans, used := s.views(), make([]span, len(s.extents)-2), int64(0)
 	for i := range views {
-		if v := &views[i]; v.size > inlineSize && !s.isNull(i) {
+		if v := &views[i]; v.size > inlineSize {
 			own, all := span{int64(v.offset), int64(v.offset) + int64(v.size)}, &spans[v.buffer]
 			if used += int64(v.size); all.to == 0 {
 				*all = own
@@ -132,7 +138,7 @@ func (b *body) loadViews(s rawArray, from int64) (err error) {
 		}
 	}
 	for i := 0; used > 0 && i < len(views); i++ {
-		if v := &views[i]; v.size > inlineSize && !s.isNull(i) {
+		if v := &views[i]; v.size > inlineSize {
 			v.offset -= uint32(spans[v.buffer].from)
 		}
 	}
@@ -149,22 +155,21 @@ func (s rawArray) withoutViews(a *rows.Arena) rawArray {
 	offsets := rows.Alloc[int32](a, len(views)+1)
 	offsets[0] = 0
 	for i := range views {
-		if v := &views[i]; !s.isNull(i) {
-			if size += int(v.size); v.size > inlineSize {
-				_ = s.buffers[2+int(v.buffer)][int(v.offset)+int(v.size)-1] // before any room is set aside
-			}
-		}
+		size += int(views[i].size)
 		offsets[i+1] = int32(size)
 	}
 	if size > math.MaxInt32 {
 		return s
 	}
-	data := rows.Alloc[byte](a, size)[:size+inlineSize] // into the slack
-	for i := range views {
-		if at, n := offsets[i], offsets[i+1]-offsets[i]; n <= inlineSize {
-			*(*[inlineSize]byte)(data[at:]) = [inlineSize]byte(s.buffers[1][viewSize*i+4:])
+	data, long := rows.Alloc[byte](a, size)[:size+inlineSize], s.buffers[2:] // data reaches into the slack
+	for i, at := range offsets[:len(views)] {
+		if v := &views[i]; v.size <= inlineSize {
+			to := data[at:][:inlineSize]
+			le.PutUint32(to, v.prefix)
+			le.PutUint64(to[4:], uint64(v.buffer)|uint64(v.offset)<<32)
 		} else {
-			copy(data[at:at+n], s.buffers[2+views[i].buffer][views[i].offset:])
+			from := long[v.buffer]
+			copy(data[at:], from[v.offset:len(from):len(from)][:v.size])
 		}
 	}
 	s.dataType, s.buffers = plain, [][]byte{s.buffers[0], arrow.GetBytes(offsets), data[:size]}
