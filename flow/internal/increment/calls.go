@@ -9,8 +9,8 @@ import (
 	"github.com/rowmill/rowmill/transformer"
 )
 
-// ErrNoRun refuses an incremental flow to a call that returns rows.
-var ErrNoRun = errors.New("an incremental flow ends in a Load and Run: rows that are returned cannot be published together with the cursor")
+// errNoRun refuses an incremental flow to a call that returns rows.
+var errNoRun = errors.New("an incremental flow ends in a Load and Run: rows that are returned cannot be published together with the cursor")
 
 // A Call holds the place of the recorder, and a [Known] that of the filter, until a run knows the position.
 type Call struct{ Cursor Cursor }
@@ -20,7 +20,7 @@ func (c Call) String() string {
 }
 
 // Bind implements [transformer.Transformer].
-func (Call) Bind(rows.Schema) (transformer.Operator, error) { return transformer.Operator{}, ErrNoRun }
+func (Call) Bind(rows.Schema) (transformer.Operator, error) { return transformer.Operator{}, errNoRun }
 
 // Known follows a [Call].
 type Known struct{ transformer.Transformer }
