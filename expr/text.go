@@ -1,12 +1,13 @@
 package expr
 
 import (
-	"encoding/binary"
 	"errors"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/rowmill/rowmill/internal/utf8check"
 )
 
 // Len is the number of characters (code points) in a string, of bytes in bytes, of items in a
@@ -14,22 +15,11 @@ import (
 func (e Expr) Len() Expr {
 	return adapt("len", []acceptor{acceptString}, func(c *call) func(int) (int64, error) {
 		texts := &c.args[0]
-		if offsets := texts.Offsets; isASCII(texts.Data[offsets[0]:offsets[c.n]]) {
+		if offsets := texts.Offsets; utf8check.ASCII(texts.Data[offsets[0]:offsets[c.n]]) {
 			return func(i int) (int64, error) { return int64(offsets[i+1] - offsets[i]), nil }
 		}
 		return func(i int) (int64, error) { return int64(utf8.RuneCountInString(texts.Text(i))), nil }
 	}).or(size).of(e)
-}
-
-func isASCII(text []byte) bool {
-	var all uint64
-	for ; len(text) >= 8; text = text[8:] {
-		all |= binary.LittleEndian.Uint64(text)
-	}
-	for _, b := range text {
-		all |= uint64(b)
-	}
-	return all&0x8080808080808080 == 0
 }
 
 // ByteLen is the number of bytes in a string, in bytes, or in the text of any other value.

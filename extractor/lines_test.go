@@ -54,7 +54,8 @@ func FuzzFixedWidth(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		formattest.Survives(t, fixedWidth(text))
 		got, err := flow.Extract(fixedWidth(text).Gap(len(text) + 1).Ragged()).Count(t.Context())
-		lines, textErr := flow.Extract(extractor.TextFrom(strings.NewReader(text))).Filter(expr.Col("text").Ne("")).Count(t.Context())
+		filled := expr.Col("text").Replace(" ", "").Ne("").Or(expr.Col("text").ByteLen().Gt(8))
+		lines, textErr := flow.Extract(extractor.TextFrom(strings.NewReader(text))).Filter(filled).Count(t.Context())
 		if textErr == nil && (err != nil || got != lines) {
 			t.Fatalf("%d lines gave %d rows: %v", lines, got, err)
 		}

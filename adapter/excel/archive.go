@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -140,6 +141,9 @@ func (f *fileFormat) Wrap(w io.Writer, columns []entry.Field, total blockfile.To
 	}
 	tail := []byte("</sheetData></worksheet>")
 	sum := deflate.SumOf(head).Then(total.Summary).Then(deflate.SumOf(tail))
+	if sum.Size >= math.MaxUint32 {
+		return errors.New("the sheet would decompress to more than 4 GiB, which few programs can open; to write several workbooks, use MaxRows")
+	}
 	head, tail = deflate.Part(nil, head), append(deflate.Part(nil, tail), deflate.End...)
 	const version, firstDay = 20, 1<<5 | 1 // of the zip format, and 1980-01-01 in it
 	sheet, err := archive.CreateRaw(&zip.FileHeader{

@@ -192,3 +192,14 @@ func FuzzRead(f *testing.F) {
 		formattest.Survives(t, from(archive("", sheet)).FillMerged().NoHeader())
 	})
 }
+
+func TestSheetWithAPrefixOverManyBlocks(t *testing.T) {
+	var sheet strings.Builder
+	sheet.WriteString(`<x:worksheet><x:sheetData><x:row r="3"><x:c t="s"><x:v>0</x:v></x:c></x:row>`)
+	for i := range 20_000 {
+		fmt.Fprintf(&sheet, "\n<x:row r='%d'/><x:row><x:c><x:v>%d</x:v></x:c></x:row>", 4+3*i, i)
+	}
+	const end = `</x:sheetData><x:rowBreaks/></x:worksheet>`
+	flowtest.Equal(t, flow.Extract(from(archive("", sheet.String()+end))).Aggregate(expr.Col("shared").Sum().As("sum")), "sum\n199990000")
+	formattest.Refuses(t, from(archive("", sheet.String()+`<x:row><x:c t="e"><x:v>#REF!</x:v></x:c></x:row>`+end)), "cell A60003 holds an error")
+}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/frame"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
@@ -114,34 +114,18 @@ func columnsOf(chunk rows.Rows) (columns []entry.Field) {
 		} else if !ok {
 			t = entry.JSONType
 		}
-		columns = append(columns, owned(entry.Field{Name: name, Type: t}))
+		columns = append(columns, variants.Own(entry.Field{Name: name, Type: t}))
 	}
 	return columns
 }
 
-// owned copies text that may share a chunk's memory.
-func owned(f entry.Field) entry.Field {
-	f.Name, f.Type.Zone, f.Type.Fields = strings.Clone(f.Name), strings.Clone(f.Type.Zone), slices.Clone(f.Type.Fields)
-	for k := range f.Type.Fields {
-		f.Type.Fields[k] = owned(f.Type.Fields[k])
-	}
-	return f
-}
-
 // unite adds columns, and widens those that are known: to JSON if no other type holds both.
 func unite(known rows.Schema, more []entry.Field) rows.Schema {
-	fields := slices.Clone(known.Fields())
-	for _, f := range more {
-		if holdsAny(f.Type) { // the chunks tell
-			f.Type = entry.NullType
-		}
-		if k := known.Index(f.Name); k < 0 {
-			fields = append(fields, f)
-		} else if common, ok := cast.Common(fields[k].Type, f.Type); ok {
-			fields[k].Type = common
-		} else {
-			fields[k].Type = entry.JSONType
+	var all variants.Catalog
+	for _, f := range slices.Concat(known.Fields(), more) {
+		if all.Names = append(all.Names, f.Name); !holdsAny(f.Type) { // else the chunks tell
+			all.Variants = append(all.Variants, variants.Variant{Field: f})
 		}
 	}
-	return rows.NewSchema(fields...)
+	return rows.NewSchema(variants.Unite(all)...)
 }
