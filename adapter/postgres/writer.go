@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/rowmill/rowmill/internal/sqlstate"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -175,11 +176,7 @@ func code(err error) string {
 	return ""
 }
 
-// concernsRow reports whether a row's values caused the error: bad data, a broken constraint or
-// check option, a value too large for an index, or an exception that a trigger raised.
-func concernsRow(err error) bool {
-	return slices.ContainsFunc([]string{"22", "23", "44", "54000", "P0001"}, func(class string) bool { return strings.HasPrefix(code(err), class) })
-}
+func concernsRow(err error) bool { return sqlstate.ConcernsRow(code(err)) }
 
 // refusal words the server's error for one row.
 func (w *writer) refusal(err error) error {
