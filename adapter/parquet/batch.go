@@ -1,8 +1,9 @@
 package parquet
 
 import (
-	"errors"
 	"slices"
+
+	"github.com/rowmill/rowmill/rows"
 )
 
 // A batch is the chunks that are encoded together. It is small enough to stay in the cache, and
@@ -51,8 +52,8 @@ func (b *batch) end(nodes []*node, n, size int) {
 // bytes counts a level for each row and leaf, beside the values.
 func (b *batch) bytes() int { return b.size + b.rows*b.leaves }
 
-// encode follows the batch before it from leaf to leaf, since they share dictionaries.
-func (b *batch) encode(e *encoder, dictionaries []*dictionary, before *batch) (err error) {
+// number follows the batch before it from leaf to leaf, since they share dictionaries.
+func (b *batch) number(a *rows.Arena, dictionaries []*dictionary, before *batch) (numbers []numbering) {
 	defer close(b.numbered)
 	for k, own := range slices.Concat(b.buffers...) {
 		if before != nil {
@@ -61,10 +62,19 @@ func (b *batch) encode(e *encoder, dictionaries []*dictionary, before *batch) (e
 		if b.first {
 			dictionaries[k].startGroup()
 		}
-		e.arena.Reset()
-		numbers := dictionaries[k].number(&e.arena, own, b.growth)
+		numbers = append(numbers, dictionaries[k].number(a, own, b.growth))
 		b.numbered <- struct{}{}
-		err = errors.Join(err, e.encode(own, b.rows, numbers))
 	}
-	return err
+	return numbers
+}
+
+// encode numbers all leaves first, so that the next batch seldom has to wait.
+func (b *batch) encode(e *encoder, dictionaries []*dictionary, before *batch) error {
+	numbers := b.number(&e.arena, dictionaries, before)
+	for k, own := range slices.Concat(b.buffers...) {
+		if err := e.encode(own, b.rows, numbers[k]); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -162,7 +162,7 @@ func moveShortArrays(data []byte, offsets []int32, i, at, end int) (_, _, _ int)
 		if size > grow.Block {
 			break
 		}
-		grow.MoveBlock(unsafe.Add(base, end), unsafe.Add(base, at+4))
+		grow.MoveBlock(unsafe.Add(base, end), unsafe.Add(base, at+4), grow.Block)
 		at, end = at+4+int(size), end+int(size)
 		offsets[i] = int32(end)
 	}

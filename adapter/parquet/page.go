@@ -105,7 +105,9 @@ func (p *page) offer() {
 
 // await returns once the page is decoded.
 func (p *page) await() error {
-	p.mu.Lock()
+	if !poll(p.mu.TryLock) {
+		p.mu.Lock()
+	}
 	defer p.mu.Unlock()
 	p.decodeOnce()
 	return p.err

@@ -2,15 +2,17 @@ package grow
 
 import "unsafe"
 
-// Block is how many bytes [MoveBlock] moves.
+// Block is the most bytes that [MoveBlock] moves.
 const Block = 64
 
-// MoveBlock copies a short value together with whatever follows it, which spares a call and a
-// branch on its length. The two blocks must not overlap.
-func MoveBlock(to, from unsafe.Pointer) {
+// MoveBlock copies a value of up to most bytes together with whatever follows it, which spares a
+// call and a branch on its length. Both places must have room for a Block, and not overlap.
+func MoveBlock(to, from unsafe.Pointer, most int) {
 	dst, src := (*[Block / 16][16]byte)(to), (*[Block / 16][16]byte)(from)
-	dst[0] = src[0]
-	dst[1] = src[1]
-	dst[2] = src[2]
-	dst[3] = src[3]
+	if dst[0] = src[0]; most > 16 {
+		if dst[1] = src[1]; most > 32 {
+			dst[2] = src[2]
+			dst[3] = src[3]
+		}
+	}
 }

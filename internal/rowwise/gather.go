@@ -17,8 +17,8 @@ func RefTo(block int, offsets []int32, row int) Ref {
 }
 
 const (
-	ahead   = 24  // rows that are asked of memory before the first of them is needed
-	fetched = 512 // bytes of each; the processor follows a longer one by itself
+	ahead   = 24   // runs of rows that are asked of memory before the first of them is needed
+	fetched = 2048 // bytes of each; the processor follows a longer one by itself
 )
 
 // Gather copies packed rows from far apart into one block.
@@ -32,13 +32,28 @@ func Gather(a *rows.Arena, blocks [][]byte, refs []Ref) rows.Column {
 	if size > math.MaxInt32 {
 		panic(rows.ErrTooLarge)
 	}
-	data := rows.Alloc[byte](a, size)
-	for i, r := range refs {
-		if i+ahead < len(refs) {
-			next := refs[i+ahead]
-			grow.Fetch(blocks[next.Block][next.Start:][:min(next.Size, fetched)])
+	data, starts := rows.Alloc[byte](a, size), runStarts(a, refs)
+	run := func(k int) []byte {
+		first := refs[starts[k]]
+		return blocks[first.Block][first.Start:][:offsets[starts[k+1]]-offsets[starts[k]]]
+	}
+	for k := range len(starts) - 1 {
+		if k+ahead < len(starts)-1 {
+			next := run(k + ahead)
+			grow.Fetch(next[:min(len(next), fetched)])
 		}
-		copy(data[offsets[i]:], blocks[r.Block][r.Start:][:r.Size])
+		copy(data[offsets[starts[k]]:], run(k))
 	}
 	return rows.Column{Type: entry.BytesType, Len: len(refs), Data: data, Offsets: offsets}
+}
+
+// runStarts lists the rows that do not lie right behind the one before, and then the number of rows.
+func runStarts(a *rows.Arena, refs []Ref) []int32 {
+	starts, n, before := rows.Alloc[int32](a, len(refs)+1), 0, Ref{Block: -1}
+	for i, r := range refs {
+		apart := (r.Block ^ before.Block) | (r.Start ^ (before.Start + before.Size))
+		starts[n], before = int32(i), r
+		n += int(uint32(apart|-apart) >> 31)
+	}
+	return append(starts[:n], int32(len(refs)))
 }

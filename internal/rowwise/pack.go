@@ -24,7 +24,7 @@ func (l *Layout) Pack(memory []byte, chunk rows.Rows, scratch *rows.Arena) rows.
 	}
 	texts := make([]text, len(l.texts))
 	for i, k := range l.texts {
-		texts[i] = text{columns[k].Offsets[:n+1], columns[k].Data, cap(columns[k].Data) - grow.Block}
+		texts[i] = text{columns[k].Offsets[:n+1], columns[k].Data, cap(columns[k].Data) - grow.Block, 0}
 	}
 	flags := l.flags(scratch, columns, n)
 	offsets[0] = 0
@@ -71,6 +71,7 @@ type text struct {
 	offsets   []int32
 	data      []byte
 	lastShort int // the last place from which grow.Block bytes can be read
+	longest   int
 }
 
 // packTexts writes the texts of the rows from up to to, and notes where each row ends.
@@ -82,12 +83,12 @@ func packTexts(data []byte, offsets []int32, from, to, fixed int, texts []text) 
 			t := &texts[k]
 			span := (*[2]int32)(unsafe.Add(start(t.offsets), 4*i))
 			first, size := int(span[0]), int(span[1]-span[0])
-			if uint(size) > grow.Block || first > t.lastShort {
-				at = packText(data, at, t.data[first:first+size])
+			if uint(size) > uint(t.longest) || first > t.lastShort {
+				at, t.longest = packText(data, at, t.data[first:first+size]), longer(t.longest, size)
 				continue
 			}
 			*(*byte)(unsafe.Add(out, at)) = byte(size)
-			grow.MoveBlock(unsafe.Add(out, at+1), unsafe.Add(start(t.data), first))
+			grow.MoveBlock(unsafe.Add(out, at+1), unsafe.Add(start(t.data), first), t.longest)
 			at += 1 + size
 		}
 		offsets[i+1] = int32(at)

@@ -94,14 +94,14 @@ var collectors = [...]func(*rows.Arena, []byte, int, []int32) []byte{
 func unpackTexts(room []byte, offsets []int32, data []byte, places, next []int32) {
 	in, out, end := start(data), start(room), int(offsets[0])
 	ends, next := offsets[1:][:len(places)], next[:len(places)]
-	for i := 0; i < len(places); i++ {
+	for i, longest := 0, 0; i < len(places); i++ {
 		for ; i < len(places); i++ { // with no call, this loop stays in registers
 			at := int(places[i])
 			size := int(*(*byte)(unsafe.Add(in, at)))
-			if size > grow.Block {
+			if size > longest {
 				break
 			}
-			grow.MoveBlock(unsafe.Add(out, end), unsafe.Add(in, at+1))
+			grow.MoveBlock(unsafe.Add(out, end), unsafe.Add(in, at+1), longest)
 			end += size
 			ends[i], next[i] = int32(end), int32(at+1+size)
 		}
@@ -109,6 +109,7 @@ func unpackTexts(room []byte, offsets []int32, data []byte, places, next []int32
 			from, to := textAt(data, int(places[i]))
 			end += copy(room[end:], data[from:to])
 			ends[i], next[i] = int32(end), int32(to)
+			longest = longer(longest, to-from)
 		}
 	}
 }

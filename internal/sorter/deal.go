@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	maxRange     = 384 << 10 // stays in a core's own cache while it is sorted
+	maxRange     = 512 << 10 // stays in a core's own cache while it is sorted
 	oversampling = 8         // keys that are drawn for each range
 )
 
@@ -56,7 +57,7 @@ func (d *dealt) bounds(chunks []Held) (bounds [][]byte) {
 	}
 	slices.SortFunc(sample, bytes.Compare)
 	for i := oversampling; i < len(sample); i += oversampling {
-		bounds = append(bounds, sample[i])
+		bounds = append(bounds, bytes.Clone(sample[i]))
 	}
 	return slices.CompactFunc(bounds, bytes.Equal)
 }
@@ -100,12 +101,37 @@ func (s *share) count(layout *rowwise.Layout, chunks []Held, ranges *keys.Ranges
 	ids := s.ids
 	for _, held := range chunks[s.from:s.to] {
 		arena.Reset()
-		grow.Load(held.packed.Data)
-		ranges.Find(&arena, new(layout.FirstTexts(&arena, &held.packed)), ids)
+		copied := rows.ConcatColumns(&arena, []rows.Column{held.packed}) // read straight through, it comes much faster than in jumps
+		ranges.Find(&arena, new(layout.FirstTexts(&arena, &copied)), ids)
+		cluster(&arena, &held.packed, &copied, ids[:held.packed.Len], ranges.Len())
 		for _, id := range ids[:held.packed.Len] {
 			s.places[id]++
 		}
 		ids = ids[held.packed.Len:]
+	}
+}
+
+// cluster fills a block from its copy, with the rows of each range together. Fetching them later
+// then takes one trip to memory for several rows. They keep their order, and ids follows them.
+func cluster(a *rows.Arena, block, copied *rows.Column, ids []int32, ranges int) {
+	shift := max(bits.Len(uint(ranges))-bits.Len(uint(len(ids))), 0)
+	next := rows.Zeroed[int32](a, ranges>>shift+2)
+	for _, id := range ids {
+		next[id>>shift+1]++
+	}
+	for k := 1; k < len(next); k++ {
+		next[k] += next[k-1]
+	}
+	order := rows.Alloc[int32](a, len(ids))
+	for row, id := range ids {
+		order[next[id>>shift]] = int32(row)
+		next[id>>shift]++
+	}
+	copy(ids, rows.Gather(a, ids, order))
+	end := 0
+	for i, row := range order {
+		end += copy(block.Data[end:], copied.Bytes(int(row)))
+		block.Offsets[i+1] = int32(end)
 	}
 }
 
