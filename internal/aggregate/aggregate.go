@@ -93,7 +93,7 @@ func (b *Bound) choose(t entry.Type) error {
 		b.takes = summable
 		b.Type, b.New = planSum(t, a.Function == expr.AggregateMean)
 	case expr.AggregateVariance, expr.AggregateStdDev:
-		b.takes, b.prepare, b.Type = numbers, nearestFloats, entry.Float64Type
+		b.takes, b.prepare, b.Type = numbers, NearestFloats, entry.Float64Type
 		b.New = func() Accumulator { return &variance{root: a.Function == expr.AggregateStdDev} }
 	case expr.AggregateMin, expr.AggregateMax, expr.AggregateFirst, expr.AggregateLast:
 		b.Type, b.New = t, func() Accumulator { return newPick(t, a.Function) }
@@ -110,7 +110,7 @@ func (b *Bound) choose(t entry.Type) error {
 		if !(0 <= a.Fraction && a.Fraction <= 1) {
 			return errors.New("the fraction must be from 0 to 1")
 		}
-		b.takes, b.prepare, b.Type, b.Holds = numbers, nearestFloats, entry.Float64Type, true
+		b.takes, b.prepare, b.Type, b.Holds = numbers, NearestFloats, entry.Float64Type, true
 		b.New = func() Accumulator { return &quantile{lists: lists{item: entry.Float64Type}, fraction: a.Fraction} }
 	default:
 		return errors.New("there is no such aggregate")

@@ -117,7 +117,7 @@ func (p *pickValue) addExtremes(a *rows.Arena, ids []int32, values *rows.Column,
 	}
 	var near []float64
 	if kind := values.Type.Kind; kind.IsNumber() || kind == entry.KindAny {
-		near = rows.Values[float64](new(nearestFloats(a, values)))
+		near = rows.Values[float64](new(NearestFloats(a, values)))
 	}
 	for i, id := range ids {
 		s, kind := &p.states[id], values.Type.Kind

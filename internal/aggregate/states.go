@@ -73,8 +73,8 @@ func wide(t entry.Type) entry.Type {
 	return t
 }
 
-// nearestFloats rounds numbers of any types to floats.
-func nearestFloats(a *rows.Arena, c *rows.Column) rows.Column {
+// NearestFloats rounds numbers of any types to floats.
+func NearestFloats(a *rows.Arena, c *rows.Column) rows.Column {
 	if c.Type.Kind != entry.KindAny {
 		out := kernel.NearestFloats(a, widened(a, c))
 		out.Valid = c.Valid
@@ -83,7 +83,7 @@ func nearestFloats(a *rows.Arena, c *rows.Column) rows.Column {
 	variants := make([][]float64, len(c.Children))
 	for tag := range variants {
 		if variant := &c.Children[tag]; variant.Type.Kind.IsNumber() {
-			variants[tag] = rows.Values[float64](new(nearestFloats(a, variant)))
+			variants[tag] = rows.Values[float64](new(NearestFloats(a, variant)))
 		} else {
 			variants[tag] = rows.Zeroed[float64](a, variant.Len)
 		}

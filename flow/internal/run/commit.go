@@ -40,6 +40,7 @@ func (p *pipeline) commit(ctx context.Context, w *work) error {
 // commitFailure writes nothing of a part that ends in a failure. Only the flow's caller still
 // gets the rows before it, so that what an iterator yields does not depend on the chunks.
 func (p *pipeline) commitFailure(ctx context.Context, pt *part) error {
+	p.peek(pt)
 	last := len(p.stations) - 1
 	if commit := pt.passages[last].commit; commit != nil && p.stations[last].IsTerminal() && len(pt.rejects) == 0 {
 		if err := commit(ctx, receipt{p, last, pt.passages[last].in}); err != nil {
@@ -68,6 +69,7 @@ func (p *pipeline) commitPart(ctx context.Context, w *work, pt *part) error {
 		}
 	}
 	p.count(w, pt)
+	p.peek(pt)
 	return p.writeRejects(ctx)
 }
 

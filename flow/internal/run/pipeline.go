@@ -24,8 +24,9 @@ type pipeline struct {
 	recycle   bool            // no station keeps a chunk
 	resumable bool
 	arenas    []*[2]rows.Arena
-	toSkip    int     // records that an earlier run committed
-	progress  []Tally // by station: how far a positional operator has run ahead
+	toSkip    int              // records that an earlier run committed
+	progress  []Tally          // by station: how far a positional operator has run ahead
+	glimpses  map[int]*glimpse // by station
 
 	// What has committed. Receipts may come from other goroutines.
 	mu         sync.Mutex
@@ -63,6 +64,7 @@ func (p *pipeline) open(ctx context.Context, partition int) (err error) {
 	if c.Watches == nil {
 		c.Watches = map[int]*watch{}
 	}
+	p.glimpses = p.peeks.open(p.stations, p.state.Generation, partition)
 	p.counted = Total(p.plan.Stages, c.Tallies, false)
 	p.skipped, p.toSkip = p.counted.Skipped, c.Taken
 	p.recycle = !slices.ContainsFunc(p.stations[1:], station.Keeps)

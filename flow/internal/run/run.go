@@ -58,6 +58,7 @@ type run struct {
 	targets  map[int]loader.Target
 	barriers map[int]barrier.State
 	envs     map[int]barrier.Env
+	peeks    peeks
 }
 
 func newRun(last *plan.Node, settings Settings) (*run, error) {

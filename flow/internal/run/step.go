@@ -36,6 +36,7 @@ func (s Step) Execute(ctx context.Context, e *batch.StepExecution) (err error) {
 	}
 	r.state.Spread = r.state.Spread || r.Handler != nil && r.Restartable
 	defer func() {
+		r.peeks.show(r.plan.Stages, r.state.Generation)
 		published := r.state.Sealed != nil && r.state.Published == len(r.state.Sealed)
 		err = errs.Also(err, r.closeTargets(ctx, r.Restartable && (!published || errors.Is(err, errUnrecorded))))
 		if err = r.notePublished(errs.Also(err, r.closeSources(ctx, true))); s.Report != nil {
