@@ -3,7 +3,6 @@ package elastic_test
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -23,13 +22,13 @@ func given(documents ...string) flow.Flow {
 }
 
 // store loads documents, and returns how many were written, and the rejects.
-func store(t *testing.T, l elastic.BulkLoader, documents ...string) (written int64, rejects error) {
+func store(t *testing.T, l elastic.BulkLoader, documents ...string) (written int64, rejects string) {
 	t.Helper()
 	var text strings.Builder
 	report, err := given(documents...).Load(l.Retry(quickRetry)).Run(t.Context(), flow.Skip(10, loader.NDJSONTo(&text)))
 	must(t, err)
 	equal(t, "written and skipped", report.Counts.Written+report.Counts.Skipped, int64(len(documents)))
-	return report.Counts.Written, errors.New(text.String())
+	return report.Counts.Written, text.String()
 }
 
 func TestActions(t *testing.T) {
@@ -84,7 +83,7 @@ func TestActions(t *testing.T) {
 				index := newIndex(t, 1, "", old)
 				written, rejects := store(t, c.configure(byN(newProxy(t, on("bulk", fault, 1)), index)), c.rows...)
 				wantDocuments(t, index, c.want)
-				wantError(t, rejects, c.refused)
+				wantText(t, rejects, c.refused)
 				equal(t, "refused", len(c.rows)-int(written), min(len(c.refused), 1))
 			}
 		})
@@ -118,13 +117,13 @@ func TestHashedAndComputedIDs(t *testing.T) {
 		`{"a":1,"b":""}`, `{"a":"1","b":""}`, `{"a":"1","b":null}`, `{"a":"1","b":"null"}`, `{"a":null,"b":"1"}`,
 	}
 	_, rejects := store(t, elastic.BulkIndex(p, index).ID(elastic.HashID("a", "b")), append(unlike, unlike[0], `{"a":"1"}`)...)
-	wantError(t, rejects, "lacks this key")
+	wantText(t, rejects, "lacks this key")
 	wantDocuments(t, index, unlike)
 	sum := sha256.Sum256([]byte(`["1",null]`))
 	equal(t, "document", searchable(t, index)[base64.RawURLEncoding.EncodeToString(sum[:])], unlike[6])
 
 	_, rejects = store(t, elastic.BulkIndex(p, index).ID(elastic.HashID("a")).Version("v"), `{"a":null}`)
-	wantError(t, rejects, "null or negative")
+	wantText(t, rejects, "null or negative")
 	store(t, elastic.BulkIndex(p, index).ID(elastic.HashID("a")), `{"a":null}`)
 	sum = sha256.Sum256([]byte(`[null]`))
 	equal(t, "document", searchable(t, index)[base64.RawURLEncoding.EncodeToString(sum[:])], `{"a":null}`)
@@ -135,7 +134,7 @@ func TestHashedAndComputedIDs(t *testing.T) {
 		return strings.Repeat("x", n), err
 	})), `{"n":2}`, `{"n":0}`, `{"n":"two"}`)
 	equal(t, "documents", searchable(t, index), map[string]string{"xx": `{"n":2}`})
-	wantError(t, rejects, "null or empty", "two")
+	wantText(t, rejects, "null or empty", "two")
 }
 
 func TestGeneratedIDsDifferForEveryRow(t *testing.T) {
@@ -160,7 +159,7 @@ func TestIndexAndRoutingFromTheRow(t *testing.T) {
 	equal(t, "documents", fetch(t, hits(elastic.Search(p, index+"*").Body(byNumber).Metadata("_index", "_routing"))), []string{
 		`{"n":0,"shop":"a\"","_index":"` + index + `","_routing":"a\""}`, `{"n":1,"shop":null,"_index":"` + index + `-b","_routing":null}`,
 	})
-	wantError(t, rejects, "must not contain '*'", "must be lowercase", "is not an index name")
+	wantText(t, rejects, "must not contain '*'", "must be lowercase", "is not an index name")
 }
 
 func TestPipeline(t *testing.T) {
@@ -173,7 +172,7 @@ func TestPipeline(t *testing.T) {
 	defer mustAsk(t, "DELETE", "/_ingest/pipeline/"+index, "")
 	_, rejects := store(t, byN(p, index).Pipeline(index), `{"n":0,"secret":1}`, `{"n":1,"secret":1}`)
 	wantDocuments(t, index, numbered(0, 1))
-	wantError(t, rejects, "not one")
+	wantText(t, rejects, "not one")
 }
 
 func TestDataStream(t *testing.T) {

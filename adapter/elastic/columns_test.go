@@ -1,7 +1,6 @@
 package elastic_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -77,7 +76,7 @@ func TestTypesFromTheMapping(t *testing.T) {
 	equal(t, "rows", asJSON(got.Select("n", "day", "name", "tags", "more")), []string{
 		`{"n":0,"day":"02/01/2027","name":"7","tags":["a"],"more":{"x":1.10}}`, `{"n":1}`, `{"n":2,"name":null}`,
 	})
-	wantError(t, fmt.Errorf("%s", &rejects), "3.5", "holds an array", "is not text", "a year or milliseconds")
+	wantText(t, rejects.String(), "3.5", "holds an array", "is not text", "a year or milliseconds")
 }
 
 func TestOnlyNeededKeysAreFetchedUnlessThatAltersThem(t *testing.T) {

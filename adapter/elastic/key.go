@@ -21,10 +21,18 @@ func (s *source) sortByKey(ctx context.Context) error {
 		return errors.New("the body must have no sort but this field")
 	}
 	types, err := s.api.fieldTypes(ctx, s.index, s.key)
-	if err == nil && (len(types) != 1 || !slices.Contains(keyTypes, types[0])) {
-		err = fmt.Errorf("the field must be a keyword or an integer, and it is mapped as %q", types)
+	switch {
+	case err != nil:
+		return err
+	case len(types) != 1 || !slices.Contains(keyTypes, types[0]):
+		return fmt.Errorf("the field must be a keyword or an integer, and it is mapped as %q", types)
+	case s.dialect.openSearch:
+		s.sliceField = "_id"
+	case types[0] != "keyword":
+		// Elasticsearch's own slices differ from one snapshot to the next, and it takes no field but a number.
+		s.sliceField = s.key
 	}
-	return err
+	return nil
 }
 
 // firstOnly drops the tiebreaker that Elasticsearch adds to a hit's sort values, and does without if search_after lacks it.

@@ -140,9 +140,18 @@ func equal[T any](t *testing.T, what string, got, want T, options ...cmp.Option)
 
 func wantError(t *testing.T, err error, parts ...string) {
 	t.Helper()
+	if err == nil {
+		t.Errorf("got no error, want one with %q", parts)
+		return
+	}
+	wantText(t, err.Error(), parts...)
+}
+
+func wantText(t *testing.T, text string, parts ...string) {
+	t.Helper()
 	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got error %v, want one with %q", err, part)
+		if !strings.Contains(text, part) {
+			t.Errorf("got %s, want %q in it", text, part)
 		}
 	}
 }

@@ -40,9 +40,9 @@ func (c *crash) once(r rows.Row) (rows.Row, error) {
 }
 
 // interrupted runs a flow as a job until it crashes, and returns what runs it again.
-func interrupted(t *testing.T, f flow.Flow, options ...flow.Option) (restart func() (flow.Report, error)) {
+func interrupted(t *testing.T, f flow.Flow) (restart func() (flow.Report, error)) {
 	t.Helper()
-	options = append(options, flow.Job(batch.InMemory(), "job", nil), flow.ChunkSize(4))
+	options := []flow.Option{flow.Job(batch.InMemory(), "job", nil), flow.ChunkSize(4)}
 	if _, err := f.Run(t.Context(), options...); !errors.Is(err, errCrash) {
 		t.Fatalf("got %v, want the crash", err)
 	}
@@ -78,6 +78,23 @@ func TestPartitionsReadSlices(t *testing.T) {
 	})
 }
 
+func TestKeywordAsAKey(t *testing.T) {
+	t.Parallel()
+	var want []string
+	for n := range 20 {
+		want = append(want, fmt.Sprintf(`{"k":"é\",%02d"}`, 20-n))
+	}
+	p, out := newProxy(t), filepath.Join(t.TempDir(), "out.ndjson")
+	search := elastic.Search(p, newIndex(t, 3, `"k":{"type":"keyword"}`, want...)).UniqueKey("k").Size(6)
+	equal(t, "in partitions", sorted(fetch(t, hits(search), flow.Partitions(4))), sorted(want))
+	restart := interrupted(t, hits(search.Body(`{"sort":{"k":"desc"}}`)).Map((&crash{at: 12}).once).Load(loader.NDJSON(out)))
+	p.expire(t)
+	report, err := restart()
+	must(t, err)
+	equal(t, "backwards, with a restart", linesOf(t, out), want)
+	equal(t, "read", report.Counts.Read, 20)
+}
+
 func TestNextPageIsFetchedMeanwhile(t *testing.T) {
 	t.Parallel()
 	asked := make(chan struct{})
@@ -104,7 +121,7 @@ func TestIdleSnapshotIsKeptAlive(t *testing.T) {
 	must(t, err)
 	<-touched
 	must(t, source.Close(t.Context()))
-	wantError(t, errors.New(p.sent("search")[0]), `"keep_alive":"1000ms"`, `"size":0`)
+	wantText(t, p.sent("search")[0], `"keep_alive":"1000ms"`, `"size":0`)
 }
 
 func TestRestartGoesOnInTheSameSnapshot(t *testing.T) {

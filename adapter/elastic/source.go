@@ -15,12 +15,13 @@ import (
 // A source is a search over one point in time.
 type source struct {
 	Searcher
-	dialect dialect
-	query   query
-	pit     *pointInTime
-	state   sourceState
-	expired error
-	renewed bool // the saved snapshot is gone, so no other process knows of this one
+	dialect    dialect
+	query      query
+	pit        *pointInTime
+	state      sourceState
+	expired    error
+	sliceField string // with a unique key, what slices can go by in any snapshot, if anything
+	renewed    bool   // the saved snapshot is gone, so no other process knows of this one
 
 	mu      sync.Mutex
 	mapping *mapping // once it was needed
@@ -132,15 +133,12 @@ func (s *source) Expired() error { return s.expired }
 // maxSlices is the servers' default limit.
 const maxSlices = 1024
 
-// Split gives slices, unless they would upset the order that the user asked for.
+// Split gives slices, unless they would upset the order that the user asked for, or a restart by a key.
 func (s *source) Split(_ context.Context, n int) (parts [][]byte, _ error) {
-	if s.query.sorted || n < 2 {
+	if s.query.sorted || n < 2 || s.key != "" && s.sliceField == "" {
 		return nil, nil
 	}
-	share := slice{Max: min(n, maxSlices)}
-	if s.key != "" {
-		share.Field = "_id" // Elasticsearch's default slices differ from one snapshot to the next
-	}
+	share := slice{Max: min(n, maxSlices), Field: s.sliceField}
 	for ; share.ID < share.Max; share.ID++ {
 		parts = append(parts, sliceFormat.Encode(share))
 	}

@@ -141,8 +141,8 @@ func (e *elasticsearch8) translateSearch(body []byte, index string) ([]byte, err
 	has := func(field string) bool {
 		return slices.ContainsFunc(search.Sort, func(key json.RawMessage) bool { return string(key) == strconv.Quote(field) })
 	}
-	if has("_id") {
-		return nil, errors.New("it cannot sort by _id")
+	if has("_id") || bytes.Contains(all["slice"], []byte(`"_id"`)) {
+		return nil, errors.New("it can neither sort nor slice a point in time by _id")
 	}
 	for i, key := range search.Sort {
 		search.Sort[i] = e.withMissingNanos(key, index)
