@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,6 +38,7 @@ type arena struct {
 	duckDB, python, runner string
 	postgres               testservice.PostgresServer // once a contest has needed it
 	search                 searchServer
+	api                    *httptest.Server // or nil
 }
 
 func newArena(ctx context.Context, data string) (*arena, error) {
@@ -65,6 +67,7 @@ func newArena(ctx context.Context, data string) (*arena, error) {
 }
 
 func (a *arena) close() (err error) {
+	a.closeAPI()
 	if a.postgres.Stop != nil {
 		err = a.postgres.Stop()
 	}

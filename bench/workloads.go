@@ -50,6 +50,7 @@ var workloads = append([]workload{
 	csvToFolders,
 	csvToPostgres,
 	postgresToCSV,
+	csvToSQLite, sqliteToCSV, apiToNDJSON,
 	ndjsonToIndex, indexToNDJSON, indexToIndex,
 	parquetToNDJSON, csvToParquet, parquetJoin, parquetSort, parquetGroup,
 	arrowToArrow, arrowGroup,

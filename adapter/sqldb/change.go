@@ -87,6 +87,7 @@ func (c *change) statement(n int) string {
 // apply inserts the rows of a part, but for those that a trial has refused.
 func (c *change) apply(ctx context.Context, p part, refuse refuser) error {
 	next := c.stage.read(c.tx, p)
+	slices.Sort(p.Refused)
 	for first := int64(0); ; {
 		chunk, err := next(ctx)
 		switch {

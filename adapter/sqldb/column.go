@@ -94,12 +94,30 @@ type querier interface {
 }
 
 // describe returns the columns of a query.
-func (d *Dialect) describe(ctx context.Context, on querier, query string, args ...any) (_ []column, err error) {
+func (d *Dialect) describe(ctx context.Context, on querier, query string, args ...any) ([]column, error) {
 	result, err := on.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errs.Also(err, result.Close()) }()
+	columns, err := d.columnsOf(result)
+	return columns, errs.Also(err, result.Close())
+}
+
+// peek is like describe for a query that may have many rows, which it spares the driver.
+func (d database) peek(ctx context.Context, query string, args ...any) ([]column, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	result, err := d.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := d.columnsOf(result)
+	cancel()
+	_ = result.Close() // its error would be the cancel
+	return columns, err
+}
+
+func (d *Dialect) columnsOf(result *sql.Rows) ([]column, error) {
 	types, err := result.ColumnTypes()
 	columns := make([]column, len(types))
 	for i, t := range types {

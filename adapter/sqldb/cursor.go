@@ -22,14 +22,14 @@ const (
 
 // A cursor is a running query. It gives chunks of the values as the driver has them.
 type cursor struct {
-	result   *sql.Rows
-	cancel   context.CancelFunc
-	embedded bool  // the database runs in this process
-	left     int64 // of the rows that are needed, or negative for all
-	names    []string
-	fields   []*field
-	into     []any // the fields
-	size     int
+	result *sql.Rows
+	cancel context.CancelFunc
+	spent  bool  // the driver has no rows left to fetch when it is closed
+	left   int64 // of the rows that are needed, or negative for all
+	names  []string
+	fields []*field
+	into   []any // the fields
+	size   int
 }
 
 func (s *source) start(ctx context.Context, scan extractor.Scan) (*cursor, error) {
@@ -37,7 +37,7 @@ func (s *source) start(ctx context.Context, scan extractor.Scan) (*cursor, error
 	if err != nil {
 		return nil, err
 	}
-	c := &cursor{embedded: s.loose, left: -1}
+	c := &cursor{spent: s.loose || s.nests && scan.Limit > 0, left: -1}
 	if scan.Limit > 0 {
 		c.left = scan.Limit
 	}
@@ -71,7 +71,7 @@ func (c *cursor) Next(ctx context.Context) (rows.Rows, error) {
 			if err := c.result.Err(); err != nil {
 				return rows.Rows{}, fmt.Errorf("the query broke off: %w", err) // a driver's io.EOF must not pass for the end
 			}
-			c.left = 0
+			c.left, c.spent = 0, true
 			break
 		}
 		if err := c.result.Scan(c.into...); err != nil {
@@ -92,7 +92,7 @@ func (c *cursor) Next(ctx context.Context) (rows.Rows, error) {
 // Close gives the connection back.
 func (c *cursor) Close() error {
 	defer c.cancel()
-	if c.left == 0 || c.embedded {
+	if c.spent {
 		return c.result.Close()
 	}
 	c.cancel() // or the driver would fetch the rest of the rows

@@ -95,22 +95,22 @@ func (r Reader) Open(ctx context.Context, saved []byte) (extractor.Source, error
 }
 
 func (s *source) findColumns(ctx context.Context) error {
-	probe := s.reader.query
 	switch {
-	case probe == "":
+	case s.reader.query == "":
 		name, err := parseTableName(s.reader.table)
 		if err != nil {
 			return err
 		}
 		s.from = s.spell(name)
 	case s.nests:
-		s.from = "(" + probe + "\n) AS q"
-	}
-	if s.from != "" {
-		probe = noRowsOf(s.from)
+		s.from = "(" + s.reader.query + "\n) AS q"
 	}
 	err := s.patiently(ctx, func() (err error) {
-		s.columns, err = s.describe(ctx, s.db, probe, s.reader.args...)
+		if s.from == "" {
+			s.columns, err = s.peek(ctx, s.reader.query, s.reader.args...)
+		} else {
+			s.columns, err = s.describe(ctx, s.db, noRowsOf(s.from), s.reader.args...)
+		}
 		return err
 	})
 	for i, c := range s.columns {
