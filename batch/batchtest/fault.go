@@ -1,7 +1,6 @@
 package batchtest
 
 import (
-	"context"
 	"errors"
 	"sync/atomic"
 
@@ -23,68 +22,28 @@ type Fault struct {
 // A Faulty repository fails chosen calls of Acquire, Load, Save, Transact and Release with
 // [ErrInjected]. A failing Release still frees the instance, so that a test need not wait.
 type Faulty struct {
-	batch.Repository
+	intercepted
 	fault Fault
 	calls atomic.Int64
 }
 
 // WithFault wraps a repository. To fail each call in turn, raise fault.Call until [Faulty.Fired] is false.
 func WithFault(repo batch.Repository, fault Fault) *Faulty {
-	return &Faulty{Repository: repo, fault: fault}
+	f := &Faulty{fault: fault}
+	f.intercepted = intercepted{repo, f.fail}
+	return f
 }
 
 // Fired reports whether the chosen call was reached.
 func (f *Faulty) Fired() bool { return f.calls.Load() >= f.fault.Call }
 
-func (f *Faulty) do(lands bool, call func() error) error {
+func (f *Faulty) fail(call string, do func() error) error {
 	n := f.calls.Add(1)
 	switch {
 	case n < f.fault.Call || n > f.fault.Call && !f.fault.Onwards:
-		return call()
-	case n == f.fault.Call && lands:
-		return errors.Join(ErrInjected, call())
+		return do()
+	case n == f.fault.Call && f.fault.Landed && (call == "save" || call == "transact"):
+		return errors.Join(ErrInjected, do())
 	}
 	return ErrInjected
-}
-
-// Acquire may fail.
-func (f *Faulty) Acquire(ctx context.Context, job, key string, notify func(error)) (lease batch.Lease, err error) {
-	err = f.do(false, func() (err error) {
-		lease, err = f.Repository.Acquire(ctx, job, key, notify)
-		return err
-	})
-	return lease, err
-}
-
-// Load may fail.
-func (f *Faulty) Load(ctx context.Context, query batch.Query) (records []batch.Record, err error) {
-	err = f.do(false, func() (err error) {
-		records, err = f.Repository.Load(ctx, query)
-		return err
-	})
-	return records, err
-}
-
-// Save may fail.
-func (f *Faulty) Save(ctx context.Context, lease batch.Lease, records ...batch.Record) (stop bool, err error) {
-	err = f.do(f.fault.Landed, func() (err error) {
-		stop, err = f.Repository.Save(ctx, lease, records...)
-		return err
-	})
-	return stop, err
-}
-
-// Transact may fail.
-func (f *Faulty) Transact(ctx context.Context, fn func(context.Context) error) error {
-	transactor, ok := f.Repository.(batch.Transactor)
-	if !ok {
-		return errors.ErrUnsupported
-	}
-	return f.do(f.fault.Landed, func() error { return transactor.Transact(ctx, fn) })
-}
-
-// Release may fail.
-func (f *Faulty) Release(ctx context.Context, lease batch.Lease) error {
-	err := f.Repository.Release(ctx, lease)
-	return f.do(false, func() error { return err })
 }

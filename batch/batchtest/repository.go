@@ -1,4 +1,5 @@
-// Package batchtest checks implementations of [batch.Repository], and injects faults into them.
+// Package batchtest runs one step alone, checks implementations of [batch.Repository], and injects
+// faults into them.
 package batchtest
 
 import (

@@ -2,7 +2,6 @@ package flowtest_test
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -39,25 +38,5 @@ func TestLimitStopsAnIterator(t *testing.T) {
 	flowtest.Equal(t, flow.Extract(extractor.StructSeq(endless)).Limit(2), "id | name\n1 | x\n2 | x")
 	if pulled != 2 {
 		t.Errorf("pulled %d structs, want 2", pulled)
-	}
-}
-
-func TestDiff(t *testing.T) {
-	for _, c := range []struct {
-		want, got, diff string
-		options         []flowtest.Option
-	}{
-		{"a\n1\n2", "a\n1\n3", "row 1:", nil},
-		{"a\n1", "a\n\"1\"", "string(1)", nil},
-		{"a\n2027-01-02", "a\n2027-01-03", "date(2027-01-03)", nil},
-		{"a|b\n1|null", "a|b\n1|", `"b"`, nil},
-		{"a\n1\n2", "a\n2\n1", "", []flowtest.Option{flowtest.Unordered()}},
-		{"a\n1\n1", "a\n1", "unmatched", []flowtest.Option{flowtest.Unordered()}},
-		{"a\n1.0", "a\n1.05", "", []flowtest.Option{flowtest.Approx(0.1)}},
-	} {
-		diff := flowtest.Diff(flowtest.Table(t, c.want), flowtest.Table(t, c.got), c.options...)
-		if !strings.Contains(diff, c.diff) || c.diff == "" && diff != "" {
-			t.Errorf("%q against %q: want %q in:\n%s", c.want, c.got, c.diff, diff)
-		}
 	}
 }

@@ -1,12 +1,15 @@
 package flowtest
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/parse"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -20,32 +23,89 @@ func Extractor(t testing.TB, table string) extractor.Extractor {
 // Table reads a line of names, then a line for each row, with | between the cells.
 // A cell is null, a bool, an int64, a float64 (3.0), an ISO 8601 date or time, a JSON object or
 // array, or else text. Go's quotes make anything text, and a blank cell is a missing key.
+//
+// A name may be followed by a type as [entry.Type] prints it: "price: decimal(9,2)", "zip: string".
+// The column's cells, but for null, are then read as that type.
 func Table(t testing.TB, table string) rows.Rows {
 	t.Helper()
 	lines := strings.Split(strings.TrimSpace(table), "\n")
-	names := split(lines[0])
-	var list []rows.Row
-	for i, line := range lines[1:] {
-		texts := split(line)
-		if len(texts) != len(names) {
-			t.Fatalf("row %d of the table has %d cells, want %d", i, len(texts), len(names))
-		}
-		var row rows.Row
-		for k, text := range texts {
-			if text != "" {
-				row = row.With(entry.Entry{Name: names[k], Value: valueOf(text)})
-			}
-		}
-		list = append(list, row)
-	}
-	chunk, err := rows.Of(list...)
+	fields, err := readHeader(lines[0])
 	if err != nil {
 		t.Fatal(err)
 	}
-	if chunk.Len() == 0 {
-		return rows.New(nil, 0, names, make([]rows.Column, len(names)))
+	chunk, err := readRows(fields, lines[1:], typedValue)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return withTypes(chunk, fields)
+}
+
+func readRows(fields []entry.Field, lines []string, read func(text string, t entry.Type) (entry.Value, error)) (rows.Rows, error) {
+	list := make([]rows.Row, len(lines))
+	for i, line := range lines {
+		texts := split(line)
+		if len(texts) != len(fields) {
+			return rows.Rows{}, fmt.Errorf("row %d of the table has %d cells, want %d", i, len(texts), len(fields))
+		}
+		for k, text := range texts {
+			if text == "" {
+				continue
+			}
+			v, err := read(text, fields[k].Type)
+			if err != nil {
+				return rows.Rows{}, fmt.Errorf("row %d of the table, column %q: %w", i, fields[k].Name, err)
+			}
+			list[i] = list[i].With(entry.Entry{Name: fields[k].Name, Value: v})
+		}
+	}
+	if len(list) == 0 {
+		return rows.Empty(rows.NewSchema(fields...)), nil
+	}
+	return rows.Of(list...)
+}
+
+// withTypes gives a column its declared type even where it holds only nulls.
+func withTypes(chunk rows.Rows, fields []entry.Field) rows.Rows {
+	for _, f := range fields {
+		if k := chunk.Schema().Index(f.Name); k >= 0 && f.Type.Kind != entry.KindAny && chunk.Uniform() {
+			chunk = chunk.With(f.Name, cast.Column(nil, chunk.Column(k), f.Type, nil))
+		}
 	}
 	return chunk
+}
+
+func typedValue(text string, t entry.Type) (entry.Value, error) {
+	v := valueOf(text)
+	switch {
+	case t.Kind == entry.KindAny || v.IsNull():
+		return v, nil
+	case t.Kind.IsNested() || t.Kind == entry.KindJSON:
+		v = entry.JSON("", unquote(text)).Value
+	default:
+		v = entry.String("", unquote(text)).Value
+	}
+	return cast.Value(v, t)
+}
+
+func unquote(text string) string {
+	if s, err := strconv.Unquote(text); err == nil && text[0] == '"' {
+		return s
+	}
+	return text
+}
+
+// textOf returns a value's cell.
+func textOf(v entry.Value) string {
+	text := v.String()
+	if !standsBare(text) || v.Kind() == entry.KindString && !valueOf(text).Equal(v) {
+		return strconv.QuoteToGraphic(text)
+	}
+	return text
+}
+
+func standsBare(text string) bool {
+	return text != "" && text == strings.TrimSpace(text) && !strings.ContainsAny(text[:1], "\"'`") &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r == '|' || r == utf8.RuneError || !strconv.IsGraphic(r) })
 }
 
 func split(line string) (texts []string) {

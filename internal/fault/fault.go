@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/batch/batchtest"
 	"github.com/rowmill/rowmill/storage"
 )
 
@@ -13,7 +14,8 @@ import (
 // something, also after it has taken effect. An error from the hook fails the call.
 type Hook func(point string) error
 
-func (h Hook) around(name string, call func() error) error {
+// Around makes a call that changes something.
+func (h Hook) Around(name string, call func() error) error {
 	if err := h(name); err != nil {
 		return err
 	}
@@ -70,11 +72,11 @@ func (s store) Create(ctx context.Context, name string) (storage.Output, error) 
 }
 
 func (s store) Publish(ctx context.Context, staged, target string, how storage.Publishing) error {
-	return s.hook.around("rename", func() error { return s.inner.Publish(ctx, staged, target, how) })
+	return s.hook.Around("rename", func() error { return s.inner.Publish(ctx, staged, target, how) })
 }
 
 func (s store) Remove(ctx context.Context, name string) error {
-	return s.hook.around("remove", func() error { return s.inner.Remove(ctx, name) })
+	return s.hook.Around("remove", func() error { return s.inner.Remove(ctx, name) })
 }
 
 func (s store) Lock(ctx context.Context, name string) (unlock func() error, err error) {
@@ -85,7 +87,7 @@ func (s store) Lock(ctx context.Context, name string) (unlock func() error, err 
 }
 
 func (s store) Discard(ctx context.Context, workspace string) error {
-	return s.hook.around("discard", func() error { return s.inner.Discard(ctx, workspace) })
+	return s.hook.Around("discard", func() error { return s.inner.Discard(ctx, workspace) })
 }
 
 type input struct {
@@ -127,37 +129,18 @@ func (w output) Close() error { return w.hook.release("close output", w.inner.Cl
 
 // Repository returns r with the hook on every call that a run makes. It claims to be persistent,
 // so that a run makes all the calls that a persistent one needs.
-func (h Hook) Repository(r batch.Repository) batch.Repository { return repository{r, h} }
-
-type repository struct {
-	batch.Repository
-	hook Hook
+func (h Hook) Repository(r batch.Repository) batch.Repository {
+	return persistent{batchtest.Intercept(r, func(call string, do func() error) error {
+		if call == "save" {
+			return h.Around(call, do)
+		}
+		if err := h(call); err != nil {
+			return err
+		}
+		return do()
+	})}
 }
 
-func (repository) Persistent() bool { return true }
+type persistent struct{ batch.Repository }
 
-func (r repository) Acquire(ctx context.Context, job, key string, notify func(error)) (batch.Lease, error) {
-	if err := r.hook("acquire"); err != nil {
-		return batch.Lease{}, err
-	}
-	return r.Repository.Acquire(ctx, job, key, notify)
-}
-
-func (r repository) Release(ctx context.Context, lease batch.Lease) error {
-	return r.hook.release("release", func() error { return r.Repository.Release(ctx, lease) })
-}
-
-func (r repository) Save(ctx context.Context, lease batch.Lease, records ...batch.Record) (stop bool, err error) {
-	err = r.hook.around("save", func() (err error) {
-		stop, err = r.Repository.Save(ctx, lease, records...)
-		return err
-	})
-	return stop, err
-}
-
-func (r repository) Load(ctx context.Context, query batch.Query) ([]batch.Record, error) {
-	if err := r.hook("load"); err != nil {
-		return nil, err
-	}
-	return r.Repository.Load(ctx, query)
-}
+func (persistent) Persistent() bool { return true }
