@@ -76,7 +76,7 @@ func (d *Dialect) columnOf(name, sqlType string, precision, scale int64) column 
 		} else if precision == 0 {
 			c.places = -1
 		}
-	case known && (t.Kind.IsTimestamp() || t.Kind == entry.KindTime):
+	case known && (t.Kind.IsTimestamp() || c.declared == "TIME"):
 		if c.holds, c.places = t, entry.Micros; 0 <= scale && scale <= entry.Nanos {
 			c.places = int(scale)
 		}

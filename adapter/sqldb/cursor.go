@@ -50,7 +50,7 @@ func (s *source) start(ctx context.Context, scan extractor.Scan) (*cursor, error
 	}
 	ctx, c.cancel = context.WithCancel(ctx)
 	err = s.patiently(ctx, func() (err error) {
-		c.result, err = s.db.QueryContext(ctx, query, args...) //nolint:rowserrcheck // Next does
+		c.result, err = s.query(ctx, query, args) //nolint:rowserrcheck // Next does
 		return err
 	})
 	if err != nil {
@@ -58,6 +58,18 @@ func (s *source) start(ctx context.Context, scan extractor.Scan) (*cursor, error
 		return nil, err
 	}
 	return c, nil
+}
+
+func (d database) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+	if !d.prepares {
+		return d.db.QueryContext(ctx, query, args...)
+	}
+	statement, err := d.db.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	defer statement.Close() //nolint:errcheck // it takes effect when the rows are closed
+	return statement.QueryContext(ctx, args...)
 }
 
 func isOpaque(kind entry.Kind) bool { return kind == entry.KindAny || kind == entry.KindBytes }

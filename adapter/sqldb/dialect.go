@@ -45,6 +45,8 @@ type Dialect struct {
 
 	// nests means that a subquery keeps its order, and that LIMIT is understood.
 	nests bool
+	// prepares means that only a prepared query gives every digit of a float.
+	prepares bool
 	// ordered lists the kinds that the database compares as a flow does.
 	ordered []entry.Kind
 

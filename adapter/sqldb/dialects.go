@@ -87,7 +87,7 @@ var MySQL = Dialect{
 		entry.KindFloat32: "DOUBLE", entry.KindString: "LONGTEXT", entry.KindBytes: "LONGBLOB", entry.KindDateTime: "DATETIME(6)",
 	},
 	// The usual collations would take "a" and "A" for one key.
-	keyText: "VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", ordered: integers,
+	keyText: "VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", ordered: integers, prepares: true,
 	merge: func(in insertion) string {
 		if len(in.updated) == 0 { // INSERT IGNORE would also pass over other errors
 			return fmt.Sprintf("%s ON DUPLICATE KEY UPDATE %[2]s = %[2]s", in, in.quote(in.keys[0]))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -64,17 +65,21 @@ func (c column) checkZone(v entry.Value) error {
 }
 
 func (c column) checkSize(v entry.Value) error {
-	if v.Kind() == entry.KindString {
+	var tooFine bool
+	switch step := time.Duration(math.Pow10(entry.Nanos - c.places)); {
+	case c.places < 0:
 		if text := v.Text(); int64(len(text)) > c.length && int64(utf8.RuneCountInString(text)) > c.length {
 			return fmt.Errorf("the column holds %d characters", c.length)
 		}
-		return nil
+	case v.Kind() == entry.KindString: // MySQL's TIME, which may be longer than a day
+		_, fraction, _ := strings.Cut(v.Text(), ".")
+		tooFine = len(strings.TrimRight(fraction, "0")) > c.places
+	case v.Kind().IsTimestamp():
+		tooFine = time.Duration(v.Time().Nanosecond())%step != 0
+	default:
+		tooFine = v.Duration()%step != 0
 	}
-	fraction := v.Duration()
-	if v.Kind().IsTimestamp() {
-		fraction = time.Duration(v.Time().Nanosecond())
-	}
-	if fraction%time.Duration(math.Pow10(entry.Nanos-c.places)) != 0 {
+	if tooFine {
 		return fmt.Errorf("the column keeps %d digits of a second", c.places)
 	}
 	return nil

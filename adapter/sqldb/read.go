@@ -135,6 +135,9 @@ func (s *source) checkKey(ctx context.Context) error {
 		return err
 	}
 	for _, c := range columns {
+		if c.declared == "ENUM" || c.declared == "SET" {
+			return fmt.Errorf("column %q cannot be in the key, since it is sorted in one order and compared in another", c.name)
+		}
 		s.key = append(s.key, c.name)
 	}
 	nulls := join(s.key, " OR ", func(name string) string { return s.quote(name) + " IS NULL" })
