@@ -38,6 +38,7 @@ var clients = map[string]string{
 	"github.com/xuri":       "adapter/excel",
 	"github.com/hamba":      "adapter/avro",
 	"go.temporal.io":        "adapter/temporal",
+	"github.com/vbauerster": "adapter/progress",
 	"gocloud.dev":           "adapter/blob",
 	"modernc.org/sqlite":    "adapter/sqlite",
 }

@@ -73,6 +73,7 @@ func (e *StepExecution) commitWork(ctx context.Context, shared bool, work func(c
 }
 
 func (e *StepExecution) committed(ctx context.Context, delta Counts) error {
+	e.activity.committed(delta)
 	for _, l := range e.listeners {
 		if l.AfterCommit != nil {
 			l.AfterCommit(ctx, e, delta)
@@ -97,6 +98,7 @@ func (e *StepExecution) checkpoint(delta Counts) Record {
 	r := e.session.last(e.node)
 	r.Revision++
 	r.Context = e.Context
+	e.noteProgress(&r.Context)
 	r.Counts = r.Counts.Add(delta)
 	r.Counts.Rollbacks += e.rollbacks
 	return r

@@ -19,6 +19,7 @@ type StepExecution struct {
 	node      *node
 	parent    *StepExecution
 	listeners []Listener
+	activity  *Activity // or nil, if nobody observes
 	start     int
 	round     int
 	exitCode  string

@@ -53,3 +53,9 @@ func (h executorHandler) Handle(ctx context.Context, tasks []*Task) error {
 	}
 	return group.Wait()
 }
+
+func inGoroutines(h Handler) bool {
+	local, _ := h.(executorHandler)
+	_, ok := local.executor.(goroutines)
+	return ok
+}

@@ -19,6 +19,7 @@ type Job struct {
 	name         string
 	steps        []Step
 	listeners    []Listener
+	observers    []Observer
 	validators   []func(Params) error
 	routes       []route
 	noRestart    bool
@@ -64,7 +65,7 @@ func (j Job) Run(ctx context.Context, repo Repository, params Params) (Execution
 
 // run is Run with the stop channel of an outer job, or nil.
 func (j Job) run(ctx context.Context, repo Repository, params Params, outerStop <-chan struct{}) (run Execution, err error) {
-	s, ctx := newSession(ctx, repo, j.name)
+	s, ctx := newSession(WithObservers(ctx, j.observers...), repo, j.name)
 	defer s.cancel(nil)
 	s.params = maps.Clone(params)
 	encoded, key, err := params.encode()
@@ -89,7 +90,7 @@ func (j Job) run(ctx context.Context, repo Repository, params Params, outerStop 
 		run.markCrashed()
 		return run, fmt.Errorf("job %q: %w", j.name, err)
 	}
-	err = e.run(ctx, func() error { return j.executeRoot(ctx, e) })
+	err = e.run(ctx, j, func(ctx context.Context) error { return j.executeRoot(ctx, e) })
 	run = s.result()
 	if err != nil {
 		unsaved := run.Status == Started && !errors.Is(err, ErrFenced)
@@ -180,7 +181,7 @@ func (j Job) Execute(ctx context.Context, e *StepExecution) error {
 	outer := e.listeners
 	defer func() { e.listeners = outer }()
 	e.listeners = slices.Concat(outer, j.listeners)
-	return j.walk(ctx, e)
+	return j.walk(WithObservers(ctx, j.observers...), e)
 }
 
 // Locate returns one of the job's steps.

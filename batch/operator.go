@@ -82,37 +82,6 @@ func owning(ctx context.Context, repo Repository, in Instance, fn func(*session)
 	return fn(s)
 }
 
-// History returns the executions of a job, or of every job for "": by instance, oldest first.
-// One whose process has died is [Failed].
-func History(ctx context.Context, repo Repository, job string) ([]Execution, error) {
-	instances, err := repo.Instances(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	var history []Execution
-	for _, in := range instances {
-		s, err := inspect(ctx, repo, in, true)
-		if err != nil {
-			return nil, err
-		}
-		for i, r := range s.root.records {
-			s.execution = r.Start
-			if s.params, err = decodeParams(r.Params); err != nil {
-				return nil, err
-			}
-			run := s.result()
-			switch {
-			case !in.Running || i < len(s.root.records)-1:
-				run.markCrashed()
-			case in.Stopping && run.Status == Started:
-				run.Status = Stopping
-			}
-			history = append(history, run)
-		}
-	}
-	return history, nil
-}
-
 // Prune deletes the instances of a job, or of every job for "", that completed or were abandoned
 // before the given time, and returns how many. A deleted instance can be run again from the start.
 func Prune(ctx context.Context, repo Repository, job string, before time.Time) (pruned int, err error) {

@@ -95,6 +95,10 @@ func (s PartitionedStep) Execute(ctx context.Context, e *StepExecution) error {
 		}
 	}
 	if len(tasks) > 0 {
+		if !inGoroutines(s.handler) {
+			e.dispatch(true)
+			defer e.dispatch(false)
+		}
 		if err := settle(ctx, e, tasks, s.handler.Handle(ctx, tasks)); err != nil {
 			return err
 		}

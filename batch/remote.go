@@ -30,7 +30,7 @@ func runPartition(ctx context.Context, repo Repository, job Job, at Address, sto
 	if at.Job != job.name || len(at.Path) == 0 {
 		return fmt.Errorf("job %q has no partition %q of job %q", job.name, at.Path, at.Job)
 	}
-	s, ctx := newSession(ctx, repo, job.name)
+	s, ctx := newSession(WithObservers(ctx, job.observers...), repo, job.name)
 	defer s.cancel(nil)
 	s.lease, s.remote = Lease{Instance: at.Instance, Token: at.Token, Contested: at.Contested}, true
 	var parent *StepExecution

@@ -7,19 +7,24 @@ import (
 )
 
 // A Report describes a step, or a whole job, as of one execution.
+// Its JSON leaves out the Context, which may hold data.
 type Report struct {
-	Name     string
-	Status   Status
-	ExitCode string
-	Failure  string // the error's text, if it failed
+	Name     string `json:"name"`
+	Status   Status `json:"status"`
+	ExitCode string `json:"exitCode,omitempty"`
+	Failure  string `json:"failure,omitempty"` // the error's text, if it failed
 	// Ran is false for a step whose state is from an earlier execution, or that has not started.
-	Ran bool
+	Ran bool `json:"ran"`
 	// Counts are those of this execution, and Total those of the earlier ones as well.
 	// Both include the children's.
-	Counts, Total  Counts
-	Context        ExecutionContext // as last saved
-	Started, Ended time.Time
-	Steps          []Report // the children: partitions in order, steps as first reached
+	Counts  Counts           `json:"counts"`
+	Total   Counts           `json:"total"`
+	Context ExecutionContext `json:"-"` // as last saved
+	Started time.Time        `json:"started,omitzero"`
+	Ended   time.Time        `json:"ended,omitzero"`
+	// Leftovers name what it and its children keep outside the repository for a restart.
+	Leftovers []string `json:"leftovers,omitempty"`
+	Steps     []Report `json:"steps,omitempty"` // the children: partitions in order, steps as first reached
 }
 
 // Step returns the report of a child, or the zero Report if that child was never reached.
@@ -35,9 +40,9 @@ func (r Report) Step(name string) Report {
 // An Execution describes one run of a job's instance.
 type Execution struct {
 	Report
-	InstanceID string
-	Number     int // 1 for the instance's first execution
-	Params     Params
+	InstanceID string `json:"instance"`
+	Number     int    `json:"execution"` // 1 for the instance's first execution
+	Params     Params `json:"params"`
 }
 
 func (s *session) report(n *node) Report {
@@ -63,6 +68,7 @@ func (n *node) report(execution int) (Report, Record) {
 	}
 	report.Status, report.ExitCode, report.Failure = last.Status, last.ExitCode, last.Failure
 	report.Context, report.Started, report.Ended = last.Context, last.Started, last.Ended
+	report.Leftovers = last.leftovers()
 	report.Ran = last.Execution == execution && last.Status != Planned
 	if last.Status == Started && !report.Ran {
 		report.markCrashed()
@@ -85,6 +91,7 @@ func (n *node) report(execution int) (Report, Record) {
 	})
 	for _, step := range steps {
 		report.Steps = append(report.Steps, *step.report)
+		report.Leftovers = append(report.Leftovers, step.report.Leftovers...)
 	}
 	return report, last
 }

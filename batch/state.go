@@ -15,6 +15,9 @@ type node struct {
 	records  []Record // in order of Start
 	children map[string]*node
 	reached  bool // in this execution
+
+	estimate   *estimate // of the present start, or nil
+	dispatched bool      // a handler has its children
 }
 
 func (n *node) child(name string) *node {

@@ -106,7 +106,7 @@ func (e *StepExecution) runChild(ctx context.Context, n *node, step Step) error 
 		Context: r.Context, session: e.session, node: n, parent: e, start: r.Start, round: r.Round,
 		listeners: slices.Concat(e.listeners, config.listeners),
 	}
-	if err := child.run(ctx, func() error { return child.execute(ctx, config.Step) }); err != nil {
+	if err := child.run(ctx, config.Step, func(ctx context.Context) error { return child.execute(ctx, config.Step) }); err != nil {
 		return &StepError{Step: n.name, Err: err}
 	}
 	return nil
@@ -134,7 +134,7 @@ func (e *StepExecution) nextStart(n *node, always bool) (r Record, due bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	last, again := lastOf(n.records), n.reached
-	n.reached = true
+	n.reached, n.estimate = true, nil
 	r = Record{
 		Path: n.path, Start: last.Start + 1, Revision: last.Revision + 1, Execution: s.execution,
 		Index: last.Index, Round: last.Round + 1, ParentRound: e.round, Remote: s.remote,
@@ -187,7 +187,7 @@ func (e *StepExecution) execute(ctx context.Context, step Step) error {
 }
 
 // run calls work and saves its outcome, however it ends.
-func (e *StepExecution) run(ctx context.Context, work func() error) (err error) {
+func (e *StepExecution) run(ctx context.Context, step Step, work func(context.Context) error) (err error) {
 	err = errGoexit
 	defer func() {
 		failure := e.finish(ctx, err)
@@ -197,8 +197,9 @@ func (e *StepExecution) run(ctx context.Context, work func() error) (err error) 
 		if err != nil && (failure != nil || e.inDoubt) {
 			err = engineError{err}
 		}
+		e.activity.end(err)
 	}()
-	return catch(work)
+	return catch(func() error { return work(e.announce(ctx, step)) })
 }
 
 func (e *StepExecution) finish(ctx context.Context, cause error) error {

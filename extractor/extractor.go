@@ -48,6 +48,8 @@ type Scan struct {
 	Part []byte
 	// From is the [Piece.Position] at which a [Resumable] source starts, or nil for the part's start.
 	From []byte
+	// Measure means that someone watches the scan's progress. See [Measurer].
+	Measure bool
 }
 
 // A Cutter hands out the pieces of a scan, in order.

@@ -69,8 +69,9 @@ func (f *files) scan(format framer, scan Scan) (Cutter, error) {
 	if scan.Part != nil {
 		part, err = spanFormat.Decode(scan.Part)
 	}
+	at := part.From
 	if scan.From != nil && err == nil {
-		part.From, err = markFormat.Decode(scan.From)
+		at, err = markFormat.Decode(scan.From)
 	}
 	if err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func (f *files) scan(format framer, scan Scan) (Cutter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fileCutter{files: f, format: format, scan: scan, paths: paths, span: part, at: part.From}, nil
+	return &fileCutter{files: f, format: format, scan: scan, paths: paths, span: part, at: at}, nil
 }
 
 type fileCutter struct {

@@ -124,6 +124,7 @@ func (m *memory) Scan(_ context.Context, scan Scan) (_ Cutter, err error) {
 	if scan.Part != nil {
 		left, err = rangeFormat.Decode(scan.Part)
 	}
+	first := left.From
 	if scan.From != nil && err == nil {
 		left.From, err = recordFormat.Decode(scan.From)
 	}
@@ -133,7 +134,7 @@ func (m *memory) Scan(_ context.Context, scan Scan) (_ Cutter, err error) {
 	if left.From < 0 || left.From > left.To || left.To > m.len() {
 		return nil, fmt.Errorf("the saved position lies outside the %d records in memory", m.len())
 	}
-	return &memoryCutter{m, left}, nil
+	return &memoryCutter{m, left, first}, nil
 }
 
 // piece returns the first piece of a range that is not empty.

@@ -42,6 +42,7 @@ func (o numbered) failure(record int, err error) Failure {
 type memoryCutter struct {
 	source *memory
 	left   recordRange
+	first  int // of the part
 }
 
 func (c *memoryCutter) Cut(context.Context, Memory) (Piece, error) {

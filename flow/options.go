@@ -23,6 +23,7 @@ type options struct {
 	job          string
 	params       batch.Params
 	stopOnSignal bool
+	observers    []batch.Observer
 	wrap         func(run.Step) batch.Step // makes the job's step of the flow's own
 }
 

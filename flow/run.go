@@ -51,6 +51,9 @@ func (f Flow) Step(name string, options ...Option) batch.Step {
 	if err == nil && o.repository != nil {
 		err = errors.New("flow.Job does not apply to a step, which is part of a job already")
 	}
+	if err == nil && o.observers != nil {
+		err = errors.New("flow.Observe and flow.Log do not apply to a step; use the Observe method of its job")
+	}
 	if err != nil {
 		return batch.NewStep(name, func(context.Context, *batch.StepExecution) error { return err })
 	}
@@ -70,7 +73,7 @@ func (f Flow) Job(options ...Option) (batch.Job, error) {
 }
 
 func (f Flow) job(o options, report func([]*plan.Stage, []run.Tally, []string)) batch.Job {
-	job := batch.NewJob(o.job, o.wrap(run.Step{Label: stepName, Last: f.last, Settings: o.Settings, Report: report}))
+	job := batch.NewJob(o.job, o.wrap(run.Step{Label: stepName, Last: f.last, Settings: o.Settings, Report: report})).Observe(o.observers...)
 	if o.stopOnSignal {
 		return job.StopOnSignal()
 	}

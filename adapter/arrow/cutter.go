@@ -23,6 +23,7 @@ type cutter struct {
 	*source
 	paths  fileset.Selection
 	needed rows.Schema
+	first  int // batch of the part
 	left   batchRange
 	row    int64 // the next of the first batch that is left
 
@@ -48,6 +49,11 @@ func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (_ extractor.
 		return nil, err
 	}
 	return nil, io.EOF
+}
+
+// Measure counts record batches.
+func (c *cutter) Measure() (done, total int64) {
+	return int64(c.left.From - c.first), int64(c.left.To - c.first)
 }
 
 func (c *cutter) cutFile(ctx context.Context, memory extractor.Memory) (_ extractor.Piece, err error) {

@@ -111,7 +111,7 @@ func (s *source) Scan(_ context.Context, scan extractor.Scan) (_ extractor.Cutte
 	if scan.Part != nil {
 		c.left, err = rangeFormat.Decode(scan.Part)
 	}
-	if scan.From != nil && err == nil {
+	if c.first = c.left.From; scan.From != nil && err == nil {
 		var at position
 		at, err = positionFormat.Decode(scan.From)
 		c.left.From, c.row = at.Batch, at.Row

@@ -103,6 +103,11 @@ func (p *pager) Cut(ctx context.Context, memory extractor.Memory) (extractor.Pie
 	return &next, nil
 }
 
+// Measure counts hits.
+func (p *pager) Measure() (done, total int64) {
+	return p.at.Read - int64(len(p.rest.page.hits)), max(p.at.Total, 0)
+}
+
 // turn waits for the next page and makes it the rest, or returns io.EOF.
 func (p *pager) turn(ctx context.Context) error {
 	if p.prefetch(); p.next == nil {

@@ -25,6 +25,7 @@ type cutter struct {
 	paths  fileset.Selection
 	wanted rows.Schema
 	where  []rows.Condition
+	first  int64 // row of the part
 	left   rowRange
 	pools  map[int]*pagePool // by leaf
 
@@ -50,6 +51,9 @@ func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Pi
 	c.left.From += int64(p.count)
 	return p, nil
 }
+
+// Measure counts rows, including those of the row groups that it passed over.
+func (c *cutter) Measure() (done, total int64) { return c.left.From - c.first, c.left.To - c.first }
 
 // seek opens the row group of the next row that may be needed, or returns io.EOF.
 func (c *cutter) seek(ctx context.Context) error {

@@ -179,6 +179,7 @@ func (s *source) Scan(_ context.Context, scan extractor.Scan) (_ extractor.Cutte
 	if scan.Part != nil {
 		left, err = rangeFormat.Decode(scan.Part)
 	}
+	first := left.From
 	if scan.From != nil && err == nil {
 		left.From, err = positionFormat.Decode(scan.From)
 	}
@@ -201,5 +202,5 @@ func (s *source) Scan(_ context.Context, scan extractor.Scan) (_ extractor.Cutte
 	if err != nil {
 		return nil, err
 	}
-	return &cutter{source: s, paths: paths, wanted: rows.NewSchema(wanted...), where: scan.Where, left: left, pools: map[int]*pagePool{}}, nil
+	return &cutter{source: s, paths: paths, wanted: rows.NewSchema(wanted...), where: scan.Where, first: first, left: left, pools: map[int]*pagePool{}}, nil
 }

@@ -56,7 +56,13 @@ func (s *source) send(ctx context.Context, c *cutter, scan extractor.Scan, p par
 		selected = slices.Concat(selected, each(s.key, func(name string) reading { return reading{column: column{name: name}, format: pgtype.TextFormatCode} }))
 		s.keyRange(w, p, c.next.After)
 	}
-	return c.session.start(ctx, s.selection(selected, w, scan.Limit), w.args, each(selected, func(r reading) int16 { return r.format }))
+	query := s.selection(selected, w, scan.Limit)
+	if scan.Measure {
+		if err := c.estimate(ctx, query, w.args); err != nil {
+			return nil, err
+		}
+	}
+	return c.session.start(ctx, query, w.args, each(selected, func(r reading) int16 { return r.format }))
 }
 
 type cutter struct {
@@ -67,6 +73,7 @@ type cutter struct {
 	source, part string
 	keys         int      // how many columns follow the readings, with the key as text
 	next         position // of the next block
+	expected     int64    // rows in the part, by the planner
 	ended        error
 }
 

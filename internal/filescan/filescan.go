@@ -80,7 +80,7 @@ func (f Files) Cutter(own rows.Schema, scan extractor.Scan, open Opener) (extrac
 	if scan.Part != nil && err == nil {
 		span, err = partFormat.Decode(scan.Part)
 	}
-	c := &cutter{set: f.Set, selection: selection, open: open, at: position{File: span.From}, end: span.To}
+	c := &cutter{set: f.Set, selection: selection, open: open, at: position{File: span.From}, first: span.From, end: span.To}
 	if scan.From != nil && err == nil {
 		c.at, err = positionFormat.Decode(scan.From)
 		c.resuming = true
@@ -92,14 +92,14 @@ func (f Files) Cutter(own rows.Schema, scan extractor.Scan, open Opener) (extrac
 }
 
 type cutter struct {
-	set       *fileset.Set
-	selection fileset.Selection
-	open      Opener
-	at        position // the pieces before it are passed over
-	end       int
-	seeking   bool // the open file has not come that far
-	resuming  bool // a piece must start exactly there
-	file      File
+	set        *fileset.Set
+	selection  fileset.Selection
+	open       Opener
+	at         position // the pieces before it are passed over
+	first, end int
+	seeking    bool // the open file has not come that far
+	resuming   bool // a piece must start exactly there
+	file       File
 }
 
 func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
@@ -151,6 +151,19 @@ func (c *cutter) next(ctx context.Context, memory extractor.Memory) (found Piece
 	}
 	c.seeking, c.resuming = false, c.resuming && err != nil
 	return found, err
+}
+
+// Measure counts bytes as they are stored. Of a file that is read in any order, it knows only the ends.
+func (c *cutter) Measure() (done, total int64) {
+	first := c.set.Offset(c.first, 0)
+	done, total = c.set.Offset(c.at.File, 0)-first, c.set.Offset(c.end, 0)-first
+	if c.file != nil {
+		done += c.set.Reached(c.at.File)
+	}
+	if done == 0 && c.end-c.first == 1 {
+		return 0, 0
+	}
+	return done, total
 }
 
 func (c *cutter) Close() error {

@@ -54,6 +54,7 @@ type Set struct {
 
 	input Input
 	keys  []key
+	gauge gauge
 	spool *spool // of an input that can be read only once
 }
 

@@ -26,7 +26,7 @@ func (s *Set) Decompressed(ctx context.Context, file int) (io.ReadCloser, error)
 	if err != nil {
 		return nil, err
 	}
-	return storage.Decompress(s.Files[file].Name, raw)
+	return storage.Decompress(s.Files[file].Name, s.counting(file, raw))
 }
 
 // A Ranged is a file that can be read in any order, by several goroutines at once.

@@ -24,7 +24,7 @@ func (p *pipeline) commit(ctx context.Context, w *work) error {
 		if err := p.commitPart(ctx, w, pt); err != nil {
 			return err
 		}
-		if pt.stopped {
+		if p.showProgress(w, pt); pt.stopped {
 			return batch.ErrDone
 		}
 		if err := p.checkpointIfDue(ctx, w, pt); err != nil {

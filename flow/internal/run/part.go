@@ -17,6 +17,9 @@ type work struct {
 	decoded bool
 	omitted []string
 	parts   []*part
+
+	records  int
+	from, to float64 // the shares of the input that lie before the piece and its successor
 }
 
 var arenaPool = sync.Pool{New: func() any { return new([2]rows.Arena) }}
@@ -90,7 +93,7 @@ func (p *part) needed(chunk rows.Rows) int {
 func (p *pipeline) divide(w *work, d extractor.Decoded, from int, fault error) {
 	head, total := p.stations[0], d.Len()
 	chunks, failures := d.Chunks, d.Failures
-	w.omitted = d.Omitted
+	w.omitted, w.records = d.Omitted, total
 	for next := from; next < total; {
 		for len(chunks) > 0 && before(chunks[0], next) == chunks[0].Len() {
 			chunks = chunks[1:]

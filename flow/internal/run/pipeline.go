@@ -23,6 +23,7 @@ type pipeline struct {
 	writers   []loader.Writer // by station; the rejects' follows the last
 	recycle   bool            // no station keeps a chunk
 	resumable bool
+	observed  bool
 	arenas    []*[2]rows.Arena
 	toSkip    int              // records that an earlier run committed
 	progress  []Tally          // by station: how far a positional operator has run ahead
@@ -35,10 +36,11 @@ type pipeline struct {
 	skipped    int64
 	counted    batch.Counts
 	savedAt    time.Time
+	done       float64 // the share of the input
 }
 
 func (r *run) runPartition(ctx context.Context, e *batch.StepExecution, s *stream, partition int) (err error) {
-	p := &pipeline{run: r, stream: s, execution: e, savedAt: time.Now()}
+	p := &pipeline{run: r, stream: s, execution: e, observed: e.Observed(), savedAt: time.Now()}
 	if p.checkpoint, err = savedCheckpoint(e.Context); err != nil || p.checkpoint.Finished {
 		return err
 	}
@@ -87,7 +89,7 @@ func (p *pipeline) open(ctx context.Context, partition int) (err error) {
 		}
 	}
 	head := p.stations[0]
-	scan := extractor.Scan{Columns: head.Wanted, Where: head.Where, Part: c.Part, From: c.Position}
+	scan := extractor.Scan{Columns: head.Wanted, Where: head.Where, Part: c.Part, From: c.Position, Measure: p.observed}
 	if len(p.stations) > 1 && p.stations[1].op != nil {
 		scan.Sieve = p.stations[1].op.Sieve
 	}
@@ -168,7 +170,7 @@ func (p *pipeline) cut(ctx context.Context, w *work) (err error) {
 	}
 	w.arenas[0].Reset()
 	w.arenas[1].Reset()
-	w.decoded = false
+	w.decoded, w.from = false, p.measure()
 	err = p.retryTransient(ctx, func() (err error) {
 		w.piece, err = p.cutter.Cut(ctx, w.memory)
 		return err
@@ -176,7 +178,7 @@ func (p *pipeline) cut(ctx context.Context, w *work) (err error) {
 	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 		return err
 	}
-	if err == nil && p.toSkip > 0 { // the next piece's share of toSkip is known only after this one's
+	if w.to = p.measure(); err == nil && p.toSkip > 0 { // the next piece's share of toSkip is known only after this one's
 		p.toSkip -= p.decode(w, p.toSkip)
 	}
 	return p.stations[0].Blame(err)
