@@ -32,11 +32,14 @@ type interrupted struct {
 	done   int
 }
 
-// beyond returns where the rows start that a run writes after its checkpoint at n. For a staged loader
-// they are rows that the restart does not bring, so that none can pass for its own repetition.
+// strangers is the number of the first row that no complete run brings.
+const strangers = 100
+
+// beyond returns where the rows start that a run writes after its checkpoint at n. A loader that must
+// drop them gets strangers, so that none can pass for its own repetition. One that is idempotent may keep them.
 func (c *check) beyond(n int) int {
-	if c.traits.Staged {
-		return n + 100
+	if c.traits.Staged && !c.traits.Idempotent {
+		return strangers + n
 	}
 	return n
 }
@@ -108,7 +111,11 @@ func (c *check) startOver() {
 	}
 	c.setup.Restartable = true
 	t := c.prepare()
-	t.writer(0, nil).write(c.beyond(0), c.beyond(20)).finish()
+	first := 0
+	if c.traits.Staged {
+		first = strangers
+	}
+	t.writer(0, nil).write(first, first+20).finish()
 	c.Must("closing the target for a restart", t.leave())
 	c.setup.Generation++
 	t = c.prepare()
