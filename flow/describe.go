@@ -26,7 +26,7 @@ func (f Flow) Describe(ctx context.Context, options ...Option) (summary.Descript
 // Otherwise, as for documents, it reads every row, and counts the types and the missing keys
 // of each column. Like [Flow.Head], it writes nothing.
 func (f Flow) Columns(ctx context.Context, options ...Option) (summary.Columns, error) {
-	schema, err := f.readOnly().Schema(ctx)
+	schema, err := f.readOnly().Schema(ctx, options...)
 	if err != nil {
 		return summary.Columns{}, err
 	}

@@ -92,8 +92,8 @@ func (f Flow) Explain(ctx context.Context, options ...Option) (string, error) {
 
 // Schema returns the columns of the flow's result. It reads a source whose types depend on its
 // values, as a CSV file's do, but loads nothing and calls no user's function.
-func (f Flow) Schema(ctx context.Context) (rows.Schema, error) {
-	settings, err := f.inspection(ctx, nil)
+func (f Flow) Schema(ctx context.Context, options ...Option) (rows.Schema, error) {
+	settings, err := f.inspection(ctx, options)
 	if err != nil {
 		return rows.Schema{}, err
 	}

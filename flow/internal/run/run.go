@@ -39,6 +39,7 @@ type Settings struct {
 	SpillFolder string
 	Partial     bool                   // the source gives only some of its rows
 	Complete    func(*plan.Plan) error // if set, replaces the calls that hold a place
+	OnNote      func(string)           // or nil
 }
 
 func (s Settings) skipping() bool { return s.Rejects != nil }
@@ -201,7 +202,11 @@ func (r *run) closeSources(ctx context.Context, unfinished bool) (err error) {
 	for _, id := range slices.Sorted(maps.Keys(r.sources)) {
 		source := r.sources[id]
 		if noter, ok := source.(extractor.Noter); ok {
-			r.notes = append(r.notes, noter.Notes()...)
+			for _, note := range noter.Notes() {
+				if r.notes = append(r.notes, note); r.OnNote != nil {
+					r.OnNote(note)
+				}
+			}
 		}
 		end := source.Close
 		if snapshot, ok := source.(extractor.Snapshot); ok && unfinished && r.state.Sources[id] != nil {
