@@ -31,7 +31,7 @@ func formats() []format {
 		{names: []string{"arrow", "feather", "ipc"}, read: readArrow, write: writeArrow, staged: true},
 		{names: []string{"arrows"}, read: readArrow, write: writeArrowStream, staged: true},
 		{names: []string{"avro"}, read: readAvro, write: writeAvro, staged: true},
-		{names: []string{"xlsx", "xlsm"}, read: readExcel, write: writeExcel, staged: true},
+		{names: []string{"xlsx"}, read: readExcel, write: writeExcel, staged: true},
 		{names: []string{"xml"}, read: readXML, write: writeXML, staged: true},
 		{names: []string{"txt", "text", "log"}, read: readText, write: writeText},
 	}

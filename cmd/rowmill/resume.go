@@ -34,7 +34,12 @@ func (c *conversion) runAsJob(ctx context.Context, s *session, in source, out ta
 		return err
 	}
 	// A signal stops the job at a checkpoint, where cancelling would fail it.
-	return c.execute(context.WithoutCancel(ctx), out, work, append(options, flow.Job(repo, job, params), flow.StopOnSignal()))
+	err = c.execute(context.WithoutCancel(ctx), out, work, append(options, flow.Job(repo, job, params), flow.StopOnSignal()))
+	if errors.Is(err, flow.ErrDifferentFlow) {
+		return fmt.Errorf("an unfinished run spelled the paths otherwise; repeat its command, "+
+			"or find it with 'rowmill jobs list %s' and abandon it", job)
+	}
+	return err
 }
 
 // instance returns the parameters of the instance to run, or nil if there is nothing to do.
