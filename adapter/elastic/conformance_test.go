@@ -22,11 +22,16 @@ func sampleIndex(t *testing.T) (*elastic.Client, string) {
 	return client, newIndex(t, 2, `"id":{"type":"long"},"name":{"type":"keyword"},"amount":{"type":"double"}`)
 }
 
+func clearIndex(t *testing.T, index string) {
+	mustAsk(t, "POST", "/"+index+"/_refresh", "")
+	mustAsk(t, "POST", "/"+index+"/_delete_by_query?refresh=true", `{"query":{"match_all":{}}}`)
+}
+
 func TestExtractorConformance(t *testing.T) {
+	client, index := sampleIndex(t)
 	extractortest.Suite{Unordered: true, Records: 14, New: func(t *testing.T) extractortest.Put {
-		client, index := sampleIndex(t)
 		return func(chunk rows.Rows) extractor.Extractor {
-			mustAsk(t, "POST", "/"+index+"/_delete_by_query?refresh=true", `{"query":{"match_all":{}}}`)
+			clearIndex(t, index)
 			testformat.Load(t, chunk, elastic.BulkIndex(client, index))
 			mustAsk(t, "POST", "/"+index+"/_refresh", "")
 			fused, _ := elastic.HitsToRows().(interface {
@@ -42,8 +47,9 @@ func TestLoaderConformance(t *testing.T) {
 		"Index":   func(b elastic.BulkLoader) elastic.BulkLoader { return b.ChunkSize(4) },
 		"Rebuild": func(b elastic.BulkLoader) elastic.BulkLoader { return b.ID(elastic.EntryID("id")).Rebuild() },
 	} {
+		client, index := sampleIndex(t)
 		t.Run(name, loadertest.Suite{Unordered: true, New: func(t *testing.T) (loader.Loader, loadertest.Read) {
-			client, index := sampleIndex(t)
+			clearIndex(t, index)
 			documents := flow.Extract(elastic.Search(client, index).Refresh()).Rows(elastic.HitsToRows())
 			return how(elastic.BulkIndex(client, index)), testformat.Fetch(t, documents)
 		}}.Run)

@@ -1,9 +1,10 @@
 package flowtest
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -25,6 +26,7 @@ var rewire = seam.Rewire.(func(flow.Flow, []flow.Option, seam.Ends) (flow.Flow, 
 //
 // Sources and targets go by the names that [flow.Flow.Explain] shows, such as CSV(data/orders.csv).
 // Any part of a name will do if no other name has it. A name that fits nothing fails the test.
+// Sources that differ under one name have " #1", " #2" and so on after it, in the order of the calls.
 type Sandbox struct {
 	t       testing.TB
 	flow    flow.Flow
@@ -85,7 +87,7 @@ func (s Sandbox) Try() (Result, error) {
 }
 
 // Crash is [Crash] for the flow in the sandbox, and compares all its targets. It shows that the
-// flow's own calls are safe to repeat, and nothing about the real targets.
+// flow's own calls are safe to repeat, and nothing about the real targets. A cursor starts from nothing.
 func (s Sandbox) Crash(options ...Option) {
 	s.t.Helper()
 	Crash(s.t, func() Trial {
@@ -112,14 +114,12 @@ func (s Sandbox) trial() (Trial, []*standIn) {
 	}
 	var targets []*standIn
 	f, options, err := rewire(s.flow, s.options, seam.Ends{
-		Source: func(real extractor.Extractor) extractor.Extractor {
-			if with := sources[real.String()]; with != nil {
-				return with
-			}
-			return real
+		Source: func(extractor.Extractor) (next extractor.Extractor) {
+			next, sources = sources[0], sources[1:]
+			return next
 		},
-		Target: func(real loader.Loader) loader.Loader {
-			targets = append(targets, &standIn{real: real})
+		Target: func(target loader.Loader) loader.Loader {
+			targets = append(targets, &standIn{replaced: target})
 			return targets[len(targets)-1]
 		},
 		Cursors: s.cursors,
@@ -130,33 +130,55 @@ func (s Sandbox) trial() (Trial, []*standIn) {
 	return Trial{Flow: f, Options: append(options, flow.SpillTo(storage.Local(), s.t.TempDir()))}, targets
 }
 
-// sources returns what takes the place of each source, by its full name.
-func (s Sandbox) sources() (map[string]extractor.Extractor, error) {
-	var names []string
+// sources returns what takes the place of each source, in the order in which rewire visits them.
+func (s Sandbox) sources() ([]extractor.Extractor, error) {
+	var sources []extractor.Extractor
 	_, _, err := rewire(s.flow, s.options, seam.Ends{
-		Source: func(real extractor.Extractor) extractor.Extractor {
-			names = append(names, real.String())
-			return real
+		Source: func(source extractor.Extractor) extractor.Extractor {
+			sources = append(sources, source)
+			return source
 		},
-		Target: func(real loader.Loader) loader.Loader { return real },
+		Target: func(target loader.Loader) loader.Loader { return target },
 	})
 	if err != nil {
 		return nil, err
 	}
-	sources := map[string]extractor.Extractor{}
+	names, swaps := sourceNames(sources), map[string]extractor.Extractor{}
 	for _, swap := range s.swaps {
 		name, err := find("source", swap.name, names)
 		if err != nil {
 			return nil, err
 		}
-		sources[name] = swap.with
+		swaps[name] = swap.with
 	}
-	for _, name := range names {
-		if _, ok := sources[name]; !ok {
-			err = errors.Join(err, fmt.Errorf("the flow would read the real %s; swap it with Source, or allow that with Keep", name))
+	for i, name := range names {
+		with, ok := swaps[name]
+		if !ok {
+			return nil, fmt.Errorf("the flow would read the real %s; swap it with Source, or allow that with Keep", name)
+		}
+		sources[i] = cmp.Or(with, sources[i])
+	}
+	return sources, nil
+}
+
+// sourceNames numbers the sources that differ and yet print alike, as two queries of one index do.
+func sourceNames(sources []extractor.Extractor) []string {
+	alike, numbers := map[string][]extractor.Extractor{}, make([]int, len(sources))
+	for i, source := range sources {
+		name := source.String()
+		numbers[i] = 1 + slices.IndexFunc(alike[name], func(other extractor.Extractor) bool { return reflect.DeepEqual(source, other) })
+		if numbers[i] == 0 {
+			alike[name] = append(alike[name], source)
+			numbers[i] = len(alike[name])
 		}
 	}
-	return sources, err
+	names := make([]string, len(sources))
+	for i, source := range sources {
+		if names[i] = source.String(); len(alike[names[i]]) > 1 {
+			names[i] += fmt.Sprintf(" #%d", numbers[i])
+		}
+	}
+	return names
 }
 
 // find returns the one full name that is part or holds it.

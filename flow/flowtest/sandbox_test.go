@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/entry"
@@ -52,6 +53,13 @@ func TestASandboxRefusesDoubtfulNames(t *testing.T) {
 	fails(t, "the flow failed", func(t *T) { box(t).Keep("customers").Run() })
 	fails(t, `no target is called "profit"`, func(t *T) { run(t).Loaded("profit") })
 	fails(t, `".csv" fits more than one target`, func(t *T) { run(t).Loaded(".csv") })
+}
+
+func TestASandboxTellsApartSourcesOfOneName(t *testing.T) {
+	in := extractor.CSV("in.csv")
+	f := flow.Extract(in).Union(flow.Extract(in.Skip(5))).Load(loader.CSV("out.csv"))
+	flowtest.Equal(t, flowtest.Isolate(t, f).Source("#1", "id\n1").Source("#2", "id\n2").Run().Loaded("out"), "id\n1\n2")
+	fails(t, "CSV(in.csv) #1; CSV(in.csv) #2", func(t *T) { flowtest.Isolate(t, f).Source("in.csv", "id").Run() })
 }
 
 func TestAFailedRunLoadsNothing(t *testing.T) {
@@ -162,4 +170,35 @@ func TestCrashFindsLoadersThatDoubleRows(t *testing.T) {
 	fails(t, "killed after a commit to careless", crash("counts on Close"))
 	fails(t, "killed after sealing careless", crash("seals twice"))
 	fails(t, "killed after publishing careless", crash("publishes twice"))
+}
+
+// A locking target holds a lock from Publish until it is closed.
+type locking struct {
+	*careless
+	lock chan struct{}
+	held bool
+}
+
+func (l locking) Prepare(context.Context, loader.Setup) (loader.Target, error) { return &l, nil }
+
+func (l *locking) Publish(ctx context.Context, sealed loader.Position) error {
+	l.lock <- struct{}{}
+	l.held = true
+	return l.careless.Publish(ctx, sealed)
+}
+
+func (l *locking) Close(context.Context, bool) error {
+	if l.held {
+		<-l.lock
+	}
+	return nil
+}
+
+func TestARestartGetsTheLocksOfTheKilledRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		flowtest.Crash(t, func() flowtest.Trial {
+			target := locking{careless: &careless{}, lock: make(chan struct{}, 1)}
+			return flowtest.Trial{Flow: flow.Extract(flowtest.Extractor(t, "id\n1")).Load(target), Results: []flow.Flow{readBack(&target.shown)}}
+		})
+	})
 }

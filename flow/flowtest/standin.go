@@ -13,7 +13,7 @@ import (
 // A standIn is a loader, and its own target, that takes the place of another. Unlike
 // [loader.Memory] it keeps what it has staged from one run to the next, as a disk would.
 type standIn struct {
-	real loader.Loader
+	replaced loader.Loader
 
 	mu        sync.Mutex
 	schema    rows.Schema
@@ -23,10 +23,10 @@ type standIn struct {
 
 var standInFormat = stored.Format[int]{Name: "position of a stand-in", Version: 1}
 
-func (s *standIn) String() string { return s.real.String() }
+func (s *standIn) String() string { return s.replaced.String() }
 
 func (s *standIn) Traits() loader.Traits {
-	return loader.Traits{Staged: true, Replaces: s.real.Traits().Replaces}
+	return loader.Traits{Staged: true, Replaces: s.replaced.Traits().Replaces}
 }
 
 func (s *standIn) Prepare(_ context.Context, setup loader.Setup) (loader.Target, error) {

@@ -32,7 +32,12 @@ func (f *fake) Traits() loader.Traits {
 	return loader.Traits{Staged: true, Borrows: true}
 }
 
-func (f *fake) Prepare(context.Context, loader.Setup) (loader.Target, error) { return f, nil }
+func (f *fake) Prepare(context.Context, loader.Setup) (loader.Target, error) {
+	if f.flaw == "clears when prepared" {
+		f.shown = nil
+	}
+	return f, nil
+}
 
 func (f *fake) Close(_ context.Context, keepStaged bool) error {
 	if f.flaw == "publishes on Close" && len(f.files) > 0 {
@@ -165,6 +170,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		"Partitions":      {{"seals in order of time", "in partitions"}},
 		"Borrows":         {{"keeps a borrowed chunk", "memory is reused"}, {"keeps scratch", "memory is reused"}},
 		"Staged":          {{"shows when sealed", "before Publish"}},
+		"FailedRun":       {{"clears when prepared", "want 10, got 0"}},
 		"EarlyExit":       {{"publishes on Close", "after a run that failed"}, {"leaks a goroutine", "unexpected goroutines"}},
 		"Cancel":          {{"hides a cancel", "want 20, got 10"}},
 		"RepeatedPublish": {{"appends on Publish", "want 20, got 40"}, {"forgets what it sealed", "want 20, got 0"}},

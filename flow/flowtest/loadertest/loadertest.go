@@ -37,6 +37,7 @@ var checks = []struct {
 	{"Partitions", (*check).partitions},
 	{"Borrows", (*check).borrows},
 	{"Staged", (*check).staged},
+	{"FailedRun", (*check).failedRun},
 	{"EarlyExit", (*check).earlyExit},
 	{"Cancel", (*check).cancel},
 	{"RepeatedPublish", (*check).repeatedPublish},

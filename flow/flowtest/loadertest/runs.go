@@ -2,6 +2,7 @@ package loadertest
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 
 	"github.com/rowmill/rowmill/flow/flowtest/internal/suite"
@@ -94,6 +95,20 @@ func (c *check) staged() {
 	c.shows("before Publish", 0)
 	t.publish(sealed)
 	c.shows("after Publish", 20)
+}
+
+func (c *check) failedRun() {
+	if !c.traits.Staged {
+		c.Skip("the loader is not staged")
+	}
+	t := c.prepare()
+	t.complete(t.writer(0, nil).write(0, 10).finish())
+	c.setup.Run = rand.Text()
+	t = c.prepare()
+	t.seal(t.writer(0, nil).write(strangers, strangers+10).finish())
+	c.shows("while a second run is sealed", 10)
+	c.Must("closing a target that was not published", t.close())
+	c.shows("after a second run that failed", 10)
 }
 
 func (c *check) earlyExit() {
