@@ -9,7 +9,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/format"
 	"github.com/rowmill/rowmill/internal/utf8check"
 	"github.com/rowmill/rowmill/rows"
@@ -205,7 +204,7 @@ func (c *fixedColumn) put(line []byte, at, row int) (_ []byte, next int, err err
 		line = append(line, ' ')
 	}
 	next = at + c.width + len(text) - count
-	if kind := c.values.Type.Kind; kind.IsNumber() || kind == entry.KindAny && c.values.Value(row).Kind().IsNumber() {
+	if isNumber(&c.values, row) {
 		at = next - len(text)
 	}
 	copy(line[at:], text)
