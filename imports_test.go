@@ -40,6 +40,7 @@ var clients = map[string]string{
 	"go.temporal.io":        "adapter/temporal",
 	"github.com/vbauerster": "adapter/progress",
 	"gocloud.dev":           "adapter/blob",
+	"gonum.org/v1/plot":     "adapter/chart",
 	"modernc.org/sqlite":    "adapter/sqlite",
 }
 
