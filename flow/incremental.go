@@ -55,6 +55,13 @@ func (c Cursor) Remember(rows int) Cursor {
 	return c
 }
 
+// IgnoreLate passes over new rows whose cursor lies below the overlap. By default a run that
+// reads its whole source, and notices such rows, fails before it publishes.
+func (c Cursor) IgnoreLate() Cursor {
+	c.spec.IgnoreLate = true
+	return c
+}
+
 // Value returns the highest cursor that has been delivered, as an int64 or a timestamp, or null.
 func (c Cursor) Value(ctx context.Context) (entry.Value, error) { return c.spec.Value(ctx) }
 

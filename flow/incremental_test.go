@@ -103,6 +103,7 @@ func TestIncrementalDeliversTiesLateRowsNullsAndTwinsOnce(t *testing.T) {
 	all += `{"id":7,"at":"9999-01-01T00:00:00Z"}`
 	delivers(t, cursor, all, 7)
 	all += `{"id":8,"at":"2020-01-01T12:00:01.000000001Z"} {"id":9,"at":"2020-01-01T10:59:00Z"}`
+	cursor = cursor.IgnoreLate()
 	delivers(t, cursor, all, 8) // 9 is later than the overlap allows
 	delivers(t, cursor, `{"id":3,"at":null}`)
 	delivers(t, cursor, all, 6) // it was gone, and a null cursor does not say when it came
@@ -312,4 +313,67 @@ func TestAGrowingFileIsAppendedToAnother(t *testing.T) {
 		expect.Is(t, err, nil)
 	}
 	expect.Equal(t, read(t, out), "{\"id\":2}\n{\"id\":1}\n")
+}
+
+func TestARowBelowTheOverlapIsNoticed(t *testing.T) {
+	for _, cursor := range []flow.Cursor{flow.NewCursor(batch.InMemory(), "sync", "at"), flow.NewCursor(batch.InMemory(), "sync", "at").Key("id")} {
+		cursor = cursor.OverlapBy(1)
+		delivers(t, cursor, `{"id":1,"at":1} {"id":2,"at":2} {"id":3,"at":3} {"id":4,"at":10}`, 1, 2, 3, 4)
+		delivers(t, cursor, ``)
+		const moved = `{"id":1,"at":20} {"id":3,"at":3} {"id":4,"at":10}` // one is updated and one deleted
+		late, target := moved+`{"id":5,"at":3}`, newLedger()
+		_, err := documents(late).Incremental(cursor).Load(target).Run(t.Context(), flow.Partitions(2))
+		wantError(t, err, `at least 1 rows that the last run did not see have a "at" below 9`)
+		expect.Equal(t, len(target.ids), 0)
+		delivers(t, cursor, moved, 1)
+		delivers(t, cursor.IgnoreLate(), late)
+		delivers(t, cursor, late+`{"id":6,"at":19}`, 6)
+	}
+}
+
+func TestOldRowsAreKnownThoughColumnsDrift(t *testing.T) {
+	for _, c := range []struct{ first, second, refusal string }{
+		{first: "id,at\n1,2020-03-29T01:50:00+01:00\n", second: "id,at\n1,2020-03-29T01:50:00+01:00\n2,2020-03-29T03:10:00+02:00\n"},
+		{first: "id,at,a,b,c,d,e\n1,1,2.50,TRUE,09:30,2020-01-01,NA\n", second: "id,at,a,b,c,d,e\n2,1,x,x,x,x,x\n1,1,2.50,TRUE,09:30,2020-01-01,NA\n"},
+		{first: "id,at,a\n1,1,2.50\n0,1,x\n", second: "id,at,a\n1,1,2.50\n2,2,1\n"},
+		{first: "id,at,a\n1,1,0.0000001\n", second: "id,at,a\n1,1,0.0000001\n2,2,0.12345678901234567890123\n"},
+		{first: "id,at\n1,1\n", second: "id,at,a\n1,1,7\n2,1,7\n"},
+		{first: "id,at,a\n1,1,\n", second: "id,at\n1,1\n2,1\n"},
+		{first: "id,at,a\n1,1,7\n", second: "id,at\n1,1\n2,2\n", refusal: `column "a" is gone`},
+		{first: "id;at;a\n1;1;7,5\n", second: "id;at;a\n1;1;7,5\n2;2;x\n", refusal: `column "a" is gone or has changed to or from text`},
+	} {
+		cursor, target := flow.NewCursor(batch.InMemory(), "sync", "at"), newLedger()
+		night := func(text string) error {
+			_, err := flow.Extract(extractor.CSVFrom(strings.NewReader(text))).Incremental(cursor).Filter(expr.Col("id").Gt(0)).Load(target).Run(t.Context())
+			return err
+		}
+		expect.Is(t, night(c.first), nil)
+		if c.refusal != "" {
+			wantError(t, night(c.second), c.refusal)
+			expect.Is(t, cursor.ResetTo(t.Context(), 2), nil)
+		}
+		expect.Is(t, errors.Join(night(c.second), night(c.second)), nil)
+		expect.Equal(t, fmt.Sprint(c.second, target.ids), c.second+"[1 2]")
+	}
+}
+
+func TestAnIncrementReplacesNoFile(t *testing.T) {
+	for _, to := range []func(path string) (loader.Loader, loader.Loader){
+		func(path string) (loader.Loader, loader.Loader) { return loader.CSV(path), &loader.Memory{} },
+		func(path string) (loader.Loader, loader.Loader) {
+			return loader.CSV(path).PartitionBy("id"), &loader.Memory{}
+		},
+		func(path string) (loader.Loader, loader.Loader) { return newLedger(), loader.CSV(path) },
+	} {
+		path := filepath.Join(t.TempDir(), "out")
+		target, rejects := to(path)
+		f := documents(`{"id":1} {"id":0}`).Incremental(flow.NewCursor(batch.InMemory(), "sync", "id")).With("x", expr.Lit(1).Div(expr.Col("id"))).Load(target)
+		for _, want := range []error{nil, os.ErrExist} {
+			_, err := f.Run(t.Context(), flow.Skip(5, rejects))
+			expect.Is(t, err, want)
+			got, err := flow.Extract(extractor.CSV(path)).Fetch(t.Context())
+			expect.Is(t, err, nil)
+			expect.Equal(t, got.Len(), 1)
+		}
+	}
 }

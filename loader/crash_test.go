@@ -57,6 +57,8 @@ var crashes = []crash{
 	{Format: "csv", To: loader.Files{PartitionBy: byKey}},
 	{Format: "parquet", To: loader.Files{PartitionBy: byKey, MaxRows: 10, Mode: loader.Append}},
 	{Format: "json", To: loader.Files{MaxBytes: 1000, Mode: loader.FailIfExists}},
+	{Format: "arrow", To: loader.Files{}},
+	{Format: "ndjson", To: loader.Files{PartitionBy: byKey, Mode: loader.ReplaceKeys}},
 	{Format: "csv", To: loader.Files{Mode: loader.Append}},
 	{Format: "ndjson", To: loader.Files{Mode: loader.FailIfExists}},
 }
@@ -119,6 +121,7 @@ var errInjected = errors.New("injected")
 func TestEveryCallMayFail(t *testing.T) {
 	for _, c := range crashes {
 		t.Run(fmt.Sprint(c.Format, c.To.Mode), func(t *testing.T) {
+			t.Parallel() // it mostly waits for the disk
 			whole, _, _ := c.start(t, 0)
 			calls, step := sure(whole.run(t.Context(), batch.InMemory(), nil)), int64(1)
 			if invariants.Enabled || testing.Short() {

@@ -90,6 +90,12 @@ func (l CSVLoader) FailIfExists() CSVLoader {
 	return l
 }
 
+// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
+func (l CSVLoader) ReplaceKeys() CSVLoader {
+	l.to.Mode = ReplaceKeys
+	return l
+}
+
 func (l CSVLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
 	if r := l.syntax.separator; r <= 0 || r >= utf8.RuneSelf || r == '"' || r == '\r' || r == '\n' {
 		return nil, fmt.Errorf("%q cannot separate fields: use an ASCII character other than a quote or a line break", r)

@@ -15,7 +15,7 @@ import (
 
 // Files is what all file loaders share: where the rows go, into how many files, and what becomes of
 // those that are there. A loader keeps one, from [FilesAt], and sets its fields in the methods Store,
-// PartitionBy, MaxRows, MaxBytes, Append and FailIfExists. Its own work is a [FileFormat].
+// PartitionBy, MaxRows, MaxBytes, Append, FailIfExists and ReplaceKeys. Its own work is a [FileFormat].
 type Files struct {
 	// Path is a file. It is a folder if it ends in a slash, or PartitionBy, MaxRows or MaxBytes is set.
 	Path  string
@@ -25,6 +25,8 @@ type Files struct {
 	// MaxRows and MaxBytes limit each file, unless they are 0.
 	MaxRows, MaxBytes int64
 	Mode              Mode
+
+	partial bool // the mode is FailIfExists only because the rows are an increment
 }
 
 // A Mode says what becomes of the rows that a path already has.
@@ -35,6 +37,8 @@ const (
 	Replace Mode = iota
 	Append
 	FailIfExists
+	// ReplaceKeys replaces the rows of just those key=value folders for which the run has rows.
+	ReplaceKeys
 )
 
 // FilesAt replaces one file on the local disk.
@@ -48,6 +52,8 @@ type FileFormat struct {
 	Start func(staging *storage.Staging, setup Setup) FileTarget
 	// TakesAnyRow promises that Encode fails no row, which spares a folder's rows a trial encoding.
 	TakesAnyRow bool
+	// Typed means that the files hold their columns' types, and cannot be read together if those clash.
+	Typed bool
 	// Extend appends to a file. If it is nil, a path that is appended to is a folder.
 	Extend storage.Extend
 }
@@ -71,6 +77,8 @@ func (f Files) String() string {
 	}
 	if f.Mode == Append {
 		text += ", append"
+	} else if f.Mode == ReplaceKeys {
+		text += ", replace keys"
 	}
 	return text
 }
@@ -81,6 +89,9 @@ func (f Files) isFolder() bool {
 
 // Prepare serves [Loader].
 func (f Files) Prepare(ctx context.Context, setup Setup, format FileFormat) (Target, error) {
+	if setup.Partial && f.Mode == Replace {
+		f.Mode, f.partial = FailIfExists, true
+	}
 	switch {
 	case f.Path == "":
 		return nil, errors.New("the path is empty")
@@ -88,6 +99,10 @@ func (f Files) Prepare(ctx context.Context, setup Setup, format FileFormat) (Tar
 		return nil, errors.New("the store is nil")
 	case f.MaxRows < 0 || f.MaxBytes < 0:
 		return nil, errors.New("MaxRows and MaxBytes cannot be negative")
+	case f.Mode == ReplaceKeys && len(f.PartitionBy) == 0:
+		return nil, errors.New("ReplaceKeys needs PartitionBy")
+	case f.Mode == ReplaceKeys && setup.Partial:
+		return nil, errors.New("ReplaceKeys cannot go with a cursor: the rows that earlier runs delivered would be deleted")
 	case f.isFolder() || f.Mode == Append && format.Extend == nil:
 		return f.prepareFolder(ctx, setup, format)
 	}
@@ -110,6 +125,9 @@ func (f Files) Prepare(ctx context.Context, setup Setup, format FileFormat) (Tar
 }
 
 func (f Files) errExists() error {
+	if f.partial {
+		return fmt.Errorf("%s: %w, and a flow with a cursor would not deliver its rows again: Append, or give each run a path of its own", f.Path, fs.ErrExist)
+	}
 	return fmt.Errorf("%s: %w, and the loader was told to FailIfExists", f.Path, fs.ErrExist)
 }
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/rowmill/rowmill/adapter/arrow"
 	"github.com/rowmill/rowmill/adapter/parquet"
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
@@ -39,6 +40,7 @@ type fileLoader[L any] interface {
 	MaxBytes(int64) L
 	Append() L
 	FailIfExists() L
+	ReplaceKeys() L
 }
 
 func configured[L fileLoader[L]](at func(string) L) func(loader.Files) loader.Loader {
@@ -47,7 +49,7 @@ func configured[L fileLoader[L]](at func(string) L) func(loader.Files) loader.Lo
 		if f.Store != nil {
 			l = l.Store(f.Store)
 		}
-		return []L{l, l.Append(), l.FailIfExists()}[f.Mode]
+		return []L{l, l.Append(), l.FailIfExists(), l.ReplaceKeys()}[f.Mode]
 	}
 }
 
@@ -59,6 +61,7 @@ type fileFormat struct {
 func readJSON(path string) extractor.Extractor { return extractor.JSON(path) }
 
 var fileFormats = map[string]fileFormat{
+	"arrow":   {configured(arrow.Write), func(path string) extractor.Extractor { return arrow.Read(path) }},
 	"csv":     {configured(loader.CSV), func(path string) extractor.Extractor { return extractor.CSV(path) }},
 	"json":    {configured(loader.JSON), readJSON},
 	"ndjson":  {configured(loader.NDJSON), readJSON},

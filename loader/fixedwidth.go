@@ -86,6 +86,12 @@ func (l FixedWidthLoader) FailIfExists() FixedWidthLoader {
 	return l
 }
 
+// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
+func (l FixedWidthLoader) ReplaceKeys() FixedWidthLoader {
+	l.to.Mode = ReplaceKeys
+	return l
+}
+
 func (l FixedWidthLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
 	const widest = 1 << 20
 	if len(l.syntax.fields) == 0 {

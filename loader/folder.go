@@ -32,7 +32,7 @@ type folderTarget struct {
 
 func (f Files) prepareFolder(ctx context.Context, setup Setup, format FileFormat) (_ Target, err error) {
 	hash := sha256.Sum256([]byte(setup.Run))
-	batch := fileset.Batch{Tag: hex.EncodeToString(hash[:])[:fileset.TagLength], Replaces: f.Mode != Append, Extension: format.Extension}
+	batch := fileset.Batch{Tag: hex.EncodeToString(hash[:])[:fileset.TagLength], Replaces: f.Mode == Replace || f.Mode == FailIfExists, Extension: format.Extension}
 	if f.Path = strings.TrimSuffix(f.Path, "/") + "/"; storage.Compressed(f.Path) {
 		batch.Extension += path.Ext(path.Clean(f.Path))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,7 +38,10 @@ func (t *folderTarget) checkMode(ctx context.Context) (fileset.Ledger, error) {
 				t.Path, b.Extension, rows.NewSchema(b.Keys...).Names(), t.batch.Extension, t.PartitionBy)
 		}
 	}
-	return ledger, nil
+	if t.Mode == ReplaceKeys {
+		err = fileset.CheckReplaceable(ctx, t.Store, t.Path)
+	}
+	return ledger, err
 }
 
 func (t *folderTarget) Publish(ctx context.Context, sealed Position) (err error) {
@@ -77,8 +81,18 @@ func (t *folderTarget) show(ctx context.Context, position Position) error {
 	if err != nil {
 		return err
 	}
+	if len(sealed.Files) == 0 { // a night with no rows does not lengthen the ledger
+		return nil
+	}
 	batch := t.batch
-	batch.Keys, t.entered = sealed.Keys, true
+	batch.Keys, batch.Columns, t.entered = sealed.Keys, sealed.Columns, true
+	if t.Mode == ReplaceKeys {
+		for _, f := range sealed.Files {
+			batch.Folders = append(batch.Folders, path.Dir(f.Name))
+		}
+		slices.Sort(batch.Folders)
+		batch.Folders = slices.Compact(batch.Folders)
+	}
 	if err := t.enter(ctx, batch); err != nil {
 		return err
 	}
@@ -129,10 +143,10 @@ func (t *folderTarget) tidy(ctx context.Context) error {
 		return err
 	}
 	ledger, err := fileset.ReadLedger(ctx, t.Store, t.Path)
-	if err == nil {
-		err = t.removeFiles(ctx, ledger.Replaced())
+	if err == nil && (len(ledger.Replaced()) > 0 || slices.ContainsFunc(ledger, func(b fileset.Batch) bool { return b.Folders != nil })) {
+		err = t.removeFiles(ctx, ledger.HasReplaced)
 	}
-	for _, b := range ledger.Replaced() {
+	for _, b := range ledger.Spent() {
 		if err == nil && b.Done {
 			err = t.removeEntry(ctx, fileset.Batch{Tag: b.Tag})
 		}
@@ -149,7 +163,7 @@ func (t *folderTarget) withdraw(ctx context.Context) error {
 	if err != nil || ledger.IsDone(t.batch.Tag) {
 		return err
 	}
-	if err := t.removeFiles(ctx, fileset.Ledger{t.batch}); err != nil {
+	if err := t.removeFiles(ctx, fileset.Ledger{t.batch}.Has); err != nil {
 		return err
 	}
 	return t.removeEntry(ctx, t.batch)
@@ -160,15 +174,12 @@ func (t *folderTarget) removeEntry(ctx context.Context, b fileset.Batch) error {
 	return t.Store.Remove(ctx, t.Path+name)
 }
 
-func (t *folderTarget) removeFiles(ctx context.Context, of fileset.Ledger) error {
-	if len(of) == 0 {
-		return nil
-	}
+func (t *folderTarget) removeFiles(ctx context.Context, picks func(name string) bool) error {
 	files, err := fileset.List(ctx, t.Store, t.Path)
 	if err != nil {
 		return err
 	}
-	files = slices.DeleteFunc(files, func(f storage.File) bool { return !of.Has(f.Name) })
+	files = slices.DeleteFunc(files, func(f storage.File) bool { return !picks(f.Name) })
 	return forEach(ctx, files, func(f storage.File) error { return t.Store.Remove(ctx, f.Name) })
 }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/internal/fileset"
 	"github.com/rowmill/rowmill/internal/regroup"
@@ -22,8 +23,10 @@ const filesAtOnce = 4
 
 // A sealedBatch is too long for a position, so it is staged, and the position names that file.
 type sealedBatch struct {
-	Keys  []entry.Field `json:"keys"`
-	Files []namedFile   `json:"files"`
+	Keys []entry.Field `json:"keys"`
+	// Columns are those of the files, if they hold types.
+	Columns []entry.Field `json:"columns,omitempty"`
+	Files   []namedFile   `json:"files"`
 }
 
 type namedFile struct {
@@ -46,6 +49,13 @@ func (t *folderTarget) Seal(ctx context.Context, finished []Position) (Position,
 		return nil, err
 	}
 	columns := fileColumns(whole.Columns, whole.Keys)
+	sealed := sealedBatch{Keys: whole.Keys}
+	if t.format.Typed && whole.HasRows {
+		sealed.Columns = slices.Clone(columns)
+	}
+	if err := t.checkTypes(ledger, sealed); err != nil {
+		return nil, err
+	}
 	files, err := t.writeFiles(ctx, parts, columns)
 	if _, misfit := errors.AsType[*rows.ValueError](err); misfit && t.setup.Schema.IsOpen() {
 		for k := range columns { // a common type did not hold some value, so each file finds its own
@@ -53,7 +63,7 @@ func (t *folderTarget) Seal(ctx context.Context, finished []Position) (Position,
 		}
 		files, err = t.writeFiles(ctx, parts, columns)
 	}
-	if err == nil && !whole.HasRows && t.Mode != Append {
+	if err == nil && !whole.HasRows && t.batch.Replaces {
 		files, err = t.writeEmptyFile(ctx, columns)
 	}
 	if err != nil {
@@ -63,11 +73,44 @@ func (t *folderTarget) Seal(ctx context.Context, finished []Position) (Position,
 	for i := range files {
 		files[i].Name += t.batch.FileName(i, len(files))
 	}
-	list, err := t.staging.Put(ctx, sealedBatchFormat.Encode(sealedBatch{whole.Keys, files}))
+	sealed.Files = files
+	list, err := t.staging.Put(ctx, sealedBatchFormat.Encode(sealed))
 	if err != nil {
 		return nil, err
 	}
 	return sealedFolder.Encode(list), nil
+}
+
+// checkTypes refuses files that could not be read with those that stay, and keys that could miss their folders.
+func (t *folderTarget) checkTypes(ledger fileset.Ledger, sealed sealedBatch) error {
+	if t.batch.Replaces {
+		return nil
+	}
+	for _, b := range ledger.Current() {
+		f, was, clash := firstClash(b.Columns, sealed.Columns, func(a, b entry.Type) bool {
+			_, ok := cast.Common(a, b)
+			return ok
+		})
+		if !clash && t.Mode == ReplaceKeys {
+			f, was, clash = firstClash(b.Keys, sealed.Keys, fileset.SpeltAlike)
+		}
+		if clash {
+			return fmt.Errorf("column %q is %s, and %s in the files that %s has: cast it, or replace the folder", f.Name, f.Type, was, t.Path)
+		}
+	}
+	return nil
+}
+
+// firstClash finds an added column whose type is known and does not go with its old one.
+func firstClash(old, added []entry.Field, fit func(a, b entry.Type) bool) (_ entry.Field, was entry.Type, found bool) {
+	known := func(t entry.Type) bool { return t.Kind != entry.KindAny && t.Kind != entry.KindNull }
+	schema := rows.NewSchema(old...)
+	for _, f := range added {
+		if k := schema.Index(f.Name); k >= 0 && known(f.Type) && known(old[k].Type) && !fit(old[k].Type, f.Type) {
+			return f, old[k].Type, true
+		}
+	}
+	return entry.Field{}, was, false
 }
 
 // unite returns the keys and columns of all partitions together, and the rows of each.

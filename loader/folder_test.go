@@ -19,6 +19,7 @@ import (
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/internal/fault"
 	"github.com/rowmill/rowmill/internal/invariants"
 	"github.com/rowmill/rowmill/internal/testservice"
@@ -228,6 +229,42 @@ func TestRerunReplacesOnlyWhatRowmillWrote(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestReplaceKeysLeavesTheOtherFolders(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f fileFormat, path string) {
+		isOne := expr.Col("key").Eq(1)
+		to := loader.Files{Path: path, PartitionBy: []string{"key"}}
+		f.load(t, numbered(0, 30, 3), to)
+		to.Mode = loader.ReplaceKeys
+		for _, from := range []int{100, 200, 300} {
+			day := numbered(from, from+9, 3).Filter(isOne)
+			f.load(t, day, to)
+			f.load(t, day.Limit(0), to)
+			f.holds(t, path, numbered(0, 30, 3).Filter(isOne.Not()).Union(day))
+		}
+		if left := tree(path); len(left) != 3+2 {
+			t.Errorf("three files and two entries should be left, not %q", left)
+		}
+		_, err := numbered(0, 3, 3).With("key", expr.Col("key").Cast(entry.Float64Type)).Load(f.write(to)).Run(t.Context())
+		expect.Says(t, err, `column "key" is float64, and int64 in the files`)
+		_, err = numbered(0, 3, 3).Load(f.write(loader.Files{Path: path + "/key=1/"})).Run(t.Context())
+		expect.Says(t, err, "ReplaceKeys")
+	})
+}
+
+func TestTypesThatDriftBetweenAppends(t *testing.T) {
+	night := func(text string) flow.Flow {
+		return flow.Extract(extractor.CSVFrom(strings.NewReader("key,v\n" + text)))
+	}
+	for _, name := range []string{"parquet", "arrow"} {
+		f, to := fileFormats[name], loader.Files{Path: filepath.Join(t.TempDir(), "out"), PartitionBy: []string{"key"}, Mode: loader.Append}
+		f.load(t, night("9007199254740993,1"), to)
+		f.load(t, night("1.5,0.5"), to)
+		_, err := night("1,x").Load(f.write(to)).Run(t.Context())
+		expect.Says(t, err, `column "v" is string, and int64 in the files`)
+		expect.Equal(t, fmt.Sprint(sortedLines(t, flow.Extract(f.read(to.Path)))), `[key=string:"1.5" v=float64:"0.5" key=string:"9007199254740993" v=float64:"1.0"]`)
+	}
 }
 
 func TestConcurrentRunsNeverShowAMixture(t *testing.T) {

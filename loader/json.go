@@ -67,6 +67,12 @@ func (l JSONLoader) FailIfExists() JSONLoader {
 	return l
 }
 
+// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
+func (l JSONLoader) ReplaceKeys() JSONLoader {
+	l.to.Mode = ReplaceKeys
+	return l
+}
+
 func (l JSONLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
 	return l.to.prepare(ctx, l.syntax, setup)
 }

@@ -51,7 +51,7 @@ type Setup struct {
 	// Skipping means that the run may go on past a row that the target refuses.
 	Skipping bool
 	// Partial means that the rows are an increment or a range. A target that would delete the rows that
-	// it is not given refuses to be prepared, unless it is a file, which then holds just these.
+	// it is not given refuses to be prepared. A file may be made, but not replaced.
 	Partial bool
 	// Partitions is the most writers that the run will open, at least 1.
 	Partitions int

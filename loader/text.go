@@ -67,6 +67,12 @@ func (l TextLoader) FailIfExists() TextLoader {
 	return l
 }
 
+// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
+func (l TextLoader) ReplaceKeys() TextLoader {
+	l.to.Mode = ReplaceKeys
+	return l
+}
+
 func (l TextLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
 	own := slices.DeleteFunc(setup.Schema.Names(), func(name string) bool { return slices.Contains(l.to.PartitionBy, name) })
 	if !setup.Schema.IsOpen() && len(own) != 1 {

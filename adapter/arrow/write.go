@@ -71,6 +71,12 @@ func (l Loader) FailIfExists() Loader {
 	return l
 }
 
+// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
+func (l Loader) ReplaceKeys() Loader {
+	l.files.Mode = loader.ReplaceKeys
+	return l
+}
+
 func (l Loader) String() string {
 	if l.stream {
 		return "Arrow(" + l.files.String() + ", stream)"
@@ -90,7 +96,7 @@ func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target,
 	case storage.Compressed(l.files.Path):
 		return nil, errors.New("an Arrow file is compressed inside: drop the last extension, and call Compression")
 	}
-	format := loader.FileFormat{Extension: ".arrow", Start: func(staging *storage.Staging, setup loader.Setup) loader.FileTarget {
+	format := loader.FileFormat{Extension: ".arrow", Typed: true, Start: func(staging *storage.Staging, setup loader.Setup) loader.FileTarget {
 		return newTarget(staging, setup, options, l.stream)
 	}}
 	if l.stream {

@@ -61,6 +61,12 @@ func (l Loader) FailIfExists() Loader {
 	return l
 }
 
+// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
+func (l Loader) ReplaceKeys() Loader {
+	l.files.Mode = loader.ReplaceKeys
+	return l
+}
+
 // Compression sets the codec. The default is [Snappy].
 func (l Loader) Compression(codec Codec) Loader {
 	l.codec = codec
@@ -83,6 +89,7 @@ func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target,
 	}
 	return l.files.Prepare(ctx, setup, loader.FileFormat{
 		Extension: ".parquet",
+		Typed:     true,
 		Start: func(staging *storage.Staging, setup loader.Setup) loader.FileTarget {
 			return &target{staging, setup, codec}
 		},

@@ -1,9 +1,11 @@
 package postgres
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -90,6 +92,9 @@ func newFeed(a *rows.Arena, name string, t pgType, values rows.Column, document 
 			}
 			f.odd[row] = odd
 			return true
+		}
+		if v := values.Value(row); v.Kind() == entry.KindString && errors.Is(err, strconv.ErrRange) && errors.Is(checkValue(v, t), errZoneLost) {
+			return fail(row, f.refusal(v, errOffsetLost))
 		}
 		named := rows.Locate(err, rows.Place{})
 		named.Column = name

@@ -20,12 +20,13 @@ import (
 // This file finds the values that a cast or the server would take, and change.
 
 var (
-	errRounded  = errors.New("it would be rounded or cut short")
-	errZoneLost = errors.New("its zone would be lost: cast it to a datetime first")
-	errNoZone   = errors.New("it has no zone, and the server's is not UTC: cast it to a timestamp in the zone that is meant")
-	errNoOffset = errors.New("it needs an offset from UTC")
-	errKeyTwice = errors.New("an object has a key twice, and jsonb would keep only the last")
-	errUnsigned = errors.New("it must be a whole number without a sign or leading zeros")
+	errRounded    = errors.New("it would be rounded or cut short")
+	errZoneLost   = errors.New("its zone would be lost: cast it to a datetime first")
+	errOffsetLost = errors.New("its offset would be lost: cast it to a timestamp in the zone that is meant, and that to a datetime")
+	errNoZone     = errors.New("it has no zone, and the server's is not UTC: cast it to a timestamp in the zone that is meant")
+	errNoOffset   = errors.New("it needs an offset from UTC")
+	errKeyTwice   = errors.New("an object has a key twice, and jsonb would keep only the last")
+	errUnsigned   = errors.New("it must be a whole number without a sign or leading zeros")
 )
 
 const (

@@ -76,6 +76,12 @@ func (l Loader) FailIfExists() Loader {
 	return l
 }
 
+// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
+func (l Loader) ReplaceKeys() Loader {
+	l.files.Mode = loader.ReplaceKeys
+	return l
+}
+
 // Traits implements [loader.Loader].
 func (l Loader) Traits() loader.Traits { return l.files.Traits() }
 

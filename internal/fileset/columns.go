@@ -85,7 +85,7 @@ func (s *Selection) skipFailing(c rows.Condition) {
 		if k != nil {
 			var err error
 			v, known, err = s.value(k, file)
-			known = known && err == nil
+			known = known && err == nil && (k.apart[file] || !s.schema.IsOpen()) // else a row may have a value of its own
 		}
 		s.skipped[file] = s.skipped[file] || known && !c.MayMatch(rows.SummaryOf(v))
 	}

@@ -97,13 +97,13 @@ func TestColumnsFromPaths(t *testing.T) {
 
 func TestFiltersSkipFolders(t *testing.T) {
 	store := holding("y=1/0.csv", "id\n1\n", "y=2/0.csv", "id\n2\n", "y=3/0.csv", "id\n3\n", "y=__HIVE_DEFAULT_PARTITION__/0.csv", "id\n4\n",
-		"y=1/0.json", `{"id":`, "y=2/0.json", `{"id":2}`)
+		"y=1/0.json", `{"id":1}{"id":5,"y":2}`, "y=2/0.json", `{"id":2}`)
 	csv := flow.Extract(extractor.CSV("*/*.csv").Store(store).FileColumn("from"))
 	gives(t, csv.Filter(expr.Col("y").Gt(1)).Select("id"), 2, `{id:2} {id:3}`)
 	gives(t, csv.Filter(expr.Col("y").IsNull()).Select("id"), 1, `{id:4}`)
 	gives(t, csv.Filter(expr.Col("y").Eq(9)), 0, ``)
 	gives(t, csv.Filter(expr.Col("from").Eq("y=3/0.csv")).Select("id"), 1, `{id:3}`)
-	gives(t, flow.Extract(extractor.JSON("*/*.json").Store(store)).Filter(expr.Col("y").Eq(2)), 1, `{id:2,y:2}`)
+	gives(t, flow.Extract(extractor.JSON("*/*.json").Store(store)).Filter(expr.Col("y").Eq(2)), 3, `{id:5,y:2} {id:2,y:2}`)
 }
 
 func pipeOf(t *testing.T, text string) *os.File {

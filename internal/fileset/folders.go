@@ -60,10 +60,17 @@ func FitsFolder(v entry.Value) bool {
 	return err == nil && back.Equal(v)
 }
 
+// SpeltAlike reports whether equal values of two types have the same folder.
+func SpeltAlike(a, b entry.Type) bool {
+	plain := func(k entry.Kind) bool { return k.IsSigned() || k.IsUnsigned() || k == entry.KindString }
+	return a.Equal(b) || plain(a.Kind) && plain(b.Kind)
+}
+
 // A key is a column that folders give.
 type key struct {
 	entry.Field
 	texts map[int]entry.Value // by file, for those below such a folder
+	apart map[int]bool        // the files that are known not to hold the column themselves
 }
 
 func segments(name string) []string { return strings.Split(path.Clean(filepath.ToSlash(name)), "/") }
@@ -91,7 +98,7 @@ func folderKeys(pattern string, files []storage.File, batches map[string]Batch) 
 			}
 			k := slices.IndexFunc(keys, func(k key) bool { return k.Name == e.Name })
 			if k < 0 {
-				k, keys = len(keys), append(keys, key{Field: entry.Field{Name: e.Name}, texts: map[int]entry.Value{}})
+				k, keys = len(keys), append(keys, key{Field: entry.Field{Name: e.Name}, texts: map[int]entry.Value{}, apart: map[int]bool{}})
 			}
 			keys[k].texts[i] = e.Value
 		}
@@ -104,6 +111,7 @@ func folderKeys(pattern string, files []storage.File, batches map[string]Batch) 
 
 // settleType takes the type that was written, and for other programs' folders the one that the text has.
 func (k *key) settleType(files []storage.File, batches map[string]Batch) {
+	types := map[int]entry.Type{}
 	for i := range files {
 		text, has := k.texts[i]
 		if !has {
@@ -113,7 +121,7 @@ func (k *key) settleType(files []storage.File, batches map[string]Batch) {
 		if !written {
 			t = spelledType(text)
 		}
-		if t.Kind == entry.KindAny { // the folder only hints at the values, which the file holds
+		if types[i], k.apart[i] = t, written; t.Kind == entry.KindAny { // the folder only hints at the values, which the file holds
 			delete(k.texts, i)
 		} else if common, ok := cast.Common(k.Type, t); ok {
 			k.Type = common
@@ -121,6 +129,20 @@ func (k *key) settleType(files []storage.File, batches map[string]Batch) {
 			k.Type = entry.StringType
 		}
 	}
+	for i, text := range k.texts {
+		if k.Type.Kind != entry.KindString && !k.Type.Equal(types[i]) && !widens(text, types[i], k.Type) {
+			k.Type = entry.StringType
+		}
+	}
+}
+
+// widens reports whether a text that was written with one type keeps its value in another.
+func widens(text entry.Value, from, to entry.Type) bool {
+	v, err := cast.Value(text, from)
+	if err == nil {
+		_, err = cast.Value(v, to)
+	}
+	return err == nil
 }
 
 // spelledType takes a text for an integer or a date if it is spelt exactly as those are.

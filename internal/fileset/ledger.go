@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +34,10 @@ type Batch struct {
 	Extension string `json:"extension"`
 	// Keys are the columns of its folders. One of type any is in the files as well.
 	Keys []entry.Field `json:"keys"`
+	// Columns are those of its files, if their format holds types.
+	Columns []entry.Field `json:"columns,omitempty"`
+	// Folders, in order, are the paths of key=value folders in which the batches before this one no longer count.
+	Folders []string `json:"folders,omitempty"`
 
 	Done bool `json:"-"`
 }
@@ -147,6 +152,24 @@ func (l Ledger) Replaced() Ledger {
 	return nil
 }
 
+// Spent returns the batches that will have no file once those that were replaced are removed.
+func (l Ledger) Spent() Ledger {
+	spent := slices.Clone(l.Replaced())
+	for i := len(spent); i < len(l); i++ {
+		if b := l[i]; b.Done && b.Folders != nil && !slices.ContainsFunc(b.Folders, func(folder string) bool { return !l[i+1:].replaces(folder) }) {
+			spent = append(spent, b)
+		}
+	}
+	return spent
+}
+
+func (l Ledger) replaces(folder string) bool {
+	return slices.ContainsFunc(l, func(b Batch) bool {
+		_, found := slices.BinarySearch(b.Folders, folder)
+		return found && b.Done
+	})
+}
+
 // Current returns the batches whose files count.
 func (l Ledger) Current() Ledger {
 	return slices.DeleteFunc(slices.Clone(l[len(l.Replaced()):]), func(b Batch) bool { return !b.Done })
@@ -165,8 +188,18 @@ func (l Ledger) IsDone(tag string) bool {
 // Has reports whether the named file belongs to one of the batches.
 func (l Ledger) Has(name string) bool { return l.index(tagOf(name)) >= 0 }
 
-// Hides reports whether the named file belongs to a batch that does not count.
+// HasReplaced reports whether the named file will never count again.
+func (l Ledger) HasReplaced(name string) bool {
+	i := l.index(tagOf(name))
+	if i < 0 || i < len(l.Replaced()) {
+		return i >= 0
+	}
+	folders := segments(path.Dir(filepath.ToSlash(name)))
+	return l[i].Done && l[i+1:].replaces(path.Join(folders[max(len(folders)-len(l[i].Keys), 0):]...))
+}
+
+// Hides reports whether the named file belongs to a batch, and does not count.
 func (l Ledger) Hides(name string) bool {
 	i := l.index(tagOf(name))
-	return i >= 0 && (!l[i].Done || i < len(l.Replaced()))
+	return i >= 0 && (!l[i].Done || l.HasReplaced(name))
 }

@@ -101,7 +101,8 @@ func CheckReplaceable(ctx context.Context, store storage.Store, folder string) e
 	homes, err := findHomes(ctx, store, files)
 	for _, f := range files {
 		if h := homes[tagOf(f.Name)]; h.ledger != nil && !h.ledger.Hides(f.Name) && !slices.Equal(segments(h.folder), segments(folder)) {
-			return fmt.Errorf("%s is from a load to %s, which a load to %s cannot replace; remove those files, or Append", f.Name, h.folder, folder)
+			return fmt.Errorf("%s is from a load to %s, which a load to %s cannot replace; remove those files, or Append. "+
+				"To rewrite some keys, load to the upper folder with PartitionBy and ReplaceKeys", f.Name, h.folder, folder)
 		}
 	}
 	return err

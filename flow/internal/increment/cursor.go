@@ -27,6 +27,7 @@ type Cursor struct {
 	Name       string
 	Key        []string // or nil for all columns
 	Remember   int
+	IgnoreLate bool
 }
 
 // A position says which rows have been delivered: those below Floor, and those that Marks or Source cover.
@@ -37,6 +38,11 @@ type position struct {
 	High   ordinal  `json:"high"`
 	Floor  ordinal  `json:"floor"`
 	Marks  marks    `json:"marks,omitempty"`
+	// Columns are those that the marks were made of, if the source lists them.
+	Columns []column `json:"columns,omitempty"`
+	// Passed counts the rows below Floor, if the source was read whole but for the conditions in Where.
+	Passed census `json:"passed,omitempty"`
+	Where  string `json:"where,omitempty"`
 	// Source and Serial are those of a tracker's bookmark.
 	Source []byte `json:"source,omitempty"`
 	Serial bool   `json:"serial,omitempty"`

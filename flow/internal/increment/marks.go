@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/parse"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -78,15 +80,21 @@ func (ms *marks) UnmarshalJSON(text []byte) error {
 
 // hashes identifies each row by the given columns, or by all. The hashes are stored, so they depend
 // on nothing that may differ from run to run: the order of columns, a column of nulls, or a widened type.
-func hashes(chunk rows.Rows, key []string) []uint64 {
+func (w *window) hashes(chunk rows.Rows, names []string) []uint64 {
 	sums := make([]uint64, chunk.Len())
 	for k, field := range chunk.Schema().Fields() {
-		if key != nil && !slices.Contains(key, field.Name) {
+		if names != nil && !slices.Contains(names, field.Name) {
 			continue
 		}
 		column, seed := chunk.Column(k), xxh3.HashString(field.Name)
+		// Keys such as 1.1 and 1.10 must stay apart, and a document's values have types of their own.
+		mayDrift := !w.head.Schema.IsOpen() && (w.key() == nil || field.Name == w.Column)
 		for i := range sums {
-			if v := column.Value(i); !v.IsNull() {
+			v := column.Value(i)
+			if mayDrift && v.Kind() == entry.KindString {
+				v = spelt(v)
+			}
+			if !v.IsNull() {
 				sums[i] += xxh3.HashStringSeed(plainText(v), seed)
 			}
 		}
@@ -94,12 +102,43 @@ func hashes(chunk rows.Rows, key []string) []uint64 {
 	return sums
 }
 
+// spelt returns the value that a text would be in a CSV column of its like, since one odd value
+// turns such a column to text from one run to the next.
+func spelt(v entry.Value) entry.Value {
+	const longest = 64
+	text := strings.Trim(v.Text(), " ")
+	if slices.Contains(parse.NullWords[:], text) {
+		return entry.Value{}
+	} else if len(text) > longest {
+		return v
+	}
+	data := []byte(text)
+	if n, ok := parse.Number(data); ok {
+		return n
+	}
+	if b, ok := parse.Bool(data); ok {
+		return entry.Bool("", b).Value
+	}
+	switch m, ok := parse.ScanMoment(data); {
+	case !ok:
+		return v
+	case m.Kind == entry.KindTime:
+		return entry.Time("", time.Duration(m.Seconds)*time.Second+time.Duration(m.Nanos)).Value
+	default:
+		return entry.String("", momentText(time.Unix(m.Seconds-int64(m.Offset), int64(m.Nanos)))).Value
+	}
+}
+
+func momentText(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
+
 func plainText(v entry.Value) string {
 	switch kind := v.Kind(); {
 	case kind.IsBinary():
 		return v.Text()
 	case kind.IsTimestamp() || kind == entry.KindDate:
-		return v.Time().UTC().Format(time.RFC3339Nano)
+		return momentText(v.Time())
+	case kind == entry.KindFloat64:
+		return strconv.FormatFloat(v.Float(), 'f', -1, 64)
 	}
 	text := v.String()
 	if v.Kind().IsNumber() && strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") {

@@ -55,9 +55,9 @@ func (r recorder) Prepare(context.Context, loader.Setup) (loader.Target, error) 
 // Open is for a partition's start, since a writer that is no checkpointer is never resumed.
 func (r recorder) Open(_ context.Context, partition int, _ loader.Position) (loader.Writer, error) {
 	if partition == 0 {
-		r.met = map[int]int{}
+		r.tally = newTally()
 	}
-	return &writer{window: r.window, seen: r.nothing()}, nil
+	return &writer{window: r.window, seen: r.nothing(), audits: r.auditing()}, nil
 }
 
 // A sighting is what a run has seen of the overlap.
@@ -68,6 +68,9 @@ type sighting struct {
 	Marks marks   `json:"marks"`
 	// Forgotten is the highest ordinal of a mark for which there was no room.
 	Forgotten ordinal `json:"forgotten"`
+	// Read counts all rows and Below those under the last run's floor, if the run is auditing.
+	Read  census `json:"read,omitempty"`
+	Below census `json:"below,omitempty"`
 }
 
 var sightingFormat = stored.Format[sighting]{Name: "rows of a cursor's overlap", Version: 1}
@@ -79,6 +82,8 @@ func (w *window) nothing() sighting {
 func (s *sighting) add(t sighting) {
 	s.High, s.Floor, s.Forgotten = max(s.High, t.High), max(s.Floor, t.Floor), max(s.Forgotten, t.Forgotten)
 	s.Marks = append(s.Marks, t.Marks...)
+	s.Read.add(t.Read)
+	s.Below.add(t.Below)
 	for _, u := range t.Units {
 		s.count(u)
 	}
@@ -109,6 +114,13 @@ func (r recorder) Seal(_ context.Context, finished []loader.Position) (loader.Po
 		all.add(seen)
 		all.trim(r.Remember)
 	}
+	next := r.Next
+	if next.Columns = r.last.Columns; len(all.Marks) > 0 {
+		next.Columns = columnsOf(r.head.Schema)
+	}
+	if err := r.audit(all, &next); err != nil {
+		return nil, err
+	}
 	earlier := r.last.Marks
 	if !r.tracked() { // every row with a null cursor that is still there has been seen again
 		earlier = earlier[:len(earlier)-len(earlier.from(null))]
@@ -123,7 +135,6 @@ func (r recorder) Seal(_ context.Context, finished []loader.Position) (loader.Po
 	case all.Forgotten >= all.Floor && all.Forgotten != none && !r.tracked():
 		return nil, fmt.Errorf("more than %d rows lie within the overlap: raise the cursor's Remember, or shorten the overlap", r.Remember)
 	}
-	next := r.Next
 	next.Key, next.Unit, next.Moved = r.Key, cmp.Or(append(all.Units, next.Unit, r.last.Unit)...), true
 	next.High, next.Floor, next.Marks = max(all.High, next.High, r.last.High), all.Floor, all.Marks
 	return positionFormat.Encode(next), nil

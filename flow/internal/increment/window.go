@@ -17,8 +17,8 @@ type window struct {
 	outset
 	last position
 	save saver
-	// met counts the rows that each run of equal marks has stood for so far, by the index of its first.
-	met map[int]int
+	head *plan.Stage // the source
+	tally
 }
 
 func (w *window) tracked() bool { return w.Next.Source != nil }
@@ -39,9 +39,9 @@ func (w *window) complete(p *plan.Plan) (err error) {
 	call, known := p.Stages[w.at], p.Stages[w.at+1]
 	call.Node = &plan.Node{Site: call.Site, Loader: recorder{w}}
 	known.Node = &plan.Node{Site: known.Site, Transformer: Known{filter{w}}}
-	if head := call.Inputs[0]; w.tracked() {
-		head.Node = &plan.Node{Site: head.Site}
-		head.Extractor, err = w.source.(extractor.Tracker).Between(w.Column, w.last.bookmark(), w.Next.bookmark())
+	if w.head = call.Inputs[0]; w.tracked() {
+		w.head.Node = &plan.Node{Site: w.head.Site}
+		w.head.Extractor, err = w.source.(extractor.Tracker).Between(w.Column, w.last.bookmark(), w.Next.bookmark())
 	}
 	return w.blame(err)
 }
@@ -105,7 +105,7 @@ func (f filter) apply(_ context.Context, in rows.Rows, out transformer.Output) e
 		}
 	}
 	if doubted != nil {
-		for k, hash := range hashes(in.Take(doubted), f.key()) {
+		for k, hash := range f.hashes(in.Take(doubted), f.compared()) {
 			if !f.delivered(mark{ordinals[k], hash}) {
 				keep.Set(int(doubted[k]))
 			}
@@ -116,8 +116,11 @@ func (f filter) apply(_ context.Context, in rows.Rows, out transformer.Output) e
 
 func (f filter) delivered(m mark) bool {
 	first, found := slices.BinarySearchFunc(f.last.Marks, m, mark.compare)
-	if !found || f.key() != nil {
+	if f.key() != nil {
 		return found
+	} else if !found {
+		f.unknown[m.at] = true
+		return false
 	}
 	next := first + f.met[first]
 	f.met[first]++

@@ -17,6 +17,7 @@ type writer struct {
 	floor   atomic.Pointer[ordinal] // seen's, for Encode
 	waiting []candidates
 	held    int // bytes that wait
+	audits  bool
 }
 
 // candidates are the rows of one chunk that may stay within the overlap.
@@ -57,6 +58,9 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, _ rows.Fail) (load
 	c.rows = chunk.In(nil).Take(picked)
 	return func(context.Context, loader.Receipt) error {
 		w.commit(seen, c)
+		if w.audits {
+			w.takeCensus(ordinals)
+		}
 		return nil
 	}, nil
 }
@@ -72,6 +76,14 @@ func (w *writer) commit(seen sighting, c candidates) {
 	}
 }
 
+func (w *writer) takeCensus(ordinals []ordinal) {
+	for _, at := range ordinals {
+		if w.seen.Read.count(at, 1); at < w.last.Floor {
+			w.seen.Below.count(at, 1)
+		}
+	}
+}
+
 func (c candidates) size() int {
 	const overhead = 4 << 10
 	return c.rows.Size() + 8*len(c.ordinals) + overhead
@@ -83,7 +95,7 @@ func (w *writer) settleOldest() {
 	if c.highest < w.seen.Floor {
 		return
 	}
-	for i, hash := range hashes(c.rows, w.key()) {
+	for i, hash := range w.hashes(c.rows, w.key()) {
 		w.seen.Marks = append(w.seen.Marks, mark{c.ordinals[i], hash})
 	}
 	if len(w.seen.Marks)/2 > w.Remember {
@@ -96,7 +108,7 @@ func (w *writer) Finish(context.Context) (loader.Position, error) {
 		w.settleOldest()
 	}
 	w.seen.trim(w.Remember)
-	return sightingFormat.Encode(w.seen), nil
+	return sightingFormat.Encode(w.seen), w.checkDrift()
 }
 
 func (*writer) Close() error { return nil }

@@ -124,7 +124,7 @@ func (r *run) setup(stage *plan.Stage) loader.Setup {
 		Schema: stage.Schema, Run: fmt.Sprintf("%s-%d", r.state.ID, stage.ID), Generation: r.state.Generation,
 		Restartable: r.Restartable, Durable: r.durable, Partitions: r.Partitions,
 		Workers: r.Workers, Memory: r.Memory / 4,
-		Skipping: r.skipping() && stage.Node != r.Rejects, Partial: r.Partial && stage.Node != r.Rejects,
+		Skipping: r.skipping() && stage.Node != r.Rejects, Partial: r.Partial,
 	}
 	if stage.Node == r.Rejects {
 		setup.Partitions *= len(r.plan.Segments)
