@@ -73,6 +73,7 @@ func TestImportRules(t *testing.T) {
 		{[]node{imports("flow", "modernc.org/sqlite")}, "flow must not link modernc.org/sqlite, which belongs to adapter/sqlite"},
 		{[]node{imports("cmd/rowmill", "internal/csv")}, "cmd/rowmill must use public packages, not internal/csv"},
 		{[]node{imports("flow/flowtest", "internal/plan"), imports("internal/plan", "flow")}, "internal/plan must not depend on flow, since flow/flowtest imports it"},
+		{[]node{imports("flow", "go.opentelemetry.io/otel")}, "flow must not link OpenTelemetry"},
 		{[]node{imports("util")}, "util is in no layer"},
 	} {
 		if got := strings.Join(violations(c.graph), "\n"); got != c.want {
@@ -105,6 +106,10 @@ func violations(graph []node) []string {
 func checkDependency(path, dep string) string {
 	if _, ours := layers[layer(dep)]; ours && !mayImport(layer(path), layer(dep)) {
 		return path + " must not depend on " + dep
+	}
+	// Some clients bring OpenTelemetry with them, so it has no one adapter.
+	if within(dep, "go.opentelemetry.io") && (!mayImport(layer(path), "adapter") || within(path, "adapter/progress")) {
+		return path + " must not link OpenTelemetry"
 	}
 	for client, adapter := range clients {
 		if within(dep, client) && !within(path, adapter) && !slices.Contains(programs, layer(path)) {

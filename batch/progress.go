@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"slices"
 )
@@ -118,6 +117,6 @@ func (n *node) present() (children []*node) {
 			children = append(children, c)
 		}
 	}
-	slices.SortFunc(children, func(a, b *node) int { return cmp.Compare(lastOf(a.records).Index, lastOf(b.records).Index) })
+	slices.SortFunc(children, inOrder)
 	return children
 }

@@ -1,21 +1,27 @@
 package flow
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 	"github.com/rowmill/rowmill/flow/internal/run"
+	"github.com/rowmill/rowmill/internal/human"
 )
 
 // A Report says what a run did. In a job it covers all of the instance's restarts.
+// Its JSON gives durations in nanoseconds.
 type Report struct {
 	// Counts sums the stages: Read the sources, without read-ahead, and Written the loaders.
 	Counts  batch.Counts  `json:"counts"`
 	Stages  []StageReport `json:"stages"`
-	Elapsed time.Duration `json:"elapsed"`
+	Elapsed time.Duration `json:"elapsed"` // of this call alone
 	// Notes say what the sources detected, passed over or left in doubt.
 	Notes []string `json:"notes,omitempty"`
+
+	boxes []plan.Box
 }
 
 // A StageReport counts the rows of one call. For an operation,
@@ -26,11 +32,57 @@ type StageReport struct {
 	In   int64  `json:"in"`
 	Out  int64  `json:"out"`
 	batch.Counts
+	// Time is what the stage took, summed over the cores and partitions that worked on it at once.
+	// It includes waiting for its source or target, but not for other stages.
+	Time time.Duration `json:"time"`
 }
 
 func (r *Report) fill(stages []*plan.Stage, tallies []run.Tally, notes []string) {
-	r.Notes = notes
+	r.Notes, r.boxes = notes, plan.Boxes(stages[:len(tallies)])
 	for id, tally := range tallies {
-		r.Stages = append(r.Stages, StageReport{stages[id].String(), tally.In + tally.LookedUp, tally.Out, tally.Counts(stages[id])})
+		r.Stages = append(r.Stages, StageReport{stages[id].String(), tally.In + tally.LookedUp, tally.Out, tally.Counts(stages[id]), tally.Time})
 	}
+}
+
+// String sums the run up in a line, and adds a line for each note.
+func (r Report) String() string {
+	c := r.Counts
+	text := fmt.Sprintf("read %s, wrote %s", human.Count(c.Read), human.Count(c.Written))
+	if c.Filtered != 0 {
+		text += ", filtered " + human.Count(c.Filtered)
+	}
+	if c.Skipped != 0 {
+		text += ", skipped " + human.Count(c.Skipped)
+	}
+	text += " in " + human.Duration(r.Elapsed)
+	for _, note := range r.Notes {
+		text += "\nnote: " + human.Line(note)
+	}
+	return text
+}
+
+// Explain is a table of the rows and the time of each stage, followed by [Report.String].
+func (r Report) Explain() string {
+	var total time.Duration
+	for _, s := range r.Stages {
+		total += s.Time
+	}
+	lines := [][]string{{"stage", "in", "out", "filtered", "skipped", "written", "time", "share"}}
+	for _, s := range r.Stages {
+		rows := []string{human.Shorten(s.Call, 60), human.Counts(s.In)[0], human.Count(s.Out)}
+		share := fmt.Sprintf("%.0f%%", 100*float64(s.Time)/float64(max(total, 1)))
+		lines = append(lines, slices.Concat(rows, human.Counts(s.Filtered, s.Skipped, s.Written), []string{human.Duration(s.Time), share}))
+	}
+	return human.Table(1, lines) + r.String() + "\n"
+}
+
+// Diagram is [Flow.Diagram] with the rows that left each stage, and its time.
+// It has no stages for a report that was read from JSON.
+func (r Report) Diagram() string {
+	boxes := slices.Clone(r.boxes[:min(len(r.boxes), len(r.Stages))])
+	for id := range boxes {
+		s := r.Stages[id]
+		boxes[id].Notes = []string{human.Count(s.Out) + " rows, " + human.Duration(s.Time)}
+	}
+	return plan.Mermaid(boxes)
 }

@@ -82,12 +82,22 @@ func (f Flow) job(o options, report func([]*plan.Stage, []run.Tally, []string)) 
 
 // Explain shows how the flow would run, and what it asks of each source.
 // It opens the sources and checks the flow, but reads no more than a sample, by which it shows the types.
+// For the rows and the time of each stage after a run, see [Report.Explain].
 func (f Flow) Explain(ctx context.Context, options ...Option) (string, error) {
 	settings, err := f.inspection(ctx, options)
 	if err != nil {
 		return "", err
 	}
 	return run.Explain(ctx, f.forInspection(), settings)
+}
+
+// Diagram is like [Flow.Explain], and gives the plan as a Mermaid flowchart.
+func (f Flow) Diagram(ctx context.Context, options ...Option) (string, error) {
+	settings, err := f.inspection(ctx, options)
+	if err != nil {
+		return "", err
+	}
+	return run.Diagram(ctx, f.forInspection(), settings)
 }
 
 // Schema returns the columns of the flow's result. It reads a source whose types depend on its

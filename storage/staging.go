@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"sync/atomic"
 )
 
@@ -54,6 +55,16 @@ func Stage(ctx context.Context, store Store, target, id string, durable bool) (*
 		return nil, err
 	}
 	return &Staging{store, target, workspace, durable, new(atomic.Int64)}, nil
+}
+
+// String names the folder that holds what is staged.
+func (s *Staging) String() string {
+	if _, onDisk := s.store.(local); onDisk {
+		if absolute, err := filepath.Abs(s.workspace); err == nil {
+			return absolute
+		}
+	}
+	return s.workspace
 }
 
 // Fork returns the same staging with its own count of [Staging.Written].

@@ -180,3 +180,6 @@ func (r *rebuild) Close(ctx context.Context, keepStaged bool) error {
 	}
 	return nil
 }
+
+// Staged implements [loader.Stager].
+func (r *rebuild) Staged() string { return "the index " + r.staging + ", unless the alias leads to it" }

@@ -7,9 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mattn/go-runewidth"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/rowmill/rowmill/internal/human"
 )
 
 // plain writes a line for each step at each update, with no control characters.
@@ -87,10 +88,10 @@ func (l *line) draw(width int) string {
 	room := max(width-detailsWidth-len("  100%  "), 14)
 	barWidth := min(room*2/5, 30)
 	labelWidth := min(room-barWidth, 40)
-	text := runewidth.FillRight(runewidth.Truncate(l.label, labelWidth, "…"), labelWidth) + " "
+	text := human.Pad(l.label, labelWidth) + " "
 	if l.done >= 0 {
 		filled := int(l.done * float64(barWidth))
 		text += fmt.Sprintf("%s%s %4s  ", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), percent(l.done))
 	}
-	return runewidth.Truncate(text+strings.Join(l.details, "  "), width, "…")
+	return human.Shorten(text+strings.Join(l.details, "  "), width)
 }

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 )
 
 // Count writes n with commas between the thousands.
@@ -43,13 +44,22 @@ func Line(text string) string {
 	return b.String()
 }
 
+// terminal measures text alike in every locale.
+var terminal = &runewidth.Condition{StrictEmojiNeutral: true}
+
+// Shorten returns text that is no wider than width, with an ellipsis for what is left out.
+func Shorten(text string, width int) string { return terminal.Truncate(text, width, "…") }
+
+// Pad shortens text to width, or fills it up with spaces.
+func Pad(text string, width int) string { return terminal.FillRight(Shorten(text, width), width) }
+
 // Table aligns lines of cells: the first left columns to the left, and the rest to the right.
 // A column that is empty below its heading is left out.
 func Table(left int, lines [][]string) string {
 	widths, used := make([]int, len(lines[0])), make([]bool, len(lines[0]))
 	for i, cells := range lines {
 		for k, cell := range cells {
-			widths[k], used[k] = max(widths[k], utf8.RuneCountInString(Line(cell))), used[k] || i > 0 && cell != ""
+			widths[k], used[k] = max(widths[k], terminal.StringWidth(Line(cell))), used[k] || i > 0 && cell != ""
 		}
 	}
 	var table strings.Builder
@@ -57,7 +67,7 @@ func Table(left int, lines [][]string) string {
 		var line string
 		for k, cell := range cells {
 			cell = Line(cell)
-			switch gap := strings.Repeat(" ", widths[k]-utf8.RuneCountInString(cell)); {
+			switch gap := strings.Repeat(" ", widths[k]-terminal.StringWidth(cell)); {
 			case !used[k]:
 			case k < left:
 				line += cell + gap + "  "

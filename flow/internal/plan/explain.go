@@ -16,9 +16,8 @@ func (p *Plan) Explain(skipping bool) string {
 		} else {
 			line("  results of %s", head)
 		}
-		line("    columns: %s", segment.Head.Wanted)
-		for _, condition := range segment.Head.Where {
-			line("    where: %s", condition)
+		for _, demand := range segment.Head.demands() {
+			line("    %s", demand)
 		}
 		body, limit := PushLimit(segment.Body, skipping)
 		if limit > 0 {
@@ -37,4 +36,13 @@ func (p *Plan) Explain(skipping bool) string {
 	}
 	line("schema: %s", p.Last().Schema)
 	return b.String()
+}
+
+// demands says what is asked of the stage that heads a segment.
+func (s *Stage) demands() []string {
+	lines := []string{fmt.Sprint("columns: ", s.Wanted)}
+	for _, condition := range s.Where {
+		lines = append(lines, fmt.Sprint("where: ", condition))
+	}
+	return lines
 }

@@ -64,7 +64,9 @@ func (p *pipeline) commitPart(ctx context.Context, w *work, pt *part) error {
 		if passage.commit == nil {
 			continue
 		}
-		if err := p.retryTransient(ctx, func() error { return passage.commit(ctx, receipt{p, i, passage.in}) }); err != nil {
+		start := time.Now()
+		err := p.retryTransient(ctx, func() error { return passage.commit(ctx, receipt{p, i, passage.in}) })
+		if p.clocks.since(p.stations[i].ID, start); err != nil {
 			return p.stations[i].Blame(err)
 		}
 	}
@@ -165,7 +167,9 @@ func (p *pipeline) collectPositions(ctx context.Context, ask func(loader.Writer)
 			}
 		}
 		var err error
-		if positions[s.ID], err = ask(writer); err != nil {
+		start := time.Now()
+		positions[s.ID], err = ask(writer)
+		if p.clocks.since(s.ID, start); err != nil {
 			return s.Blame(err)
 		}
 	}
@@ -188,6 +192,7 @@ func (p *pipeline) finish(ctx context.Context) error {
 }
 
 func (p *pipeline) save(ctx context.Context) error {
+	p.clocks.moveTo(p.checkpoint.Tallies)
 	total := Total(p.plan.Stages, p.checkpoint.Tallies, false)
 	delta := total.Sub(p.counted)
 	p.execution.Context.SetBytes(checkpointKey, checkpointFormat.Encode(p.checkpoint))

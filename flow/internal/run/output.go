@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/rowmill/rowmill/rows"
 )
@@ -18,6 +19,7 @@ type output struct {
 	work    *work
 	flush   func() error
 	held    int
+	since   time.Time  // when the station last took up the work
 	scratch rows.Arena // for what is sent ahead
 	aborted error      // the loop's own error, from flush
 
@@ -73,7 +75,8 @@ func (o *output) Emit(chunk rows.Rows) error {
 func (o *output) sendAhead() error {
 	memory := &o.work.memory
 	own := memory.Scratch
-	defer func() { memory.Scratch = own }()
+	o.clocks.since(o.stations[o.station].ID, o.since)
+	defer func() { memory.Scratch, o.since = own, time.Now() }()
 	memory.Scratch = &o.scratch
 	return o.flush()
 }

@@ -23,6 +23,7 @@ type pipeline struct {
 	writers   []loader.Writer // by station; the rejects' follows the last
 	recycle   bool            // no station keeps a chunk
 	resumable bool
+	clocks    clocks
 	observed  bool
 	arenas    []*[2]rows.Arena
 	toSkip    int              // records that an earlier run committed
@@ -40,7 +41,7 @@ type pipeline struct {
 }
 
 func (r *run) runPartition(ctx context.Context, e *batch.StepExecution, s *stream, partition int) (err error) {
-	p := &pipeline{run: r, stream: s, execution: e, observed: e.Observed(), savedAt: time.Now()}
+	p := &pipeline{run: r, stream: s, execution: e, clocks: make(clocks, len(r.plan.Stages)+1), observed: e.Observed(), savedAt: time.Now()}
 	if p.checkpoint, err = savedCheckpoint(e.Context); err != nil || p.checkpoint.Finished {
 		return err
 	}
@@ -96,6 +97,7 @@ func (p *pipeline) open(ctx context.Context, partition int) (err error) {
 	if p.limit > 0 {
 		scan.Limit = p.limit - c.Tallies[head.ID].Out + int64(c.Taken)
 	}
+	defer p.clocks.since(head.ID, time.Now())
 	p.cutter, err = p.source.Scan(ctx, scan)
 	return head.Blame(err)
 }
@@ -172,6 +174,7 @@ func (p *pipeline) cut(ctx context.Context, w *work) (err error) {
 	w.arenas[1].Reset()
 	w.decoded, w.from = false, p.measure()
 	err = p.retryTransient(ctx, func() (err error) {
+		defer p.clocks.since(p.stations[0].ID, time.Now())
 		w.piece, err = p.cutter.Cut(ctx, w.memory)
 		return err
 	})
@@ -186,6 +189,7 @@ func (p *pipeline) cut(ctx context.Context, w *work) (err error) {
 
 // decode turns a piece into parts, leaving out up to skip records. It returns how many it left out.
 func (p *pipeline) decode(w *work, skip int) int {
+	defer p.clocks.since(p.stations[0].ID, time.Now())
 	d, fault := w.piece.Decode()
 	w.decoded = true
 	w.memory.Scratch.Reset()
@@ -197,7 +201,8 @@ func (p *pipeline) decode(w *work, skip int) int {
 func (p *pipeline) pass(ctx context.Context, i int, w *work, flush func() error) error {
 	s, parts := p.stations[i], w.parts
 	w.parts = make([]*part, 0, len(parts))
-	out := &output{pipeline: p, ctx: ctx, station: i, work: w, flush: flush}
+	out := &output{pipeline: p, ctx: ctx, station: i, work: w, flush: flush, since: time.Now()}
+	defer func() { p.clocks.since(s.ID, out.since) }()
 	for _, pt := range parts {
 		if s.Branch != nil {
 			pt.rejoin(i - len(s.Branch))

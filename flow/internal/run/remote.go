@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow/internal/plan"
@@ -40,6 +41,7 @@ func (r *run) shareSpill(ctx context.Context, env barrier.Env) error {
 
 // results opens what a barrier gives.
 func (r *run) results(ctx context.Context, stage *plan.Stage) (extractor.Source, error) {
+	defer r.charge(stage.ID, time.Now())
 	sealed := r.state.Inputs[stage.ID]
 	if r.state.Spread {
 		return spread.Results{Name: stage.Barrier.String(), Bound: stage.Bound, Env: r.envs[stage.ID], Sealed: sealed}, nil

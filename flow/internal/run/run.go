@@ -246,6 +246,15 @@ func Explain(ctx context.Context, last *plan.Node, settings Settings) (text stri
 	return text, err
 }
 
+// Diagram draws the plan of the flow that ends at last.
+func Diagram(ctx context.Context, last *plan.Node, settings Settings) (text string, err error) {
+	err = inspect(ctx, last, settings, func(r *run) error {
+		text = plan.Mermaid(plan.Boxes(r.plan.Stages))
+		return nil
+	})
+	return text, err
+}
+
 // Schema returns the schema of the flow that ends at last, with nothing left to a guess.
 func Schema(ctx context.Context, last *plan.Node, settings Settings) (schema rows.Schema, err error) {
 	err = inspect(ctx, last, settings, func(r *run) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
@@ -152,6 +153,9 @@ func (r *run) attempt(ctx context.Context, e *batch.StepExecution, resuming bool
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
+	if err := r.noteLeftovers(ctx, e); err != nil {
+		return err
+	}
 	for r.state.Done < len(r.plan.Segments) {
 		if err := r.runNext(ctx, e); err != nil {
 			return err
@@ -191,8 +195,9 @@ func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
 	}
 	sealed := map[int]sealedTarget{}
 	for _, stage := range r.loads() {
+		start := time.Now()
 		position, err := r.targets[stage.ID].Seal(ctx, r.state.Finished[stage.ID])
-		if err != nil {
+		if r.charge(stage.ID, start); err != nil {
 			return stage.Blame(err)
 		}
 		sealed[stage.ID] = sealedTarget{stage.Schema, position}
@@ -217,7 +222,9 @@ var errUnrecorded = errors.New("published, but that could not be recorded")
 func (r *run) publish(ctx context.Context, e *batch.StepExecution) error {
 	ctx = context.WithoutCancel(ctx)
 	for _, stage := range r.loads()[r.state.Published:] {
-		if err := r.targets[stage.ID].Publish(ctx, r.state.Sealed[stage.ID].Position); err != nil {
+		start := time.Now()
+		err := r.targets[stage.ID].Publish(ctx, r.state.Sealed[stage.ID].Position)
+		if r.charge(stage.ID, start); err != nil {
 			return stage.Blame(err)
 		}
 		r.state.Published++

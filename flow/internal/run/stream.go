@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
@@ -51,7 +52,9 @@ func (r *run) withStream(ctx context.Context, use func(*stream) error) (err erro
 		}
 		last := station{Stage: segment.Into, input: segment.Input}
 		if streamer, ok := r.barriers[last.ID].(barrier.Streamer); ok && last.input == 0 && last.Bound.Lookup {
-			if last.op, err = streamer.Stream(ctx, r.state.Inputs[last.ID]); err != nil {
+			start := time.Now()
+			last.op, err = streamer.Stream(ctx, r.state.Inputs[last.ID])
+			if r.charge(last.ID, start); err != nil {
 				return last.Blame(err)
 			}
 		}
@@ -188,6 +191,7 @@ func (r *run) sealInput(ctx context.Context, s station, finished []loader.Positi
 	if r.state.Inputs[s.ID] == nil {
 		r.state.Inputs[s.ID] = make([]loader.Position, len(s.Inputs))
 	}
+	defer r.charge(s.ID, time.Now())
 	r.state.Inputs[s.ID][s.input], err = r.barriers[s.ID].Seal(ctx, s.input, finished)
 	return err
 }

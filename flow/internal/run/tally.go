@@ -1,6 +1,8 @@
 package run
 
 import (
+	"time"
+
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 )
@@ -12,10 +14,12 @@ type Tally struct {
 	Skipped  int64 `json:"skipped,omitempty"`
 	Written  int64 `json:"written,omitempty"`
 	LookedUp int64 `json:"lookedUp,omitempty"` // rows of a join's other side
+
+	Time time.Duration `json:"time,omitempty"`
 }
 
 func (t *Tally) add(u Tally) {
-	*t = Tally{t.In + u.In, t.Out + u.Out, t.Skipped + u.Skipped, t.Written + u.Written, t.LookedUp + u.LookedUp}
+	*t = Tally{t.In + u.In, t.Out + u.Out, t.Skipped + u.Skipped, t.Written + u.Written, t.LookedUp + u.LookedUp, t.Time + u.Time}
 }
 
 // Counts says what became of a stage's rows. Where a stage both adds and drops rows, it gives the balance.
