@@ -72,6 +72,7 @@ func (b *batch) number(a *rows.Arena, dictionaries []*dictionary, before *batch)
 func (b *batch) encode(e *encoder, dictionaries []*dictionary, before *batch) error {
 	numbers := b.number(&e.arena, dictionaries, before)
 	for k, own := range slices.Concat(b.buffers...) {
+		yield()
 		if err := e.encode(own, b.rows, numbers[k]); err != nil {
 			return err
 		}

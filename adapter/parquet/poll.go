@@ -16,3 +16,7 @@ func poll(ready func() bool) bool {
 	}
 	return false
 }
+
+// yield breaks up long work in the background. For the same reason, a chunk that is queued on
+// this core would wait for all of it, and hold up the chunks behind it.
+func yield() { runtime.Gosched() }
