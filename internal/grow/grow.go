@@ -1,4 +1,5 @@
-// Package grow makes the large arrays of hash tables, which are read and written at random.
+// Package grow makes large arrays that are read and written at random, such as those of hash tables,
+// and helps to move their bytes.
 package grow
 
 import "unsafe"

@@ -73,6 +73,9 @@ func TestDamagedBlockIsRefusedOrReadAsByAnotherCodec(t *testing.T) {
 			continue
 		}
 		want, refusal := reference.DecodeStrict(nil, block)
+		if err == nil && refusal != nil { // without assembly, s2's additions to the format are read too
+			want, refusal = s2.Decode(nil, block)
+		}
 		if (err == nil) != (refusal == nil) || err == nil && !bytes.Equal(got, want) {
 			t.Fatalf("seed %d: got %v, where the other gave %v", seed, err, refusal)
 		}
