@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/rowmill/rowmill/bench/dataset"
 	"github.com/rowmill/rowmill/bench/job"
@@ -89,7 +90,7 @@ func (a *arena) hold(ctx context.Context, c contest, repeats int) ([]result, err
 					return nil, err
 				}
 			}
-			r, err := a.time(ctx, e, j, results[i].peakMemory+results[i].outputSize)
+			r, err := a.time(ctx, e, j, c.workload.wholeProcess, results[i].peakMemory+results[i].outputSize)
 			if after := c.workload.after; err == nil && round == 0 && after != nil {
 				err = after(ctx, a, j)
 			}
@@ -141,7 +142,7 @@ func (a *arena) prepare(ctx context.Context, c contest) (j job.Job, err error) {
 }
 
 // time runs the entrant once, with an empty folder for its output and the memory that it needs at hand.
-func (a *arena) time(ctx context.Context, e entrant, j job.Job, needs int64) (result, error) {
+func (a *arena) time(ctx context.Context, e entrant, j job.Job, wholeProcess bool, needs int64) (result, error) {
 	dir := filepath.Dir(j.Output)
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
 		return result{}, err
@@ -153,9 +154,13 @@ func (a *arena) time(ctx context.Context, e entrant, j job.Job, needs int64) (re
 	if err := touchMemory(dir, needs); err != nil {
 		return result{}, err
 	}
+	start := time.Now()
 	printed, err := output(cmd)
 	if err != nil {
 		return result{}, err
+	}
+	if wholeProcess {
+		printed = job.Timing{Wall: time.Since(start), User: cmd.ProcessState.UserTime(), System: cmd.ProcessState.SystemTime()}.String()
 	}
 	timing, err := job.ParseTiming(printed)
 	r := result{Timing: timing, peakMemory: job.PeakMemory(cmd.ProcessState)}

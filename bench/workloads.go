@@ -17,6 +17,7 @@ type workload struct {
 	mostRows      int            // if not 0
 	withCustomers bool           // as a second input
 	anyOrder      bool           // the peers need not keep the order of the rows
+	wholeProcess  bool           // each program is timed from its start to its exit
 	// output returns the columns that are compared, given those of the input.
 	output func([]dataset.Column) []dataset.Column
 	// before, if set, readies a server for each run, and after writes what a run loaded to the
@@ -54,6 +55,7 @@ var workloads = append([]workload{
 	ndjsonToIndex, indexToNDJSON, indexToIndex,
 	parquetToNDJSON, csvToParquet, parquetJoin, parquetSort, parquetGroup,
 	arrowToArrow, arrowGroup,
+	commandWorkload("command", orders.name), commandWorkload("command-start", "100-rows"),
 	{name: "map", from: csv, to: ndjson, output: withTotal, entrants: againstLoop("map")},
 	{name: "csv-to-structs", from: csv, to: csv, output: summary, entrants: againstLoop("read structs")},
 	{name: "ndjson-to-structs", from: ndjson, to: csv, output: summary, entrants: againstLoop("read structs")},
