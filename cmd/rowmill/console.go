@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/rowmill/rowmill/adapter/progress"
 	"github.com/rowmill/rowmill/flow"
@@ -32,16 +33,17 @@ func (c *console) note(format string, args ...any) {
 	}
 }
 
-// watch returns the options that show a run's progress, and keep what its source detects.
-func (c *console) watch() []flow.Option {
-	if c.quiet {
-		return nil
-	}
-	return []flow.Option{flow.Observe(progress.Show()), flow.OnNote(func(note string) {
+// watch returns the options that keep what a run's source detects, and show its progress unless its rows are in the way.
+func (c *console) watch(printsRows bool) []flow.Option {
+	options := []flow.Option{flow.OnNote(func(note string) {
 		if !slices.Contains(c.notes, note) {
 			c.notes = append(c.notes, note)
 		}
 	})}
+	if c.quiet || printsRows && term.IsTerminal(int(os.Stdout.Fd())) {
+		return options
+	}
+	return append(options, flow.Observe(progress.Show()))
 }
 
 func (c *console) printNotes() {

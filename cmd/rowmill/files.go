@@ -94,10 +94,16 @@ func fileTarget(ctx context.Context, s *session, f *flags, address string) (targ
 	if err != nil {
 		return target{}, err
 	}
+	if info, err := os.Stat(address); err == nil && !info.Mode().IsRegular() {
+		if !info.IsDir() {
+			return target{}, usagef("%s is a pipe or a device; write to - and redirect that", address)
+		}
+		at.path = filepath.Clean(address) + "/"
+	}
 	return target{
 		end:    end{format.String(), at.fullName(at.path)},
 		loader: format.write(f, at),
-		adds:   f.on("append"),
+		adds:   f.given("append"),
 		exists: func(ctx context.Context) (bool, error) {
 			_, err := at.store.List(ctx, at.path)
 			if errors.Is(err, fs.ErrNotExist) {

@@ -45,6 +45,12 @@ func (f *flags) on(name string) bool {
 	return on
 }
 
+// given reports whether a flag is on or has a value, and leaves it to others to ask for it.
+func (f *flags) given(name string) bool {
+	on, isToggle := f.values[name].(*bool)
+	return f.set.Changed(name) && (!isToggle || *on)
+}
+
 // turnOn applies an option that has no value, if its flag is on.
 func turnOn[T any](f *flags, name string, to *T, option func(T) T) {
 	if f.on(name) {

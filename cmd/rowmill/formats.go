@@ -14,8 +14,8 @@ import (
 
 // A format is a kind of file.
 type format struct {
-	names []string // its extensions, of which the first is its name
-	read  func(*flags, files) extractor.Extractor
+	names []string                                // its extensions, of which the first is its name
+	read  func(*flags, files) extractor.Extractor // or nil
 	write func(*flags, files) loader.Loader
 	// staged means that its loader takes only a path, so that it reaches standard output by way of a file.
 	staged bool
@@ -24,7 +24,7 @@ type format struct {
 func formats() []format {
 	return []format{
 		{names: []string{"csv"}, read: readCSV, write: writeCSV(',')},
-		{names: []string{"tsv", "tab"}, read: readTSV, write: writeCSV('\t')},
+		{names: []string{"tsv", "tab"}, read: readCSV, write: writeCSV('\t')},
 		{names: []string{"json"}, read: readJSON, write: writeJSON(loader.JSON, loader.JSONTo)},
 		{names: []string{"ndjson", "jsonl"}, read: readJSON, write: writeJSON(loader.NDJSON, loader.NDJSONTo)},
 		{names: []string{"parquet"}, read: readParquet, write: writeParquet, staged: true},
@@ -34,6 +34,8 @@ func formats() []format {
 		{names: []string{"xlsx"}, read: readExcel, write: writeExcel, staged: true},
 		{names: []string{"xml"}, read: readXML, write: writeXML, staged: true},
 		{names: []string{"txt", "text", "log"}, read: readText, write: writeText},
+		{names: []string{"md", "markdown"}, write: writeMarkdown},
+		{names: []string{"html", "htm"}, write: writeHTML},
 	}
 }
 

@@ -78,7 +78,7 @@ func inspect(cmd *cobra.Command, look look) {
 		if err := f.check("reading " + in.kind); err != nil {
 			return err
 		}
-		result, err := look(ctx, f, in, out.watch())
+		result, err := look(ctx, f, in, out.watch(false))
 		if out.printNotes(); err != nil {
 			return err
 		}

@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -13,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rowmill/rowmill/adapter/htmlreport"
 	"github.com/rowmill/rowmill/batch"
 )
 
@@ -91,6 +90,8 @@ func (o *operator) show(ctx context.Context, repo batch.Repository, id string) e
 		return err
 	case o.json:
 		return printJSON(executions)
+	case o.html:
+		return htmlreport.Write(ctx, os.Stdout, repo, id)
 	}
 	var texts []string
 	for _, e := range executions {
@@ -106,22 +107,6 @@ func (o *operator) stop(ctx context.Context, repo batch.Repository, id string) e
 
 func (o *operator) abandon(ctx context.Context, repo batch.Repository, id string) error {
 	return o.change(ctx, repo, id, func(e batch.Execution) error { return abandon(ctx, repo, e) })
-}
-
-// abandon ends an instance for good, and deletes the folders that it had staged on this machine.
-func abandon(ctx context.Context, repo batch.Repository, e batch.Execution) error {
-	err := batch.Abandon(ctx, repo, e.Name, e.Params)
-	if err != nil {
-		return err
-	}
-	for _, place := range e.Leftovers {
-		if _, absent := os.Stat(place); absent == nil && filepath.IsAbs(place) && strings.HasPrefix(filepath.Base(place), ".rowmill-job-") {
-			err = errors.Join(err, os.RemoveAll(place))
-		} else {
-			say("still staged: %s", place)
-		}
-	}
-	return err
 }
 
 // change applies a call to an instance, and prints the state that it is in afterwards.

@@ -46,7 +46,7 @@ func pipeline(f *flags, in source, out target) flow.Flow {
 			out.loader = to.Like(table)
 		}
 	case elastic.BulkLoader:
-		reshapes := slices.ContainsFunc([]string{"select", "drop", "limit", "upsert", "metadata", "type", "typed"}, f.set.Changed)
+		reshapes := slices.ContainsFunc([]string{"select", "drop", "limit", "upsert", "metadata", "type", "typed"}, f.given)
 		if search, ok := in.extractor.(elastic.Searcher); ok && !reshapes {
 			return elastic.Copy(search, to)
 		}

@@ -79,15 +79,8 @@ func reader[E fileExtractor[E]](f *flags, in files, atPath func(string) E, from 
 }
 
 func readCSV(f *flags, in files) extractor.Extractor {
-	return csvOptions(f, reader(f, in, extractor.CSV, extractor.CSVFrom))
-}
-
-func readTSV(f *flags, in files) extractor.Extractor {
-	return csvOptions(f, reader(f, in, extractor.CSV, extractor.CSVFrom).Separator('\t'))
-}
-
-func csvOptions(f *flags, e extractor.CSVExtractor) extractor.Extractor {
 	type csv = extractor.CSVExtractor
+	e := reader(f, in, extractor.CSV, extractor.CSVFrom)
 	withTypes(f, &e, csv.Schema)
 	withSeparator(f, "separator", &e, csv.Separator)
 	with(f, "encoding", &e, csv.Encoding)

@@ -95,6 +95,23 @@ func writeText(f *flags, out files) loader.Loader {
 	return l
 }
 
+func writeMarkdown(f *flags, out files) loader.Loader {
+	return pageWriter(f, out, loader.Markdown, loader.MarkdownTo)
+}
+
+func writeHTML(f *flags, out files) loader.Loader {
+	return pageWriter(f, out, loader.HTML, loader.HTMLTo)
+}
+
+// pageWriter is writer for a format that is always one whole file.
+func pageWriter[L interface{ Store(storage.Store) L }](f *flags, out files, atPath func(string) L, to func(io.Writer) L) L {
+	if out.stdout != nil {
+		return to(out.stdout)
+	}
+	f.on("replace") // the default
+	return atPath(out.path).Store(out.store)
+}
+
 func writeParquet(f *flags, out files) loader.Loader {
 	l := writer(f, out, parquet.Write, nil)
 	withCodec(f, &l, parquet.Loader.Compression, map[string]parquet.Codec{
