@@ -106,6 +106,17 @@ def statistics(job):
     )
 
 
+def describe(job):
+    described = scan(job).describe()
+    means = described.row(by_predicate=pl.col("statistic") == "mean", named=True)
+    highest = described.row(by_predicate=pl.col("statistic") == "max", named=True)
+    names = [column["Name"] for column in job["Columns"] if column["Kind"] in ("int", "float")]
+    return pl.LazyFrame({"name": names, "mean": [means[n] for n in names], "highest": [highest[n] for n in names]}).with_columns(
+        pl.col("mean").round(4)
+    )
+
+
+TASKS["describe"] = describe
 TASKS["group by country"] = group_by("country")
 TASKS["group by status, country"] = group_by("status", "country")
 TASKS["group by customer_id"] = group_by("customer_id")

@@ -43,6 +43,7 @@ var workloads = append([]workload{
 	groupWorkload("group-many", customer),
 	statisticsWorkload,
 	distinctWorkload,
+	describeWorkload,
 	joinWorkload("join", "customer_id"),
 	joinWorkload("join-on-text", "email"),
 	sortWorkload("sort", ""),

@@ -27,6 +27,7 @@ var tasks = map[string]func(context.Context, job.Job) error{
 	"filter lines loop":        filterLinesLoop,
 	"avro input":               avroInput,
 	"statistics":               statistics,
+	"describe":                 describe,
 	"distinct":                 distinct,
 	"join on customer_id":      joinOn("customer_id", "email"),
 	"join on email":            joinOn("email", "customer_id"),
