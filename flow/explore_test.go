@@ -266,6 +266,14 @@ a      | null |     0 |        0
 (0 rows, 1 column)`)
 }
 
+func TestDescribeTypedFloats(t *testing.T) {
+	floats := rows.NewSchema(entry.Field{Name: "x", Type: entry.Float64Type})
+	d := described(t, flow.Extract(extractor.CSVFrom(strings.NewReader("x\n0.0\n-0.0\nNaN\nNaN\n1\n")).Schema(floats)))
+	if x := d.Column("x"); x.Distinct.Count != 3 || x.Spread.NotFinite != 2 || x.Spread.Median.Float() != 0 {
+		t.Errorf("got\n%s", d)
+	}
+}
+
 func TestDescribeWideDocuments(t *testing.T) {
 	keys := func(n int) flow.Flow {
 		return explored(t, "in.ndjson", linesOf("", n, func(i int) string { return fmt.Sprintf(`{"k%d":%d}`, i, i) }))

@@ -67,6 +67,12 @@ func (d *digest) measure(a *rows.Arena, declared entry.Type, ceiling uint64) (er
 		switch kind := v.values.Type.Kind; {
 		case familyOf(kind) != entry.KindNull:
 			err = v.measurePoints(a)
+		case kind == entry.KindString && ceiling == math.MaxUint64: // the tallies have every value
+			firsts := rows.Alloc[int32](a, len(v.counts))
+			for k, t := range v.counts {
+				firsts[k] = t.first
+			}
+			err = v.measureRange(a, v.values.Take(a, firsts))
 		case kind == entry.KindString:
 			err = v.measureRange(a, v.values)
 		}
@@ -80,20 +86,40 @@ func (d *digest) measure(a *rows.Arena, declared entry.Type, ceiling uint64) (er
 // hashes are equal for the values that GroupBy takes for equal.
 func hashes(a *rows.Arena, values *rows.Column, declared entry.Type) []uint64 {
 	out, kind := rows.Alloc[uint64](a, values.Len), values.Type.Kind
-	if width := kind.Width(); declared.Kind == kind && width > 0 && !kind.IsFloat() {
-		for i := range out {
-			out[i] = xxh3.Hash(values.Data[i*width : (i+1)*width])
+	var salt uint64
+	switch typed := declared.Kind == kind; {
+	case typed && kind == entry.KindFloat64:
+		for i, f := range rows.Values[float64](values) {
+			if out[i] = scramble(math.Float64bits(f + 0)); math.IsNaN(f) { // either zero gives 0
+				out[i] = scramble(math.Float64bits(math.NaN()))
+			}
 		}
 		return out
-	}
-	var salt uint64
-	if kind != entry.KindString {
+	case typed && kind.Width() == 8:
+		for i, word := range rows.Values[uint64](values) {
+			out[i] = scramble(word)
+		}
+		return out
+	case typed && kind == entry.KindBool:
+		for i := range out {
+			out[i] = scramble(uint64(values.Data[i>>3] >> (i & 7) & 1))
+		}
+		return out
+	case kind != entry.KindString:
 		values, salt = new(keys.Encode(a, values.Len, []keys.Field{{Type: declared}}, []rows.Column{*values})), 1
 	}
 	for i := range out {
 		out[i] = xxh3.Hash(values.Bytes(i)) ^ salt
 	}
 	return out
+}
+
+// scramble is the mixing step of SplitMix64, which gives each word a hash of its own.
+func scramble(word uint64) uint64 {
+	word *= 0x9e3779b97f4a7c15
+	word = (word ^ word>>30) * 0xbf58476d1ce4e5b9
+	word = (word ^ word>>27) * 0x94d049bb133111eb
+	return word ^ word>>31
 }
 
 // countHashes tallies the hashes up to ceiling, in order of first appearance.
