@@ -83,24 +83,24 @@ type measure struct {
 
 var (
 	name      = measure{head: "column", prose: true, of: func(c Column) string { return table.Name(c.Name) }}
-	typeName  = measure{head: "type", prose: true, spare: 2, of: func(c Column) string { return table.Name(c.Type.String()) }}
+	typeName  = measure{head: "type", prose: true, spare: 3, of: func(c Column) string { return table.Name(c.Type.String()) }}
 	values    = measure{head: "values", numbers: true, of: func(c Column) string { return humanize.Comma(c.Count) }}
 	nulls     = measure{head: "nulls", numbers: true, of: func(c Column) string { return humanize.Comma(c.Nulls) }}
 	missing   = measure{head: "missing", numbers: true, rare: true, of: func(c Column) string { return humanize.Comma(c.Missing) }}
-	distinct  = measure{head: "distinct", numbers: true, spare: 1, of: func(c Column) string { return c.Distinct.String() }}
+	distinct  = measure{head: "distinct", numbers: true, spare: 2, of: func(c Column) string { return c.Distinct.String() }}
 	kinds     = measure{head: "kinds", prose: true, rare: true, of: listKinds}
 	notFinite = measure{head: "NaN/Inf", numbers: true, rare: true, of: func(c Column) string { return humanize.Comma(c.Spread.NotFinite) }}
-	mean      = measure{head: "mean", numbers: true, spare: 3, of: func(c Column) string { return brief(c.Spread.Mean) }}
-	stdDev    = measure{head: "std dev", numbers: true, spare: 5, of: func(c Column) string { return brief(c.Spread.StdDev) }}
+	mean      = measure{head: "mean", numbers: true, spare: 4, of: func(c Column) string { return brief(c.Spread.Mean) }}
+	stdDev    = measure{head: "std dev", numbers: true, spare: 6, of: func(c Column) string { return brief(c.Spread.StdDev) }}
 	least     = measure{head: "min", numbers: true, of: func(c Column) string { return exact(c.Min) }}
-	lower     = measure{head: "25%", numbers: true, spare: 6, of: func(c Column) string { return c.Spread.mark(brief(c.Spread.P25)) }}
-	median    = measure{head: "median", numbers: true, spare: 4, of: func(c Column) string { return c.Spread.mark(brief(c.Spread.Median)) }}
-	upper     = measure{head: "75%", numbers: true, spare: 6, of: func(c Column) string { return c.Spread.mark(brief(c.Spread.P75)) }}
+	lower     = measure{head: "25%", numbers: true, spare: 7, of: func(c Column) string { return c.Spread.mark(brief(c.Spread.P25)) }}
+	median    = measure{head: "median", numbers: true, spare: 5, of: func(c Column) string { return c.Spread.mark(brief(c.Spread.Median)) }}
+	upper     = measure{head: "75%", numbers: true, spare: 7, of: func(c Column) string { return c.Spread.mark(brief(c.Spread.P75)) }}
 	greatest  = measure{head: "max", numbers: true, of: func(c Column) string { return exact(c.Max) }}
 	histogram = measure{head: "histogram", spare: 1, of: func(c Column) string { return c.Spread.mark(bars(c.Spread.Histogram)) }}
 
-	leastText    = measure{head: "min", prose: true, rare: true, spare: 3, of: func(c Column) string { return ifText(c.Min) }}
-	greatestText = measure{head: "max", prose: true, rare: true, spare: 3, of: func(c Column) string { return ifText(c.Max) }}
+	leastText    = measure{head: "min", prose: true, rare: true, spare: 4, of: func(c Column) string { return ifText(c.Min) }}
+	greatestText = measure{head: "max", prose: true, rare: true, spare: 4, of: func(c Column) string { return ifText(c.Max) }}
 	common       = measure{head: "most common", prose: true, rare: true, of: listCommon}
 )
 
