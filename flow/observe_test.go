@@ -214,8 +214,8 @@ read 4, wrote 3, filtered 1 in 4s`)
 		}
 		report.Stages, report.Counts.Commits = report.Stages[1:3], 0
 		encoded, err := json.Marshal(report)
-		want := `{"counts":{"read":4,"written":3,"filtered":1},"stages":[{"call":"Map(func)","in":4,"out":4,"time":4000000000},` +
-			`{"call":"Filter(id \u003e 1)","in":4,"out":3,"filtered":1,"time":0}],"elapsed":4000000000}`
+		want := `{"counts":{"read":4,"written":3,"filtered":1},"stages":[{"call":"Map(func)","inputs":[0],"in":4,"out":4,"time":4000000000},` +
+			`{"call":"Filter(id \u003e 1)","inputs":[1],"in":4,"out":3,"filtered":1,"time":0}],"elapsed":4000000000}`
 		if err != nil || string(encoded) != want {
 			t.Errorf("%v: got %s", err, encoded)
 		}
@@ -243,7 +243,7 @@ func ExampleFlow_Diagram() {
 	//   s0 --> s1
 	//   s2["Select(#34;city#34;)"]
 	//   s1 --> s2
-	//   s3[("Fetch()")]
+	//   s3["Fetch()"]
 	//   s2 --> s3
 }
 

@@ -20,8 +20,6 @@ type Report struct {
 	Elapsed time.Duration `json:"elapsed"` // of this call alone
 	// Notes say what the sources detected, passed over or left in doubt.
 	Notes []string `json:"notes,omitempty"`
-
-	boxes []plan.Box
 }
 
 // A StageReport counts the rows of one call. For an operation,
@@ -29,8 +27,10 @@ type Report struct {
 // and has In = Written + Skipped. A branch passes every row on too; its Out is the rows that took it.
 type StageReport struct {
 	Call string `json:"call"`
-	In   int64  `json:"in"`
-	Out  int64  `json:"out"`
+	// Inputs are the places in [Report.Stages] of the stages that feed it.
+	Inputs []int `json:"inputs,omitempty"`
+	In     int64 `json:"in"`
+	Out    int64 `json:"out"`
 	batch.Counts
 	// Time is what the stage took, summed over the cores and partitions that worked on it at once.
 	// It includes waiting for its source or target, but not for other stages.
@@ -38,9 +38,10 @@ type StageReport struct {
 }
 
 func (r *Report) fill(stages []*plan.Stage, tallies []run.Tally, notes []string) {
-	r.Notes, r.boxes = notes, plan.Boxes(stages[:len(tallies)])
+	r.Notes = notes
 	for id, tally := range tallies {
-		r.Stages = append(r.Stages, StageReport{stages[id].String(), tally.In + tally.LookedUp, tally.Out, tally.Counts(stages[id]), tally.Time})
+		s := stages[id]
+		r.Stages = append(r.Stages, StageReport{s.String(), s.InputIDs(), tally.In + tally.LookedUp, tally.Out, tally.Counts(s), tally.Time})
 	}
 }
 
@@ -77,12 +78,10 @@ func (r Report) Explain() string {
 }
 
 // Diagram is [Flow.Diagram] with the rows that left each stage, and its time.
-// It has no stages for a report that was read from JSON.
 func (r Report) Diagram() string {
-	boxes := slices.Clone(r.boxes[:min(len(r.boxes), len(r.Stages))])
-	for id := range boxes {
-		s := r.Stages[id]
-		boxes[id].Notes = []string{human.Count(s.Out) + " rows, " + human.Duration(s.Time)}
+	boxes := make([]plan.Box, len(r.Stages))
+	for id, s := range r.Stages {
+		boxes[id] = plan.Box{Call: s.Call, Inputs: s.Inputs, Notes: []string{human.Count(s.Out) + " rows, " + human.Duration(s.Time)}}
 	}
 	return plan.Mermaid(boxes)
 }

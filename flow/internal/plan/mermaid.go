@@ -8,28 +8,30 @@ import (
 	"github.com/rowmill/rowmill/internal/human"
 )
 
-// A Box is a stage in a diagram. It refers to nothing that the run held.
+// A Box is a stage in a diagram.
 type Box struct {
 	Call   string
 	Notes  []string // further lines
 	Inputs []int    // by ID
-	Stores bool     // it is a source or a target
 }
 
-// Boxes returns a box for each stage, by ID, which notes what a source is asked for.
-func Boxes(stages []*Stage) []Box {
-	boxes := make([]Box, len(stages))
-	for id, stage := range stages {
-		box := Box{Call: stage.String(), Stores: stage.Extractor != nil || stage.Loader != nil}
-		for _, input := range stage.Inputs {
-			box.Inputs = append(box.Inputs, input.ID)
-		}
-		if stage.Extractor != nil {
-			box.Notes = stage.demands()
-		}
-		boxes[id] = box
+// InputIDs returns the IDs of the stage's inputs.
+func (s *Stage) InputIDs() (ids []int) {
+	for _, input := range s.Inputs {
+		ids = append(ids, input.ID)
 	}
-	return boxes
+	return ids
+}
+
+// Diagram draws a bound plan, with what is asked of each source.
+func (p *Plan) Diagram() string {
+	boxes := make([]Box, len(p.Stages))
+	for id, stage := range p.Stages {
+		if boxes[id] = (Box{Call: stage.String(), Inputs: stage.InputIDs()}); stage.Extractor != nil {
+			boxes[id].Notes = stage.demands()
+		}
+	}
+	return Mermaid(boxes)
 }
 
 // Mermaid draws boxes as a flowchart.
@@ -41,7 +43,7 @@ func Mermaid(boxes []Box) string {
 		for _, note := range box.Notes {
 			label += "<br>" + escape(note)
 		}
-		if box.Stores {
+		if box.Inputs == nil || strings.HasPrefix(box.Call, "Load(") {
 			shape = `[("%s")]`
 		}
 		fmt.Fprintf(&b, "  s%d"+shape+"\n", id, label)

@@ -249,7 +249,7 @@ func Explain(ctx context.Context, last *plan.Node, settings Settings) (text stri
 // Diagram draws the plan of the flow that ends at last.
 func Diagram(ctx context.Context, last *plan.Node, settings Settings) (text string, err error) {
 	err = inspect(ctx, last, settings, func(r *run) error {
-		text = plan.Mermaid(plan.Boxes(r.plan.Stages))
+		text = r.plan.Diagram()
 		return nil
 	})
 	return text, err
