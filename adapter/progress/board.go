@@ -56,7 +56,7 @@ func (b *board) run(ctx context.Context, d Display) {
 		ended, running := b.take()
 		var lines []line
 		for _, s := range running {
-			lines = append(lines, s.lines(ctx)...)
+			lines = append(lines, s.line(ctx))
 		}
 		out.update(ended, lines)
 	}

@@ -45,8 +45,8 @@ load: 75%, 15,000 rows, 1k/s, 5s left
 load: completed after 20.9s, 20,000 rows
 `},
 		"failed": {steady("a\x1b[2J\nb", 10, errors.New("broken")), `a\x1b[2J\nb: 50%, 5,000 rows, for 5s` + "\n"},
-		"partitions": {partitions, `import: 31%, 5,000 rows, for 5s, 0/2 partitions
-import: 87%, 14,000 rows, 900/s, 2s left, 1/2 partitions
+		"partitions": {partitions, `import: 31%, 5,000 rows, for 5s, 0/2 partitions done
+import: 87%, 14,000 rows, 900/s, 2s left, 1/2 partitions done
 import: completed after 17.8s, 16,000 rows
 `},
 		"nested job": {batch.JobStep(batch.NewJob("inner", steady("load", 10, nil)), nil), `load: 50%, 5,000 rows, for 5s

@@ -18,12 +18,14 @@ type plain struct{ out io.Writer }
 
 func (p plain) update(ended []string, running []line) {
 	for _, l := range running {
-		if details := l.details; !l.partition {
-			if l.done >= 0 {
-				details = append([]string{percent(l.done)}, details...)
-			}
-			ended = append(ended, l.label+": "+strings.Join(details, ", "))
+		details := l.details
+		if l.done >= 0 {
+			details = append([]string{percent(l.done)}, details...)
 		}
+		if l.tally != "" {
+			details = append(details, l.tally)
+		}
+		ended = append(ended, l.label+": "+strings.Join(details, ", "))
 	}
 	for _, text := range ended {
 		fmt.Fprintln(p.out, time.Now().Format(time.TimeOnly), text)
@@ -49,7 +51,13 @@ type slot struct {
 
 func newBars(out io.Writer) *bars { return &bars{container: mpb.New(mpb.WithOutput(out))} }
 
-func (b *bars) update(ended []string, running []line) {
+func (b *bars) update(ended []string, steps []line) {
+	var running []line
+	for _, l := range steps {
+		if running = append(append(running, l), l.parts...); l.tally != "" {
+			running = append(running, line{label: "  " + l.tally, done: -1})
+		}
+	}
 	for _, text := range ended {
 		fmt.Fprintln(b.container, text)
 	}
@@ -61,7 +69,7 @@ func (b *bars) update(ended []string, running []line) {
 		s := &slot{}
 		s.line.Store(&l)
 		var err error
-		if s.bar, err = b.container.Add(0, s); err != nil {
+		if s.bar, err = b.container.Add(0, s, mpb.BarFillerTrim()); err != nil {
 			return // the terminal is gone
 		}
 		b.slots = append(b.slots, s)
@@ -72,7 +80,12 @@ func (b *bars) update(ended []string, running []line) {
 	b.slots = b.slots[:len(running)]
 }
 
-func (b *bars) close() { b.container.Wait() }
+// close shows an empty bar for a moment: only the end of a bar makes mpb print what it still holds.
+func (b *bars) close() {
+	b.update(nil, []line{{}})
+	b.update(nil, nil)
+	b.container.Wait()
+}
 
 // Fill implements [mpb.BarFiller].
 func (s *slot) Fill(w io.Writer, stat decor.Statistics) error {
@@ -80,11 +93,14 @@ func (s *slot) Fill(w io.Writer, stat decor.Statistics) error {
 	return err
 }
 
-// detailsWidth has room for the rows, the rate, the time left and the partitions.
-const detailsWidth = 56
+// detailsWidth has room for the rows, the rate and the time left.
+const detailsWidth = 38
 
 // draw gives the label and the bar the room that the details leave.
 func (l *line) draw(width int) string {
+	if l.details == nil {
+		return human.Shorten(l.label, width)
+	}
 	room := max(width-detailsWidth-len("  100%  "), 14)
 	barWidth := min(room*2/5, 30)
 	labelWidth := min(room-barWidth, 40)

@@ -13,10 +13,11 @@ import (
 
 // A line shows one step or partition.
 type line struct {
-	label     string
-	done      float64 // negative if unknown
-	details   []string
-	partition bool
+	label   string
+	done    float64 // negative if unknown
+	details []string
+	tally   string // of its partitions, if it has several
+	parts   []line // the first of them that run
 }
 
 // A step is an activity on the board.
@@ -61,8 +62,7 @@ func shareOf(p batch.Progress) float64 {
 	return p.Done
 }
 
-// lines returns the step's line, and one for each of its first running partitions.
-func (s *step) lines(ctx context.Context) []line {
+func (s *step) line(ctx context.Context) line {
 	p, _ := s.activity.Progress(ctx) // without the repository, it gives what this process knows
 	now := sample{time.Now(), rowsOf(p.Counts), shareOf(p)}
 	own := line{label: s.label, done: now.done}
@@ -70,22 +70,21 @@ func (s *step) lines(ctx context.Context) []line {
 		own.details = append(own.details, human.Count(now.rows)+" rows")
 	}
 	own.details = append(own.details, s.pace(now)...)
-	var partitions []line
+	if len(p.Partitions) < 2 {
+		return own
+	}
 	count := map[batch.Status]int{}
 	for _, part := range p.Partitions {
-		if count[part.Status]++; part.Status == batch.Started && len(partitions) < shownPartitions {
+		if count[part.Status]++; part.Status == batch.Started && len(own.parts) < shownPartitions {
 			rows := human.Count(rowsOf(part.Counts)) + " rows"
-			partitions = append(partitions, line{"  " + human.Line(part.Name), shareOf(part), []string{rows}, true})
+			own.parts = append(own.parts, line{label: "  " + human.Line(part.Name), done: shareOf(part), details: []string{rows}})
 		}
 	}
-	if len(p.Partitions) < 2 {
-		return []line{own}
-	}
-	own.details = append(own.details, fmt.Sprintf("%d/%d partitions", count[batch.Completed], len(p.Partitions)))
+	own.tally = fmt.Sprintf("%d/%d partitions done", count[batch.Completed], len(p.Partitions))
 	if failed := count[batch.Failed]; failed > 0 {
-		own.details = append(own.details, fmt.Sprint(failed, " failed"))
+		own.tally += fmt.Sprintf(", %d failed", failed)
 	}
-	return append([]line{own}, partitions...)
+	return own
 }
 
 // pace takes a sample, and gives the rate and the time left, or else the time spent.

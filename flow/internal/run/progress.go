@@ -51,3 +51,11 @@ func (p *pipeline) showProgress(w *work, pt *part) {
 	}
 	p.execution.SetProgress(done, Total(p.plan.Stages, p.checkpoint.Tallies, false).Sub(p.counted))
 }
+
+// String names the source, or the barrier whose results the stream reads.
+func (s *stream) String() string {
+	if source := s.stations[0].Extractor; source != nil {
+		return source.String()
+	}
+	return s.stations[0].String()
+}

@@ -83,7 +83,7 @@ func (r *run) childName() string {
 // runNext runs the next stream to its end, and records that.
 func (r *run) runNext(ctx context.Context, e *batch.StepExecution) error {
 	return r.withStream(ctx, func(s *stream) error {
-		report, failure := e.RunChild(ctx, described{r.child(s), s.stations[0].String()})
+		report, failure := e.RunChild(ctx, described{r.child(s), s.String()})
 		if wrapped, ok := failure.(*batch.StepError); ok { //nolint:errorlint // the child's name means nothing to the user
 			failure = wrapped.Err
 		}
