@@ -66,7 +66,7 @@ func (c *conversion) run(ctx context.Context, s *session, args []string) error {
 	if err := checkApart(in, out.name); err != nil {
 		return err
 	}
-	options, err := c.skipping(in)
+	options, err := c.skipping(in, out)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (c *conversion) run(ctx context.Context, s *session, args []string) error {
 	return c.execute(ctx, out, work, options)
 }
 
-func (c *conversion) skipping(in source) ([]flow.Option, error) {
+func (c *conversion) skipping(in source, out target) ([]flow.Option, error) {
 	path, given := value[string](c.flags, "rejects")
 	limit, limited := value[int64](c.flags, "max-rejects")
 	switch {
@@ -94,6 +94,10 @@ func (c *conversion) skipping(in source) ([]flow.Option, error) {
 		return nil, usagef("--max-rejects needs --rejects")
 	case !given:
 		return nil, nil
+	case path == standardStream || localName(path) == out.name:
+		return nil, usagef("--rejects needs a file of its own")
+	case limit < 0:
+		return nil, usagef("--max-rejects cannot be negative")
 	case !limited:
 		limit = math.MaxInt64
 	}

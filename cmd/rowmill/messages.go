@@ -49,6 +49,9 @@ func inFlags(message string) string {
 		if known.Lookup(flag) == nil {
 			return text
 		}
+		if before == "call" {
+			before = "use"
+		}
 		if value != "" {
 			flag += "=" + value
 		}
