@@ -36,8 +36,8 @@ func (a assignments) bind(in rows.Schema) (op Operator, err error) {
 	bound := make([]expr.Bound, len(a.values))
 	a.names = slices.Clone(a.names)
 	for k, e := range a.values {
-		if slices.Contains(e.Columns(), a.names[k]) { // it is set by the name that it is read by
-			a.names[k] = in.Resolve(a.names[k])
+		if a.names[k], err = assigned(in, a.names[k], e); err != nil {
+			return op, err
 		}
 		if bound[k], err = e.Bind(in); err != nil {
 			return op, err
@@ -64,6 +64,19 @@ func (a assignments) bind(in rows.Schema) (op Operator, err error) {
 		return out.Emit(failed.Without(result))
 	}
 	return op, checkNames(a.names)
+}
+
+// assigned returns the column that is set. Where the name differs from a column's only in letter case,
+// the expression must show which is meant: a guess would overwrite values, or let through those that were to be masked.
+func assigned(in rows.Schema, name string, e expr.Expr) (string, error) {
+	switch own := in.Resolve(name); {
+	case own == name || slices.Contains(e.Columns(), name):
+		return own, nil
+	case slices.Contains(e.Columns(), own):
+		return name, nil
+	default:
+		return "", fmt.Errorf("there is a column %q; to replace it, spell %q so, and to add one, choose another name", own, name)
+	}
 }
 
 // Filter keeps the rows for which the condition is true, and not false or null.
