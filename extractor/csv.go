@@ -106,9 +106,9 @@ func (e CSVExtractor) SkipEmptyRows(skip bool) CSVExtractor {
 	return e
 }
 
-// QuotedNulls says whether "" is null, and not empty text. By default it is where every field has quotes.
-func (e CSVExtractor) QuotedNulls(null bool) CSVExtractor {
-	e.options.QuotedNulls = &null
+// QuotedNulls reads "" as null, and not as empty text, as suits a file with quotes around every field.
+func (e CSVExtractor) QuotedNulls() CSVExtractor {
+	e.options.QuotedNulls = true
 	return e
 }
 

@@ -70,6 +70,38 @@ func TestCSVLinesOfOnlySeparators(t *testing.T) {
 	}
 	checkNotes(t, csvText(",\n"+table), ":4: lines of only separators are passed over")
 	checkCSV(t, csvText("a\n1\n\n2\n").SkipEmptyRows(true), "{a: int64} | 1 | 2")
+	checkNotes(t, csvText("a\r\n1\r\n2\r\n\r\n"), ":4: a blank line is read as a null")
+}
+
+func TestCSVTitles(t *testing.T) {
+	const want = `{country: string, 2019: int64, 2020: int64} | "NO" 1 2 | "SE" 3 4`
+	for _, above := range []string{"Output\n\n", "Output,,\n,,\n", "Source,WDI\n\nUpdated,2021-01-01\n\n"} {
+		checkCSV(t, csvText(above+"country,2019,2020\nNO,1,2\nSE,3,4\n"), want)
+	}
+	checkNotes(t, csvText("country,2020,2019\nNO,1,2\n"))
+	checkCSV(t, csvText("name,,\n\nAda,1990,1990\nBo,1,2\n"), `{name: string, column_2: int64, column_3: int64} | "Ada" 1990 1990 | "Bo" 1 2`)
+	checkNotes(t, csvText("People,\nname,city\nx,y\n"), "if it is a title", "column_2")
+	checkCSV(t, csvText("id\n1\nx,y\n2,3\n4,5\n"), "{id: int64} | 1", "found 2", "found 2", "found 2")
+}
+
+func TestCSVTellsOfARepeatedHeader(t *testing.T) {
+	checkNotes(t, csvText("id,n\n1,2\nid,nn\nid,n\n3,4\n"), ":4: the record repeats the header")
+	checkNotes(t, csvText("\uFEFFid,n\r\n1,2\r\n\uFEFFid,n\r\n3,4\r\n"), ":3: the record repeats the header")
+}
+
+func TestCSVDatesWithPointsAreNotGuessed(t *testing.T) {
+	e := csvText("d\n01.02.2024\n")
+	checkCSV(t, e, `{d: string} | "01.02.2024"`)
+	checkNotes(t, e, "use DayFirst or MonthFirst")
+	checkCSV(t, e.DayFirst().DecimalPoint(), `{d: date} | 2024-02-01`)
+	checkCSV(t, e.MonthFirst(), `{d: date} | 2024-01-02`)
+	checkCSV(t, csvText("d,e\n1.2.2024,1.2.2024\n31.1.2024,1.31.2024\n"), `{d: date, e: date} | 2024-02-01 2024-01-02 | 2024-01-31 2024-01-31`)
+}
+
+func TestCSVRefusesJSON(t *testing.T) {
+	for _, text := range []string{`{"a":1,"b":2}` + "\n" + `{"a":3,"b":4}`, "[\n  {\n    \"a\": 1\n  }\n]"} {
+		checkCSV(t, csvText(text), "{}", ":1: this is JSON")
+	}
 }
 
 func TestCSVLinesAroundTheData(t *testing.T) {
@@ -81,7 +113,7 @@ func TestCSVLinesAroundTheData(t *testing.T) {
 	checkNotes(t, units, `",(kg),pieces" looks like units`)
 	checkCSV(t, units.SkipBelowHeader(1), want)
 	checkCSV(t, csvText("What,,How much,\nitem,kind,kg,n\nx,a,1.5,2\n"), `{item: string, kind: string, kg: float64, n: int64} | "x" "a" 1.5 2`)
-	checkNotes(t, csvText("Who,,\nname,city,team\nx,y,z\nx,y,z\n"), `names are in "name,city,team", use Skip`, "column_2", "column_3")
+	checkNotes(t, csvText("Who,,\nname,city,team\nx,y,z\nx,y,z\n"), "further down, use Skip", "column_2", "column_3")
 	checkCSV(t, csvText("# from: here\na,b\nx,y\n"), `{a: string, b: string} | "x" "y"`)
 	checkCSV(t, csvText("# a, b\n"+header+"# more\n"+body+"# end").SkipPrefix("#"), want)
 	checkNotes(t, csvText(header+body))
@@ -89,11 +121,12 @@ func TestCSVLinesAroundTheData(t *testing.T) {
 
 func TestCSVWithEveryFieldInQuotes(t *testing.T) {
 	e := csvText(`"a","b","c"` + "\n" + `"1","",""` + "\n" + `"","x",""` + "\n")
-	checkCSV(t, e, `{a: int64, b: string, c: null} | 1 null null | null "x" null`)
-	checkNotes(t, e, "QuotedNulls(false)")
-	checkCSV(t, e.QuotedNulls(false), `{a: int64, b: string, c: string} | 1 "" "" | null "x" ""`)
+	checkCSV(t, e, `{a: int64, b: string, c: string} | 1 "" "" | null "x" ""`)
+	checkNotes(t, e, "to read it as null, use QuotedNulls")
+	checkCSV(t, e.QuotedNulls(), `{a: int64, b: string, c: null} | 1 null null | null "x" null`)
+	checkNotes(t, e.QuotedNulls())
 	checkCSV(t, csvText("a,b\n\"\",\"x\"\n"), `{a: string, b: string} | "" "x"`)
-	checkCSV(t, csvText("a,b\n\"\",\"x\"\n").QuotedNulls(true), `{a: null, b: string} | null "x"`)
+	checkCSV(t, csvText("a,b\n\"\",\"x\"\n").QuotedNulls(), `{a: null, b: string} | null "x"`)
 }
 
 func TestCSVPointAmongDecimalCommasIsInDoubt(t *testing.T) {

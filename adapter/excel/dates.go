@@ -16,6 +16,7 @@ const (
 	asDateTime
 	asTime
 	asDuration
+	asCode // a number with leading zeros
 )
 
 func (w *workbook) readStyles(part string) error {
@@ -64,6 +65,9 @@ var (
 	literals = regexp.MustCompile(`"[^"]*"|[\\_*].|general|standard|am/pm|a/p`)
 	elapsed  = regexp.MustCompile(`\[(h+|m+|s+)\]`)
 	brackets = regexp.MustCompile(`\[[^\]]*\]`)
+	// digits are a number's placeholders. Zeros after a time's codes are not among them.
+	digits = regexp.MustCompile(`[#?]|^[^ymdhs]*0|0\.0`)
+	zeros  = regexp.MustCompile(`^00[-0 ]*$`)
 )
 
 func formatOf(code string) numberFormat {
@@ -73,7 +77,9 @@ func formatOf(code string) numberFormat {
 	}
 	code = brackets.ReplaceAllString(code, "")
 	switch day, clock := strings.ContainsAny(code, "yd"), strings.ContainsAny(code, "hs"); {
-	case strings.ContainsAny(code, "#?"):
+	case zeros.MatchString(code):
+		return asCode
+	case digits.MatchString(code):
 	case day && clock:
 		return asDateTime
 	case clock:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/csvread"
 	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -75,7 +76,7 @@ func (r *reader) Next(memory extractor.Memory) (filescan.Piece, error) {
 func (r *reader) finish() error {
 	merged, err := r.pass.enter("mergeCells", "mergeCell")
 	if merged && !r.from.options.fillMerged {
-		r.from.note(r.openSheet, "merged cells have their value in the first and are null in the rest; to repeat it, use FillMerged")
+		r.from.met.Add(r.source, "merged cells have their value in the first and are null in the rest; to repeat it, use FillMerged")
 	}
 	if err == nil {
 		_, err = io.Copy(io.Discard, r.pass.In)
@@ -103,9 +104,7 @@ func (r *reader) decode(a *rows.Arena, b block) (extractor.Decoded, error) {
 	defer r.idle.Put(g)
 	err := r.blame(g.parse(b.data, b.before, r.layout.First))
 	g.fill(r.merges, r.layout)
-	if g.formulas && r.stale {
-		r.from.note(r.openSheet, "the workbook asks for its formulas to be worked out when it is opened, so their saved results may be placeholders")
-	}
+	r.remark(g)
 	place, faults := &origin{r.source, slices.Clone(g.numbers)}, filescan.Faults{}
 	if misfit := r.sift(g, faults); misfit != nil {
 		misfit.Place = place.Place(len(g.numbers))
@@ -122,6 +121,23 @@ func (r *reader) decode(a *rows.Arena, b block) (extractor.Decoded, error) {
 	}
 	names, columns := r.columns(a, g, faults)
 	return faults.Divide(rows.New(a, len(g.numbers), names, columns).WithOrigin(place, 0)), err
+}
+
+// remark notes where the rows may not be what the sheet shows.
+func (r *reader) remark(g *grid) {
+	if g.formulas && r.stale {
+		r.from.met.Add(r.source, "the workbook asks for its formulas to be worked out when it is opened, so their saved results may be placeholders")
+	}
+	if g.padded {
+		r.from.met.Add(r.source, "some numbers are shown with leading zeros, and are read without; to add those, use PadLeft")
+	}
+	first := len(g.cells) - 1 // of the last row
+	for first > 0 && g.cells[first-1].row == g.cells[first].row {
+		first--
+	}
+	if first >= 0 && len(r.slots) > 1 && g.cells[first].kind == isText && csvread.IsTotal(g.text(&g.cells[first])) {
+		r.from.met.Add(r.source, fmt.Sprintf("row %d looks like a total, and is read as data; to pass over it, filter it out", g.numbers[g.cells[first].row]))
+	}
 }
 
 // sift keeps the cells that give a wanted column a value, and numbers their columns from the table's

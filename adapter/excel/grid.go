@@ -25,6 +25,7 @@ type grid struct {
 	numbers  []int32 // of each row in the sheet, from 1
 	texts    textList
 	formulas bool
+	padded   bool // some number is shown with leading zeros
 
 	s      xmlscan.Scanner
 	value  []byte
@@ -34,7 +35,7 @@ type grid struct {
 // parse reads the rows from number first on, of a block that follows row number before.
 // After a failure the grid has the rows before it.
 func (g *grid) parse(block []byte, before, first int) (err error) {
-	g.cells, g.numbers, g.formulas = g.cells[:0], g.numbers[:0], false
+	g.cells, g.numbers, g.formulas, g.padded = g.cells[:0], g.numbers[:0], false, false
 	g.texts = textList{g.texts.data[:0], g.texts.ends[:0]}
 	g.s = xmlscan.Scanner{Data: block}
 	number := before

@@ -3,6 +3,7 @@ package excel_test
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -202,4 +203,25 @@ func TestSheetWithAPrefixOverManyBlocks(t *testing.T) {
 	const end = `</x:sheetData><x:rowBreaks/></x:worksheet>`
 	flowtest.Equal(t, flow.Extract(from(archive("", sheet.String()+end))).Aggregate(expr.Col("shared").Sum().As("sum")), "sum\n199990000")
 	formattest.Refuses(t, from(archive("", sheet.String()+`<x:row><x:c t="e"><x:v>#REF!</x:v></x:c></x:row>`+end)), "cell A60003 holds an error")
+}
+
+func TestNumberFormats(t *testing.T) {
+	for code, want := range map[string]string{
+		"0.0 km": "6", "0 m/s": "6", "USD 0.00": "6", "00000": "6", "0.00E+00": "6", "yyyy-mm-dd hh:mm:ss.000": `"1900-01-06T00:00:00"`, "[$-F800]dddd": `"1900-01-06"`,
+	} {
+		book := excelize.NewFile()
+		style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &code})
+		expect.Is(t, errors.Join(err, book.SetSheetCol("Sheet1", "A1", &[]any{"v", 6}), book.SetCellStyle("Sheet1", "A2", "A2", style)), nil)
+		file, err := book.WriteToBuffer()
+		expect.Is(t, err, nil)
+		notes := formattest.Reads(t, from(file.Bytes()), `{"v":`+want+`}`)
+		expect.Equal(t, strings.Contains(notes, "leading zeros"), code == "00000")
+	}
+}
+
+func TestYearsUnderATitleAndATotal(t *testing.T) {
+	sheet := `<a><sheetData><row>` + text("Output") + `</row><row r="3">` + text("land") + number(0, "2019") + number(0, "2020") +
+		`</row><row>` + text("NO") + number(0, "1") + number(0, "2") + `</row><row>` + text("Total") + number(0, "1") + `</row></sheetData></a>`
+	notes := formattest.Reads(t, from(archive("", sheet)), `{"land":"NO","2019":1,"2020":2}`, `{"land":"Total","2019":1,"2020":null}`)
+	expect.Equal(t, strings.Contains(notes, "row 5 looks like a total"), true)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/rowmill/rowmill/entry"
@@ -53,8 +52,7 @@ type source struct {
 	state
 	options options
 
-	mu  sync.Mutex
-	met []string // notes on what scans have come upon
+	met filescan.Notes
 	// last spares reading a lone file's shared text again for each pass.
 	last atomic.Pointer[sharedText]
 }
@@ -224,18 +222,8 @@ func (s *source) own() rows.Schema {
 func (s *source) Schema() rows.Schema    { return s.Set.Schema(s.own()) }
 func (s *source) State() ([]byte, error) { return s.Saved(stateFormat.Encode(s.state)) }
 
-func (s *source) note(o *openSheet, text string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if text = o.source + ": " + text; !slices.Contains(s.met, text) {
-		s.met = append(s.met, text)
-	}
-}
-
 func (s *source) Notes() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	notes := slices.Concat(s.Detected, slices.Sorted(slices.Values(s.met)))
+	notes := slices.Concat(s.Detected, s.met.Sorted())
 	for _, c := range s.Columns {
 		if c.Declared == nil && c.Evidence.final() && c.Evidence&valueKinds != 1<<isText {
 			notes = append(notes, fmt.Sprintf("column %q is text, since its cells differ in type; to convert them, use Schema", c.Name))

@@ -76,6 +76,9 @@ func (g *grid) readNumber(c *cell, value []byte, style int) bool {
 	if style < len(g.book.formats) {
 		format = g.book.formats[style]
 	}
+	if format == asCode {
+		format, g.padded = asNumber, true
+	}
 	whole, isWhole := n.Int()
 	if isWhole = isWhole && n.IsInteger(); isWhole && format == asNumber && len(value) <= 15 {
 		c.kind, c.bits = isInt, uint64(whole)

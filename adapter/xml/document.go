@@ -37,6 +37,8 @@ type document struct {
 	failure      error // that follows the pieces
 
 	hasRoot, hasRows bool
+	rowName          string   // of the first row
+	mixed            bool     // a row had another
 	others           []string // some paths below the root that did not match
 }
 
@@ -140,7 +142,8 @@ func (d *document) cut(r *run) (used int, err error) {
 			if name := inner.rename(s.Name, d.options.namespaces); !d.matches(name) {
 				err = d.enter(ancestor{string(s.Name), string(name), inner}, s.Empty)
 			} else if s.Skip() {
-				r.elements, d.hasRows = append(r.elements, element{from, s.At, outer}), true
+				r.elements = append(r.elements, element{from, s.At, outer})
+				d.foundRow(name)
 			} else if s.Err != nil {
 				return s.At, s.Err
 			} else {
@@ -150,6 +153,16 @@ func (d *document) cut(r *run) (used int, err error) {
 				return from, err
 			}
 		}
+	}
+}
+
+// foundRow tells of rows whose elements differ in name, since a row does not keep that.
+func (d *document) foundRow(name []byte) {
+	if !d.hasRows {
+		d.hasRows, d.rowName = true, string(name)
+	} else if !d.mixed && d.rowName != string(name) {
+		d.mixed = true
+		d.met.Add(d.name, fmt.Sprintf("both <%s> and <%s> are read as rows; to choose, use Elements", d.rowName, name))
 	}
 }
 

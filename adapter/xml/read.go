@@ -114,6 +114,7 @@ type source struct {
 	steps    []string
 	anchored bool // the steps start at the root
 	own      rows.Schema
+	met      filescan.Notes
 }
 
 // Open implements [extractor.Extractor].
@@ -140,6 +141,7 @@ func (e Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, 
 }
 
 func (s *source) Schema() rows.Schema    { return s.Set.Schema(s.own) }
+func (s *source) Notes() []string        { return s.met.Sorted() }
 func (s *source) State() ([]byte, error) { return s.Saved(stateFormat.Encode(s.Set.Files)) }
 
 func (s *source) Scan(_ context.Context, scan extractor.Scan) (extractor.Cutter, error) {

@@ -143,3 +143,14 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestRowsOfSeveralNamesAreNoted(t *testing.T) {
+	e := func() xml.Extractor {
+		return xml.ReadFrom(strings.NewReader(`<r><made>today</made><item a="1"/><item a="2"/></r>`))
+	}
+	notes := formattest.Reads(t, e(), `{"#text":"today"}`, `{"@a":"1"}`, `{"@a":"2"}`)
+	notes += formattest.Reads(t, e().Elements("item"), `{"@a":"1"}`, `{"@a":"2"}`)
+	if want := "<reader>: both <made> and <item> are read as rows; to choose, use Elements"; notes != want {
+		t.Errorf("got the notes %q, want %q", notes, want)
+	}
+}

@@ -51,6 +51,10 @@ func (d *Decoder) Decode(chunks, scratch *rows.Arena, file int, b *Block) (rows.
 	g := b.grid(scratch, layout, math.MaxInt)
 	if d.Remarks != nil {
 		g.findTotal()
+		g.findBlank()
+		if len(d.columns) > 0 && !slices.ContainsFunc(d.columns, func(c typedColumn) bool { return c.to.Kind != entry.KindString }) {
+			g.findHeader(layout.HeaderLine) // a name would have made any column text
+		}
 		d.Remarks.add(file, g)
 	}
 	r := d.reader(chunks, scratch, g)

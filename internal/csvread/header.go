@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,8 @@ var errTooWide = fmt.Errorf("there are more than %d columns, which is the limit"
 type Options struct {
 	Separator                           byte
 	NoQuotes, NoHeader, Ragged, AllText bool
-	Trim, SkipEmpty, QuotedNulls        *bool
+	QuotedNulls                         bool
+	Trim, SkipEmpty                     *bool
 	Skip                                *int // lines
 	SkipBelow                           int  // lines under the header
 	SkipPrefixes                        []string
@@ -48,6 +50,8 @@ type Layout struct {
 	SkipEmpty bool `json:"skipEmpty,omitempty"`
 	// SkipPrefixes start the records that are passed over.
 	SkipPrefixes []string `json:"skipPrefixes,omitempty"`
+	// HeaderLine is the header as it is written, if it has several names.
+	HeaderLine string `json:"headerLine,omitempty"`
 	// Notes tell what was detected that is not plain CSV.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -75,6 +79,9 @@ func Detect(head []byte, eof bool, o *Options) (*Header, error) {
 	}
 	if err := checkText(head); err != nil {
 		return fail(0, err)
+	}
+	if o.Separator == 0 && !o.NoHeader && jsonStart.Match(head) {
+		return fail(0, errors.New("this is JSON, not CSV; to read it as CSV all the same, name its Separator"))
 	}
 	from := h.skipPreamble(head, o)
 	s, err := chooseSample(head[from:], eof, h.Dialect, o)
@@ -115,6 +122,8 @@ func Detect(head []byte, eof bool, o *Options) (*Header, error) {
 
 // maxLookAhead is how far it is worth reading to see a record below the header.
 const maxLookAhead = 1 << 20
+
+var jsonStart = regexp.MustCompile(`^(\[\s*)?\{\s*"[^"\r\n]*"\s*:`)
 
 func checkText(head []byte) error {
 	switch {
@@ -185,24 +194,24 @@ func (h *Header) describe(s *sample, below []record, o *Options) {
 	for i := range s.lines[:s.header] {
 		h.note("passed over the title %.100q; to read it, use Skip(0)", s.at(s.lines[i].span))
 	}
-	if first := s.lines[s.header]; !o.NoHeader && slices.ContainsFunc(first.fields, s.isValue) {
+	if first := s.lines[s.header]; !o.NoHeader && slices.ContainsFunc(first.fields, s.isValue) && !s.namesYears(first.fields) {
 		h.note("the header %.100q looks like data; if it is, use NoHeader", s.at(first.span))
+	} else if !o.NoHeader && len(first.fields) > 1 {
+		h.HeaderLine = string(s.at(first.span))
 	}
 	switch {
-	case o.NoHeader || o.SkipBelow > 0 || len(below) < 3:
-	case o.Skip == nil && s.groupsNames(s.lines[s.header:]):
-		h.note("the header is mostly empty; if the names are in %.100q, use Skip", s.at(below[0].span))
-	case s.width() > 1 && s.headsValues(below):
+	case o.NoHeader || o.SkipBelow > 0 || len(below) < 2:
+	case o.Skip == nil && (s.groupsNames(s.lines[s.header:]) || s.mayBeTitle(s.lines[s.header], below)):
+		h.note("the header is mostly empty; if it is a title, and the names are further down, use Skip")
+	case len(below) > 2 && s.width() > 1 && s.headsValues(below):
 		h.note("%.100q looks like units or more of the header, and is read as data; to pass over it, use SkipBelowHeader(1)", s.at(below[0].span))
 	}
 }
 
 // settleEmpty decides what "" and a line of only separators mean.
 func (h *Header) settleEmpty(s *sample, o *Options) {
-	if o.QuotedNulls != nil {
-		h.QuotedNulls = *o.QuotedNulls
-	} else if h.QuotedNulls = !o.NoHeader && s.allQuoted(); h.QuotedNulls {
-		h.note(`every field is in quotes, so "" is null; to keep it as text, use QuotedNulls(false)`)
+	if h.QuotedNulls = o.QuotedNulls; !o.QuotedNulls && s.quotesEmptyFields() {
+		h.note(`every field is in quotes, and "" in a column of text is the empty string; to read it as null, use QuotedNulls`)
 	}
 	// A program writes a row of nulls just as a spreadsheet does an empty one, but writes nothing above its header.
 	if o.SkipEmpty != nil {

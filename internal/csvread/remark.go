@@ -17,14 +17,18 @@ const (
 	emptyRecord
 	emptySkipped
 	totalRecord
+	blankRecord
+	headerAgain
 	remarkKinds
 )
 
 var remarkTexts = [remarkKinds]string{
-	shortRecord:  "the record is short; the fields that it lacks are null, as in any others",
+	shortRecord:  "the record is short; the fields that it lacks are null, as in any others. A line break without quotes would look the same",
 	emptyRecord:  "a line of only separators is read as a row of nulls; to pass over such lines, use SkipEmptyRows(true)",
 	emptySkipped: "lines of only separators are passed over; to read them as nulls, use SkipEmptyRows(false)",
 	totalRecord:  "the record looks like a total, and is read as data; to pass over it, use SkipPrefix",
+	blankRecord:  "a blank line is read as a null, since there is one column; to pass over such lines, use SkipEmptyRows(true)",
+	headerAgain:  "the record repeats the header, and is read as data; to pass over it, filter it out",
 }
 
 // Remarks collects the first place of each kind of odd record. The zero value is ready, for any number of goroutines.
@@ -76,6 +80,41 @@ func (g *grid) remark(kind remark, at int32) {
 
 var totalWords = []string{"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totale", "totaal", "合計", "合计"}
 
+// IsTotal reports whether a row that starts with this text is likely to sum up the others.
+func IsTotal(label []byte) bool {
+	label = bytes.TrimSuffix(label, []byte(":"))
+	return slices.ContainsFunc(totalWords, func(word string) bool { return bytes.EqualFold(label, []byte(word)) })
+}
+
+func (g *grid) rowStart(row int) int32 { return g.bounds[row*g.step*g.width] }
+
+// findBlank looks for a blank line in a table of one column.
+func (g *grid) findBlank() {
+	if g.width != 1 {
+		return
+	}
+	for row, fields := 0, g.column(0); row < g.len; row++ {
+		if len(fields.At(row)) == 0 {
+			g.remark(blankRecord, g.rowStart(row))
+			return
+		}
+	}
+}
+
+// findHeader looks for a repeat of the header, as joining files end to end leaves.
+func (g *grid) findHeader(header string) {
+	const mark = "\uFEFF"
+	for row := 0; row < g.len && header != ""; row++ {
+		if line := g.text[g.rowStart(row):]; line[0] == header[0] || line[0] == mark[0] {
+			line = bytes.TrimPrefix(line, []byte(mark))
+			if n := len(header); len(line) > n && isLineEnd(line[n]) && string(line[:n]) == header {
+				g.remark(headerAgain, g.rowStart(row))
+				return
+			}
+		}
+	}
+}
+
 // findTotal looks at the first filled field of the last row that has one.
 func (g *grid) findTotal() {
 	for row := g.len - 1; row >= 0 && g.width > 1; row-- {
@@ -84,9 +123,8 @@ func (g *grid) findTotal() {
 			if len(label) == 0 {
 				continue
 			}
-			label = bytes.TrimSuffix(label, []byte(":"))
-			if slices.ContainsFunc(totalWords, func(word string) bool { return bytes.EqualFold(label, []byte(word)) }) {
-				g.remark(totalRecord, g.bounds[row*g.step*g.width])
+			if IsTotal(label) {
+				g.remark(totalRecord, g.rowStart(row))
 			}
 			return
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/rowmill/rowmill/internal/parse"
@@ -122,19 +121,16 @@ func (s *sample) spaceFollowsSeparators() bool {
 	return true
 }
 
-var plainName = regexp.MustCompile(`^[\pL\pN_ ]+$`)
-
-// allQuoted reports whether even the names and values that need no quotes have them, so that "" is the only way to be empty.
-func (s *sample) allQuoted() bool {
-	table, needless := s.lines[s.header:], false
-	for i, r := range table {
+// quotesEmptyFields reports whether every field has quotes and some are "", which may then stand for null.
+func (s *sample) quotesEmptyFields() (found bool) {
+	for _, r := range s.lines[s.header:] {
 		for _, field := range r.fields {
 			content, quoted := s.dialect.unwrap(s.at(field))
 			if !quoted {
 				return false
 			}
-			needless = needless || i == 0 && plainName.Match(content) && !isNullWord(content)
+			found = found || len(content) == 0
 		}
 	}
-	return needless && len(table) > 1 && s.width() > 1
+	return found
 }

@@ -89,8 +89,8 @@ func (s *speller) number(out, text []byte, mark byte) ([]byte, trait) {
 	}
 	fraction := len(text) > 0
 	if fraction {
-		if digits, _ := cutDigits(text[1:]); text[0] != mark || len(digits) == 0 {
-			return nil, 0
+		if digits, rest := cutDigits(text[1:]); text[0] != mark || len(digits) == 0 || len(rest) > 0 && rest[0] == mark {
+			return nil, 0 // with a second mark, it may be a date
 		}
 		out = append(append(out, '.'), text[1:]...)
 	}

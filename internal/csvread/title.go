@@ -1,6 +1,9 @@
 package csvread
 
-import "slices"
+import (
+	"regexp"
+	"slices"
+)
 
 // findHeader passes over titles: lines too narrow for the table, above one that is surely its header.
 func (s *sample) findHeader() int {
@@ -21,14 +24,39 @@ func (s *sample) findHeader() int {
 		return 0
 	}
 	above, names := s.lines[header-1], s.lines[header].fields
-	if slices.ContainsFunc(names, s.isValue) {
-		return 0
-	}
 	setApart := above.next < s.lines[header].from || s.filled(above.fields) == 0 || s.text[above.from] == '#'
-	if setApart && s.filled(s.lines[0].fields) == 1 || s.headsValues(s.lines[header:]) {
+	if setApart && (s.namesYears(names) || s.filled(s.lines[0].fields) == 1 && !slices.ContainsFunc(names, s.isValue)) {
+		return header
+	}
+	// A number or a date that starts a line under the first may be that line's data.
+	mayBeData := slices.ContainsFunc(s.lines[1:header], func(r record) bool { return s.isValue(r.fields[0]) })
+	if (setApart || !mayBeData) && s.headsValues(s.lines[header:]) {
 		return header
 	}
 	return 0
+}
+
+var year = regexp.MustCompile(`^(19|20)\d\d$`)
+
+// namesYears reports whether a line starts with text, and has no other values than a run of years.
+func (s *sample) namesYears(fields []span) bool {
+	var years []string
+	for _, field := range fields {
+		if text, _ := s.dialect.value(s.at(field)); year.Match(text) {
+			years = append(years, string(text))
+		} else if s.isValue(field) {
+			return false
+		}
+	}
+	if len(years) > 1 && years[0] > years[1] {
+		slices.Reverse(years)
+	}
+	return s.isText(fields[0]) && len(years) > 1 && slices.IsSorted(years) && len(slices.Compact(years)) == len(years)
+}
+
+// mayBeTitle reports whether a header has a lone name, above lines that fill more fields.
+func (s *sample) mayBeTitle(header record, below []record) bool {
+	return len(header.fields) > 1 && s.filled(header.fields) == 1 && slices.ContainsFunc(below, func(r record) bool { return s.filled(r.fields) > 1 })
 }
 
 // groupsNames reports whether the first line is mostly empty, as merged cells leave it, above a line of names.
