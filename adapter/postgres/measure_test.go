@@ -1,10 +1,16 @@
 package postgres_test
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rowmill/rowmill/adapter/postgres"
+	"github.com/rowmill/rowmill/adapter/sqlite"
+	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/internal/testmeasure"
 )
 
@@ -22,4 +28,21 @@ func TestMeasureGoesByThePlanner(t *testing.T) {
 			t.Errorf("%s: got %s", c.source, got)
 		}
 	}
+}
+
+func TestLeftoversNameTheStages(t *testing.T) {
+	db := open(t, "CREATE TABLE t (id bigint)")
+	repo, err := sqlite.OpenRepository(t.Context(), filepath.Join(t.TempDir(), "jobs.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = repo.Close() }()
+	f := flow.Extract(extractor.CSVFrom(strings.NewReader("id\n1\n0\n"))).With("id", expr.Lit(1).Mod(expr.Col("id")))
+	_, failure := f.Load(postgres.Write(db.Pool, "t").Replace()).Run(t.Context(), flow.Job(repo, "job", nil), flow.ChunkSize(1))
+	latest, err := batch.Latest(t.Context(), repo, "job")
+	if failure == nil || err != nil || len(latest[0].Leftovers) != 1 {
+		t.Fatal(failure, latest, err)
+	}
+	_, prefix, _ := strings.Cut(strings.TrimSuffix(latest[0].Leftovers[0], "*"), "the tables ")
+	db.gives("SELECT count(*) FROM pg_tables WHERE starts_with(tablename, '"+prefix+"')", "(1)")
 }
