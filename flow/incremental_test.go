@@ -323,7 +323,7 @@ func TestARowBelowTheOverlapIsNoticed(t *testing.T) {
 		const moved = `{"id":1,"at":20} {"id":3,"at":3} {"id":4,"at":10}` // one is updated and one deleted
 		late, target := moved+`{"id":5,"at":3}`, newLedger()
 		_, err := documents(late).Incremental(cursor).Load(target).Run(t.Context(), flow.Partitions(2))
-		wantError(t, err, `at least 1 rows that the last run did not see have a "at" below 9`)
+		wantError(t, err, `new rows (at least 1) have "at" below 9`)
 		expect.Equal(t, len(target.ids), 0)
 		delivers(t, cursor, moved, 1)
 		delivers(t, cursor.IgnoreLate(), late)

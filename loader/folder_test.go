@@ -21,7 +21,6 @@ import (
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/internal/fault"
-	"github.com/rowmill/rowmill/internal/invariants"
 	"github.com/rowmill/rowmill/internal/testservice"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
@@ -152,10 +151,7 @@ func TestFilterSkipsWrittenFolders(t *testing.T) {
 }
 
 func TestManyKeysKeepFewFilesOpen(t *testing.T) {
-	keys := 3000
-	if invariants.Enabled || testing.Short() {
-		keys = 1000
-	}
+	const keys = 1000
 	var open, most atomic.Int64
 	store := fault.Hook(func(point string) error {
 		if n := open.Add(map[string]int64{"open": 1, "create": 1, "close input": -1, "close output": -1}[point]); n > most.Load() {

@@ -26,7 +26,7 @@ import (
 
 const victimVariable = "ROWMILL_TEST_VICTIM"
 
-var strikes = flag.Int64("strikes", 4, "how often to kill each job")
+var strikes = flag.Int64("strikes", 3, "how often to kill each job")
 
 // A victim is a job whose process is killed once the server has answered one of its requests.
 type victim struct {

@@ -139,14 +139,6 @@ func TestKilledSyncDeliversEachRowOnce(t *testing.T) {
 	}
 }
 
-func TestSyncDeliversEachRowOnceThoughTheServerCrashes(t *testing.T) {
-	t.Parallel()
-	server := testservice.OwnPostgres(t)
-	for _, kind := range []string{"upsert", "append"} {
-		t.Run(kind, func(t *testing.T) { endureSync(t, server.URL, kind, moments(3), crashing(t, server)) })
-	}
-}
-
 var inChildren = []flow.Option{flow.Partitions(2), flow.Executor(batch.Processes(2))}
 
 func TestSyncInOtherProcesses(t *testing.T) {

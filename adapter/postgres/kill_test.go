@@ -188,6 +188,9 @@ func TestJobLoadsEachRowOnceThoughTheServerCrashes(t *testing.T) {
 			endure(t, server.URL, v, moments(3), crashing(t, server))
 		})
 	}
+	for _, kind := range []string{"upsert", "append"} {
+		t.Run("sync by "+kind, func(t *testing.T) { endureSync(t, server.URL, kind, moments(3), crashing(t, server)) })
+	}
 }
 
 // crashing returns a strike that crashes the server.

@@ -59,7 +59,7 @@ func (w *window) audit(all sighting, next *position) error {
 	}
 	next.Passed, next.Where = all.Read, fmt.Sprint(w.head.Where)
 	if late := all.Below.beyond(w.last.Passed); late > 0 && next.Where == w.last.Where {
-		return fmt.Errorf("at least %d rows that the last run did not see have a %q below %s, where the overlap begins, and would never be delivered: "+
+		return fmt.Errorf("new rows (at least %d) have %q below %s, where the overlap begins, and would never be delivered: "+
 			"ResetTo a value below them, or give the cursor IgnoreLate to go on without them", late, w.Column, w.last.Floor.value(w.last.Unit))
 	}
 	for _, m := range all.Marks {
