@@ -42,7 +42,7 @@ func (e *encoder) writeChunk(w io.Writer, group *groupMeta, l *leaf, s *stretch)
 		err = e.emit(&head, &format.PageHeader{
 			Type:                 format.DictionaryPage,
 			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(s.addedCount), Encoding: format.Plain}),
-		}, nil, 0)
+		}, nil)
 	}
 	encodings := append([]format.Encoding{format.Plain, format.RLE}, s.encodings...)
 	slices.Sort(encodings)

@@ -14,7 +14,6 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/rowmill/rowmill/internal/snappy"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -40,20 +39,12 @@ var libraryCodecs = map[format.CompressionCodec]compress.Codec{
 	format.Zstd:         &zstd.Codec{},
 }
 
-// compress fills e.compressed from the page, which is e.page and then count values of text.
-func (e *encoder) compress(text []byte, count int) (err error) {
-	const shortText = 64
-	switch codec := e.codec; {
-	case codec == format.Snappy && len(text) > 0 && len(text) <= count*shortText:
-		e.compressed = e.snappy.Append(e.compressed[:0], e.page, text)
-	case codec == format.Snappy:
-		e.page = append(e.page, text...)
-		e.compressed = s2.EncodeSnappy(e.compressed[:cap(e.compressed)], e.page)
-	default:
-		e.page = append(e.page, text...)
-		e.compressed, err = libraryCodecs[codec].Encode(e.compressed[:0], e.page)
+// compressPage uses the memory of dst if that is enough.
+func compressPage(codec format.CompressionCodec, dst, page []byte) ([]byte, error) {
+	if codec == format.Snappy {
+		return s2.EncodeSnappy(dst[:cap(dst)], page), nil
 	}
-	return err
+	return libraryCodecs[codec].Encode(dst[:0], page)
 }
 
 func decompressPage(a *rows.Arena, codec format.CompressionCodec, data []byte, size int) (page []byte, err error) {
@@ -66,7 +57,9 @@ func decompressPage(a *rows.Arena, codec format.CompressionCodec, data []byte, s
 	got := 0
 	switch library := libraryCodecs[codec]; {
 	case codec == format.Snappy:
-		got, err = size, snappy.Decode(page, data)
+		if got, err = s2.DecodedLen(data); got == size {
+			page, err = s2.Decode(page, data)
+		}
 	case codec == format.Lz4 && hadoopLZ4(page, data):
 		got = size
 	case codec == format.Lz4 || codec == format.Lz4Raw: // parquet-go's decoder never gives up on damaged input

@@ -16,7 +16,6 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/rowmill/rowmill/internal/kernel"
-	"github.com/rowmill/rowmill/internal/snappy"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -33,7 +32,6 @@ type encoder struct {
 	encoding format.Encoding
 
 	arena                  rows.Arena
-	snappy                 snappy.Encoder
 	page, part, compressed []byte
 }
 
@@ -127,7 +125,7 @@ func (e *encoder) dataPage(from, to, first, end int) (err error) {
 	return errors.Join(err, e.emit(&e.encoded, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues: int32(to - from), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		Statistics: format.Statistics{NullCount: int64(to - from - (end - first))},
-	})}, text, end-first))
+	})}, text))
 }
 
 func (e *encoder) addLevels(levels []byte, most byte) (err error) {
@@ -168,10 +166,11 @@ func (e *encoder) addValues(from, to int) (err error) {
 	return err
 }
 
-// emit compresses the page, which ends in count values of text, and appends it to a stretch.
-func (e *encoder) emit(to *stretch, h *format.PageHeader, text []byte, count int) error {
-	size := len(e.page) + len(text)
-	if err := e.compress(text, count); err != nil {
+// emit compresses the page, which ends in text, and appends it to a stretch.
+func (e *encoder) emit(to *stretch, h *format.PageHeader, text []byte) (err error) {
+	e.page = append(e.page, text...)
+	size := len(e.page)
+	if e.compressed, err = compressPage(e.codec, e.compressed, e.page); err != nil {
 		return err
 	} else if max(size, len(e.compressed)) > math.MaxInt32 {
 		return rows.ErrTooLarge
