@@ -122,14 +122,8 @@ func (d *dictionary) insertTexts(a *rows.Arena, values rows.Column, indexes []in
 		values, places = values.Take(a, hashtable.Firsts(a, own, 0, count)), rows.Alloc[int32](a, count)
 	}
 	d.texts.Insert(&values, hashtable.Digests(a, &values), places)
-	entries := d.texts.Keys()
-	for i, k := range places { // if their hashes agree, a table takes a value for one that starts with it
-		if values.Offsets[i+1]-values.Offsets[i] != entries.Offsets[k+1]-entries.Offsets[k] {
-			return false
-		}
-	}
 	for i, k := range own {
 		indexes[i] = places[k]
 	}
-	return len(entries.Data) <= maxDictionary
+	return len(d.texts.Keys().Data) <= maxDictionary
 }

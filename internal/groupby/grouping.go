@@ -109,10 +109,9 @@ func (g *grouping) encode(a *rows.Arena, chunk rows.Rows) rows.Column {
 	for i := range chunk.Len() {
 		for k, name := range names {
 			if !columns[k].IsNull(i) {
-				out.Data = append(append(binary.AppendUvarint(out.Data, uint64(len(name))+1), name...), encoded[k].Bytes(i)...)
+				out.Data = append(append(binary.AppendUvarint(out.Data, uint64(len(name))), name...), encoded[k].Bytes(i)...)
 			}
 		}
-		out.Data = append(out.Data, 0) // so that no key is the start of another
 		out.End()
 	}
 	return out.Column(entry.BytesType)

@@ -1,6 +1,5 @@
 // Package hashtable is the one hash table of groups, joins and distinct. It numbers encoded keys
 // from 0, in the order in which they are first inserted, a column of keys at a time.
-// No key may be the start of another, as package keys promises.
 package hashtable
 
 import (
@@ -17,7 +16,7 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// A Digest is a short key itself, or a long key's hash. It is the same in every process.
+// A Digest is a short key itself, or a long key's length and hash. It is the same in every process.
 type Digest struct {
 	low  uint64
 	high uint32 // three more bytes, and the length or long
@@ -37,11 +36,11 @@ func Digests(a *rows.Arena, keys *rows.Column) []Digest {
 	for i := range digests {
 		key := keys.Bytes(i)
 		if len(key) > maxWords {
-			digests[i] = Digest{xxh3.Hash(key), long}
+			digests[i] = longDigest(xxh3.Hash(key), len(key))
 			continue
 		} else if len(key) > maxInline {
 			a, b, c, d := words(unsafe.Pointer(&key[0]), len(key))
-			digests[i] = Digest{mix(a^odd1, b^odd2) + mix(c^odd3, d^odd1+uint64(len(key))), long}
+			digests[i] = longDigest(mix(a^odd1, b^odd2)+mix(c^odd3, d^odd1), len(key))
 			continue
 		}
 		if cap(key) < 12 {
@@ -53,6 +52,10 @@ func Digests(a *rows.Arena, keys *rows.Column) []Digest {
 		digests[i] = Digest{low, high | uint32(size)<<24}
 	}
 	return digests
+}
+
+func longDigest(hash uint64, size int) Digest {
+	return Digest{hash&^math.MaxInt32 | uint64(size), long}
 }
 
 // Hash mixes the digest. A table uses the low half; the high half is free to pick a partition.

@@ -42,12 +42,12 @@ func TestTableNumbersKeysAsAMapDoes(t *testing.T) {
 		model := numbering{}
 		for range 12 {
 			c := column(1+r.IntN(2*stride), func() entry.Entry {
-				return entry.String("", strings.Repeat("\x00", r.IntN(1+2*int(seed)))+fmt.Sprint(r.IntN(500))[r.IntN(2):]+".")
+				return entry.String("", strings.Repeat("\x00", r.IntN(1+2*int(seed)))+fmt.Sprint(r.IntN(500))[r.IntN(2):])
 			})
 			digests, got := Digests(nil, &c), make([]int32, c.Len)
 			for i := range digests {
 				if digests[i].high == long && seed%2 == 0 {
-					digests[i].low %= 256 // hashes that collide
+					digests[i] = longDigest(digests[i].low&(15<<60), len(c.Bytes(i))) // hashes that collide
 				}
 			}
 			if table.Find(&c, digests, got); !slices.Equal(got, model.ids(&c, false)) {
