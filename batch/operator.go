@@ -28,16 +28,34 @@ func FindInstance(ctx context.Context, repo Repository, job string, params Param
 }
 
 // Stop asks the process that runs an instance to stop at its next commit, and does not wait.
-// Running the instance again goes on from there.
+// It also reaches workers that have outlived that process. Running the instance again goes on from there.
 func Stop(ctx context.Context, repo Repository, job string, params Params) error {
 	in, err := FindInstance(ctx, repo, job, params)
 	if err == nil {
 		err = repo.RequestStop(ctx, in.ID)
 	}
+	if errors.Is(err, ErrNotRunning) {
+		err = reachedWorkers(ctx, repo, in)
+	}
 	if err != nil {
 		return fmt.Errorf("stopping job %q: %w", job, err)
 	}
 	return nil
+}
+
+// reachedWorkers returns ErrNotRunning unless workers of a dead launcher are at work, and will hear of a stop.
+func reachedWorkers(ctx context.Context, repo Repository, in Instance) error {
+	if stop, err := repo.Save(ctx, Lease{Instance: in.ID}); !stop {
+		if err == nil || errors.Is(err, ErrFenced) {
+			err = ErrNotRunning
+		}
+		return err
+	}
+	records, err := repo.Load(ctx, Query{Instance: in.ID, Descendants: true})
+	if err == nil && !slices.ContainsFunc(records, func(r Record) bool { return r.Remote && r.Ended.IsZero() }) {
+		err = ErrNotRunning
+	}
+	return err
 }
 
 // Abandon ends for good an instance that failed, stopped or crashed.

@@ -22,7 +22,8 @@ type Repository interface {
 	Save(ctx context.Context, lease Lease, records ...Record) (stop bool, err error)
 	// Load returns the records that match, those of one Path in order of Start.
 	Load(ctx context.Context, query Query) ([]Record, error)
-	// RequestStop asks the present owner to stop, or returns ErrNotRunning.
+	// RequestStop asks the present owner to stop, or returns ErrNotRunning. If that is because the
+	// owner has died, saves without a token report the stop all the same, until the next Acquire.
 	RequestStop(ctx context.Context, instance string) error
 	// Instances lists a job's instances, or every job's for "", oldest first.
 	Instances(ctx context.Context, job string) ([]Instance, error)

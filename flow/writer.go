@@ -40,7 +40,9 @@ func (w *itemWriter[T]) Open(ctx context.Context, e *batch.StepExecution, saved 
 			return err
 		}
 	}
-	w.target, err = w.to.Prepare(ctx, loader.Setup{Schema: schema, Run: w.id, Restartable: true, Durable: e.Persistent(), Partitions: 1, Workers: 1})
+	w.target, err = w.to.Prepare(ctx, loader.Setup{
+		Schema: schema, Run: w.id, Repeating: e.Attempt() > 1, Restartable: true, Durable: e.Persistent(), Partitions: 1, Workers: 1,
+	})
 	return err
 }
 

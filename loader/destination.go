@@ -48,7 +48,7 @@ func (d destination) prepare(ctx context.Context, s syntax, setup Setup) (Target
 		return nil, errors.New("PartitionBy, MaxRows, MaxBytes, Append and FailIfExists need a path, and not an io.Writer")
 	case d.stream == nil:
 		return nil, errors.New("the io.Writer is nil")
-	case isTabular(s) && setup.Schema.IsOpen() || setup.Partitions > 1:
+	case isTabular(s) && setup.Schema.IsOpen() || setup.Partitions > 1 || setup.Partitioned:
 		staging, err := storage.Stage(ctx, storage.Local(), filepath.Join(os.TempDir(), "rowmill-"+setup.Run), setup.Run, setup.Durable)
 		if err != nil {
 			return nil, err
@@ -94,6 +94,8 @@ type stagedStreamTarget struct {
 	stagedText
 	out io.Writer
 }
+
+func (t stagedStreamTarget) Staging() *storage.Staging { return t.staging }
 
 func (t stagedStreamTarget) Seal(_ context.Context, finished []Position) (Position, error) {
 	parts, err := t.parts(finished)

@@ -141,6 +141,8 @@ type fileTarget struct {
 	extend  storage.Extend
 }
 
+func (t *fileTarget) Staging() *storage.Staging { return t.staging }
+
 func (t *fileTarget) checkAbsent(ctx context.Context) error {
 	if t.files.Mode != FailIfExists {
 		return nil

@@ -55,6 +55,8 @@ func (f Files) prepareFolder(ctx context.Context, setup Setup, format FileFormat
 	return t, nil
 }
 
+func (t *folderTarget) Staging() *storage.Staging { return t.staging }
+
 // memory is what each writer may hold.
 func (t *folderTarget) memory() int {
 	const least, most = 1 << 20, 32 << 20

@@ -44,6 +44,10 @@ type Setup struct {
 	Run string
 	// Generation grows each time the run starts over. What a target staged in an earlier one does not count.
 	Generation int
+	// Repeating means that an earlier attempt may have written rows that its last position does not cover.
+	Repeating bool
+	// Partitioned means that the writers run as partitions, which may be in other processes.
+	Partitioned bool
 	// Restartable means that a later run may go on from this one's positions.
 	Restartable bool
 	// Durable means that what a position covers must survive a loss of power.

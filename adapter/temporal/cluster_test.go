@@ -262,6 +262,36 @@ func TestJobSurvivesLostWorkersALostLauncherAndAServerRestart(t *testing.T) {
 	}
 }
 
+func TestStopReachesTheWorkersOfADeadLauncher(t *testing.T) {
+	s := newStage(t, testservice.Temporal(t), openDatabase(t), false)
+	held := []message{<-s.messages, <-s.messages, <-s.messages}
+	s.killLauncher()
+	s.await("the launcher is seen to be dead", func() bool {
+		in, err := batch.FindInstance(t.Context(), s.db.repo, "job", nil)
+		return err == nil && !in.Running
+	})
+	expect.Is(t, batch.Stop(t.Context(), s.db.repo, "job", nil), nil)
+	for _, m := range held {
+		_, _ = fmt.Fprintln(m.from.stdin)
+	}
+	partitions := func(status batch.Status) int64 {
+		return s.count(fmt.Sprintf("rowmill_records WHERE path LIKE '/flow/step1/%%' AND status = '%s'", status))
+	}
+	s.await("the workers stop", func() bool {
+		select {
+		case m := <-s.messages: // a chunk that was under way
+			_, _ = fmt.Fprintln(m.from.stdin)
+		default:
+		}
+		return partitions(batch.Stopped) == 3
+	})
+	expect.Equal(t, partitions(batch.Planned), 3)
+	expect.Is(t, batch.Stop(t.Context(), s.db.repo, "job", nil), batch.ErrNotRunning)
+
+	s.startLauncher()
+	s.run(func(int, message) {})
+}
+
 // A snapshot ends with its launcher, so the next one starts over while the workers still read the old.
 func TestWorkersOfALostSnapshotCountForNothing(t *testing.T) {
 	s := newStage(t, testservice.Temporal(t), openDatabase(t), true)
@@ -271,10 +301,15 @@ func TestWorkersOfALostSnapshotCountForNothing(t *testing.T) {
 		}
 		s.killLauncher()
 		s.startLauncher()
-		for deadline := time.Now().Add(time.Minute); s.count("rowmill_records WHERE path = '/flow/step1.2'") == 0; time.Sleep(20 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatal("the flow did not start over")
-			}
-		}
+		s.await("the flow starts over", func() bool { return s.count("rowmill_records WHERE path = '/flow/step1.2'") > 0 })
 	})
+}
+
+// await polls for what only the repository shows.
+func (s *stage) await(what string, happened func() bool) {
+	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("waited in vain until %s", what)
+		}
+	}
 }

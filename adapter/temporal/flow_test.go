@@ -174,3 +174,34 @@ func TestWorkerBuiltFromADifferentFlow(t *testing.T) {
 	_, err := c.launch(orders.Load(out), orders.Select("id").Load(out))
 	expect.Says(t, err, "this worker was built from a different flow than the launcher's")
 }
+
+// elsewhere is a store on another machine: its names are the launcher's, and its files are not.
+type elsewhere struct {
+	storage.Store
+	root string
+}
+
+func (s elsewhere) Workspace(ctx context.Context, target, id string, durable bool) (string, error) {
+	return s.Store.Workspace(ctx, filepath.Join(s.root, filepath.Base(target)), id, durable)
+}
+
+func TestUnsharedTargetFolderFailsBeforeARowIsRead(t *testing.T) {
+	for name, target := range map[string]string{"a file": "out.csv", "a folder": "out/"} {
+		t.Run(name, func(t *testing.T) {
+			c, dir := newCluster(t), t.TempDir()
+			orders, out := writeOrders(t, dir), loader.CSV(dir+"/"+target)
+			report, err := c.launch(orders.Load(out), orders.Load(out.Store(elsewhere{storage.Local(), t.TempDir()})))
+			expect.Says(t, err, "a folder that is not the launcher's")
+			expect.Equal(t, report.Counts.Read, 0)
+		})
+	}
+}
+
+func TestStreamIsTheLaunchers(t *testing.T) {
+	c := newCluster(t)
+	var launchers, workers strings.Builder
+	first := writeOrders(t, t.TempDir()).Select("id").Limit(2)
+	_, err := c.launch(first.Load(loader.CSVTo(&launchers)), first.Load(loader.CSVTo(&workers)), flow.Partitions(1))
+	expect.Is(t, err, nil)
+	expect.Equal(t, []string{launchers.String(), workers.String()}, []string{"id\n0\n1\n", ""})
+}

@@ -198,7 +198,7 @@ func (r *Repository) Release(ctx context.Context, lease batch.Lease) error {
 	return errors.Join(err, unlock())
 }
 
-// RequestStop asks the instance's owner to stop.
+// RequestStop asks the instance's owner to stop, and any workers that have outlived it.
 func (r *Repository) RequestStop(ctx context.Context, instance string) error {
 	rows, err := r.instances(ctx, `id = $1`, instance)
 	if err != nil {
@@ -209,10 +209,8 @@ func (r *Repository) RequestStop(ctx context.Context, instance string) error {
 		if err != nil {
 			return err
 		}
-		if vacant {
-			break
-		}
-		if asked, err := r.exec(ctx, `UPDATE rowmill_instances SET stopping = TRUE WHERE `+leaseIsPresent, in.ID, in.token); asked || err != nil {
+		asked, err := r.exec(ctx, `UPDATE rowmill_instances SET stopping = TRUE WHERE `+leaseIsPresent, in.ID, in.token)
+		if asked && !vacant || err != nil {
 			return err
 		}
 	}

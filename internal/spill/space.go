@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/storage"
 )
 
 // A Space is the memory and the folder of one barrier in one run. It is safe for concurrent use.
@@ -30,11 +31,18 @@ func Open(env barrier.Env, memory int64) *Space {
 	return &Space{env: env, free: memory}
 }
 
+// Staging opens the folder of a barrier's space.
+func Staging(ctx context.Context, env barrier.Env) (*storage.Staging, error) {
+	return storage.Stage(ctx, env.Store, targetOf(env), env.Run, env.Durable)
+}
+
+func targetOf(env barrier.Env) string { return path.Join(env.Folder, env.Run) }
+
 func (s *Space) path(ctx context.Context, file string) (_ string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.folder == "" {
-		s.folder, err = s.env.Store.Workspace(ctx, path.Join(s.env.Folder, s.env.Run), s.env.Run, s.env.Durable)
+		s.folder, err = s.env.Store.Workspace(ctx, targetOf(s.env), s.env.Run, s.env.Durable)
 	}
 	return s.folder + "/" + file, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"github.com/rowmill/rowmill/extractor"
@@ -12,6 +11,8 @@ import (
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/spill"
 	"github.com/rowmill/rowmill/internal/spread"
+	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/storage"
 )
 
 // A differentWorker is [ErrDifferentFlow] in a process that serves another's partitions.
@@ -23,20 +24,38 @@ func (differentWorker) Error() string {
 
 func (differentWorker) Unwrap() error { return ErrDifferentFlow }
 
-// shareSpill makes sure that the launcher and its workers mean the same folder, before a row goes there.
+// shareSpill makes sure that the launcher and its workers mean the same spill folder.
 func (r *run) shareSpill(ctx context.Context, env barrier.Env) error {
 	if !r.state.Spread {
 		return nil
 	}
-	space := spill.Open(env, 0)
+	staging, err := spill.Staging(ctx, env)
+	if err != nil {
+		return err
+	}
+	return r.shareFolder(ctx, staging, fmt.Errorf(
+		"this worker's spill folder, %s, is not the launcher's; give both the same shared or object storage with flow.SpillTo", env.Folder))
+}
+
+// shareTarget does the same for the folder in which a target is staged.
+func (r *run) shareTarget(ctx context.Context, target loader.Target) error {
+	stager, ok := target.(loader.FileStager)
+	if !ok || !r.state.Spread || r.state.Sealed != nil {
+		return nil
+	}
+	return r.shareFolder(ctx, stager.Staging(), errors.New(
+		"this worker would write to a folder that is not the launcher's; load to a file on shared or object storage"))
+}
+
+// shareFolder marks a folder in the launcher, and in a worker returns unshared unless it finds the mark.
+func (r *run) shareFolder(ctx context.Context, folder *storage.Staging, unshared error) error {
 	if !r.joined {
-		return space.Mark(ctx)
+		return folder.Mark(ctx)
 	}
-	err := space.FindMark(ctx)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("this worker's spill folder, %s, is not the launcher's; give both the same shared or object storage with flow.SpillTo", env.Folder)
+	if marked, err := folder.Marked(ctx); marked || err != nil {
+		return err
 	}
-	return err
+	return unshared
 }
 
 // results opens what a barrier gives.

@@ -51,6 +51,7 @@ type run struct {
 	state   state
 	durable bool
 	joined  bool // it serves a partition for a run in another process
+	again   bool // its step, or the partition that it serves, has started before
 	reached int  // how many segments have started
 
 	// By stage ID. The rejects' target follows the last stage's.
@@ -122,6 +123,7 @@ func (r *run) rejectsStage() *plan.Stage {
 func (r *run) setup(stage *plan.Stage) loader.Setup {
 	setup := loader.Setup{
 		Schema: stage.Schema, Run: fmt.Sprintf("%s-%d", r.state.ID, stage.ID), Generation: r.state.Generation,
+		Repeating: r.again || r.state.Generation > 1, Partitioned: r.state.Partitioned,
 		Restartable: r.Restartable, Durable: r.durable, Partitions: r.Partitions,
 		Workers: r.Workers, Memory: r.Memory / 4,
 		Skipping: r.skipping() && stage.Node != r.Rejects, Partial: r.Partial,
@@ -147,6 +149,9 @@ func (r *run) prepare(ctx context.Context) error {
 			return stage.Blame(err)
 		}
 		r.targets[stage.ID] = target
+		if err := r.shareTarget(ctx, target); err != nil {
+			return stage.Blame(err)
+		}
 	}
 	if err := r.checkOverlaps(); err != nil {
 		return err

@@ -35,6 +35,7 @@ func (s Step) Execute(ctx context.Context, e *batch.StepExecution) (err error) {
 	if err != nil {
 		return err
 	}
+	r.again = r.state.Generation > 0
 	r.state.Spread = r.state.Spread || r.Handler != nil && r.Restartable
 	defer func() {
 		r.peeks.show(r.plan.Stages, r.state.Generation)
@@ -262,6 +263,7 @@ func (s Step) Locate(_ context.Context, e *batch.StepExecution, child string) (b
 	}
 	worker := func(p batch.Partition) batch.Step {
 		return batch.NewStep(p.Name, func(ctx context.Context, own *batch.StepExecution) error {
+			r.again = own.Attempt() > 1
 			return r.join(ctx, func(stream *stream) error { return r.runPartition(ctx, own, stream, p.Index) })
 		})
 	}
