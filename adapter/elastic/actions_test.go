@@ -3,7 +3,6 @@ package elastic_test
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -177,12 +176,9 @@ func TestPipeline(t *testing.T) {
 
 func TestDataStream(t *testing.T) {
 	t.Parallel()
-	p, stream := newProxy(t, on("bulk", dropReply, 1)), indexName(t)
-	mustAsk(t, "PUT", "/_index_template/"+stream, fmt.Sprintf(`{"index_patterns":[%q],"data_stream":{}}`, stream))
-	defer mustAsk(t, "DELETE", "/_index_template/"+stream, "")
+	p, stream := newProxy(t, on("bulk", dropReply, 1)), newStream(t)
 	want := []string{`{"@timestamp":"2027-01-01","n":0}`, `{"@timestamp":"2027-01-01","n":1}`, `{"@timestamp":"2027-01-02","n":2}`}
 	written, _ := store(t, byN(p, stream).Create(), want[:2]...)
-	defer mustAsk(t, "DELETE", "/_data_stream/"+stream, "")
 	equal(t, "written", written, 2)
 	mustAsk(t, "POST", "/"+stream+"/_rollover", "")
 	store(t, elastic.BulkIndex(p, stream).Create(), want[2])

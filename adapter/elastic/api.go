@@ -34,6 +34,12 @@ var defaultRetry = batch.Retry(10)
 // newAPI returns an api that does not retry.
 func newAPI(t Transport) api { return api{transport: beneathProductCheck(t), timeout: 2 * time.Minute} }
 
+// once returns the api for a caller that does its own retrying.
+func (a api) once() api {
+	a.retry = batch.RetryPolicy{}
+	return a
+}
+
 // beneathProductCheck returns the exported Transport field of a go-elasticsearch client, which
 // has its credentials and nodes. The client itself calls every reply of OpenSearch an error, after
 // the work is done. Naming its type would link the whole typed API into the user's program.

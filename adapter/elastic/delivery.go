@@ -24,6 +24,7 @@ type bulk struct {
 	err       error // why some items were neither written nor refused
 	maxBytes  int   // lowered when the server finds a request too large
 	throttled bool  // the server answered 429
+	inDoubt   bool  // a failed attempt may have stored items
 }
 
 // An item is one row's write.
@@ -31,7 +32,8 @@ type item struct {
 	receipt          loader.Receipt
 	row              int
 	id, routing      string
-	from, second, to int // its lines in the body
+	index            string // or empty
+	from, second, to int    // its lines in the body
 
 	written bool
 	refusal error
@@ -52,7 +54,8 @@ func (b *bulk) add(it item, w *write, t *bulkTarget, maxBytes int) bool {
 	if len(b.items) > 0 && len(body) > maxBytes {
 		return false
 	}
-	it.id, it.routing, it.from, it.second, it.to = w.id, w.routing, len(b.body), second, len(body)
+	it.id, it.routing, it.index = w.id, w.routing, w.index
+	it.from, it.second, it.to = len(b.body), second, len(body)
 	b.body, b.items, b.ids[it.id] = body, append(b.items, it), struct{}{}
 	return true
 }
@@ -88,6 +91,7 @@ func (b *bulk) deliver(ctx context.Context, t *bulkTarget) {
 		part := b.fit(pending[:min(most, len(pending))])
 		again, err := b.post(ctx, t, part)
 		pending = slices.Concat(again, pending[len(part):])
+		b.inDoubt = b.inDoubt || err != nil
 		b.throttled = b.throttled || statusOf(err) == http.StatusTooManyRequests
 		if setback = nil; len(again) == len(part) {
 			most = max(len(part)/2, 1)
@@ -118,6 +122,11 @@ func (b *bulk) fit(items []*item) []*item {
 
 // post sends part once, and returns the items that are still to be sent.
 func (b *bulk) post(ctx context.Context, t *bulkTarget, part []*item) (again []*item, err error) {
+	if (b.inDoubt || t.setup.Repeating) && t.addsOnly() {
+		if part, err = b.settleStored(ctx, t, part); len(part) == 0 || err != nil {
+			return part, err
+		}
+	}
 	body := b.body
 	if len(part) < len(b.items) {
 		body = nil

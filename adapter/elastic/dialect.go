@@ -51,16 +51,23 @@ func (d dialect) atLeast(major, minor int) bool {
 
 // tiebreakers returns the keys that, after the user's sort, give each document a place of its own.
 // Without them search_after silently drops the ties at the edge of a page.
-func (d dialect) tiebreakers(sorted bool) []string {
+func (d dialect) tiebreakers(sorted, oneIndex, oneShard bool) (keys []string) {
 	switch {
 	case !d.openSearch:
 		return []string{"_shard_doc"}
+	case oneShard:
+		return []string{"_doc"}
 	case !d.atLeast(3, 3):
-		return []string{"_doc", "_index", "_id"}
+		keys = []string{"_doc", "_id"}
 	case sorted:
-		return []string{"_shard_doc", "_index"} // here _shard_doc repeats across indices
+		keys = []string{"_shard_doc"}
+	default:
+		keys = []string{"_doc", "_shard_doc"} // _doc lets the server skip what was read
 	}
-	return []string{"_doc", "_shard_doc", "_index"} // _doc lets the server skip what was read
+	if !oneIndex { // here _shard_doc repeats across indices
+		keys = append(keys, "_index")
+	}
+	return keys
 }
 
 // hidesVectors reports whether the server leaves vectors out of _source unless asked for them.

@@ -3,21 +3,45 @@ package elastic
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
+	"strconv"
+	"strings"
 )
 
 // indices returns the UUIDs of the indices that a name stands for, by their names.
 func (a api) indices(ctx context.Context, name string) (map[string]string, error) {
+	return a.setting(ctx, name, "index.uuid")
+}
+
+// setting returns its value in each index that a name stands for.
+func (a api) setting(ctx context.Context, name, key string) (map[string]string, error) {
 	var reply map[string]struct{ Settings map[string]string }
-	err := a.call(ctx, request{method: http.MethodGet, path: "/" + name + "/_settings/index.uuid", query: "flat_settings=true"}, &reply)
+	err := a.call(ctx, request{method: http.MethodGet, path: "/" + name + "/_settings/" + key, query: "flat_settings=true"}, &reply)
 	if err != nil {
 		return nil, fmt.Errorf("look up the index: %w", err)
 	}
-	uuids := map[string]string{}
+	values := map[string]string{}
 	for index, own := range reply {
-		uuids[index] = own.Settings["index.uuid"]
+		values[index] = own.Settings[key]
 	}
-	return uuids, nil
+	return values, nil
+}
+
+// shardsOfOne returns how many shards a name stands for if they are known to be of one index, and else 0.
+func (a api) shardsOfOne(ctx context.Context, name string) (shards int, _ error) {
+	if strings.ContainsAny(name, "*,:") { // a search may expand it otherwise, or in another cluster
+		return 0, nil
+	}
+	counts, err := a.setting(ctx, name, "index.number_of_shards")
+	if statusOf(err)/100 == 4 { // the user may only read, or the search will say what is wrong
+		return 0, nil
+	}
+	if len(counts) == 1 {
+		shards, _ = strconv.Atoi(slices.Collect(maps.Values(counts))[0]) // a serverless project hides it
+	}
+	return shards, err
 }
 
 // refresh makes what was written to an index searchable. One that does not exist needs nothing.

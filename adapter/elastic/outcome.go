@@ -20,6 +20,10 @@ type outcome struct {
 	failure *cause // or nil
 }
 
+// divertedCause stands for the refusal that Elasticsearch keeps to itself, and reports as a success,
+// where a data stream has a failure store.
+var divertedCause = cause{Type: "failure_store", Reason: "the data stream did not take the document; its failure store (::failures) has the reason"}
+
 func readOutcomes(answer reply, n int) ([]outcome, error) {
 	outcomes, r := make([]outcome, 0, n), newReader(answer.body)
 	readField := func(name []byte) error {
@@ -30,6 +34,8 @@ func readOutcomes(answer reply, n int) ([]outcome, error) {
 			own.status, err = strconv.Atoi(string(value))
 		case string(name) == `"error"`:
 			err = json.Unmarshal(value, &own.failure)
+		case string(name) == `"failure_store"` && string(value) == `"used"`:
+			own.failure = &divertedCause
 		}
 		return err
 	}
@@ -39,7 +45,11 @@ func readOutcomes(answer reply, n int) ([]outcome, error) {
 		}
 		return r.items(func() error {
 			outcomes = append(outcomes, outcome{})
-			return r.members(func([]byte) error { return r.members(readField) })
+			err := r.members(func([]byte) error { return r.members(readField) })
+			if own := &outcomes[len(outcomes)-1]; own.failure == &divertedCause {
+				own.status = http.StatusBadRequest
+			}
+			return err
 		})
 	})
 	if err == nil && len(outcomes) != n {
@@ -48,9 +58,13 @@ func readOutcomes(answer reply, n int) ([]outcome, error) {
 	return outcomes, malformed(err)
 }
 
-func (o outcome) isConflict() bool {
-	return o.failure != nil && o.failure.Type == "version_conflict_engine_exception"
+const conflictType = "version_conflict_engine_exception"
+
+func conflictIn(index, id string) outcome {
+	return outcome{http.StatusConflict, &cause{Type: conflictType, Index: index, Reason: fmt.Sprintf("[%s]: document already exists in %s", id, index)}}
 }
+
+func (o outcome) isConflict() bool { return o.failure != nil && o.failure.Type == conflictType }
 
 // settle marks the items that their outcomes settle, and returns the others with the gravest reason.
 func (t *bulkTarget) settle(part []*item, outcomes []outcome) (again []*item, err error) {
@@ -111,7 +125,7 @@ func (b *bulk) forgiveOwnConflicts(ctx context.Context, t *bulkTarget, part []*i
 	for i, o := range outcomes {
 		switch {
 		case !o.isConflict():
-		case t.id.kind == generated && t.setup.Generation <= 1: // until the run starts over, the id is this row's alone
+		case t.idsAreOwn():
 			outcomes[i] = outcome{status: http.StatusOK}
 		default:
 			doubted, addresses = append(doubted, i), append(addresses, address{o.failure.Index, part[i].id, part[i].routing})

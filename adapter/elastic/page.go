@@ -1,8 +1,10 @@
 package elastic
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/rowmill/rowmill/batch"
@@ -26,6 +28,15 @@ type page struct {
 
 // A hit is parts of a reply, each still JSON. A part that the hit lacks is nil.
 type hit struct{ index, id, routing, version, score, source, fields, sort []byte }
+
+// search makes one attempt at a search below a path, which is empty if the body has a point in time.
+func (a api) search(ctx context.Context, path string, body object) (*page, error) {
+	answer, err := a.send(ctx, request{method: http.MethodPost, path: path + "/_search", query: "allow_partial_search_results=false", body: encode(body)})
+	if err != nil {
+		return nil, err
+	}
+	return readPage(answer.body)
+}
 
 func readPage(body []byte) (*page, error) {
 	p, r := &page{body: body}, newReader(body)

@@ -19,6 +19,7 @@ type cursor struct {
 	Read   int64           `json:"read"`
 	Total  int64           `json:"total"`            // or uncounted
 	Filter json.RawMessage `json:"filter,omitempty"` // what was pushed down, on which the total depends
+	Lanes  []cursor        `json:"lanes,omitempty"`  // in place of all that, if the scan has [lanes]
 }
 
 const uncounted = -1
@@ -59,24 +60,18 @@ type fetched struct {
 	err  error
 }
 
-func newPager(ctx context.Context, s *source, scan extractor.Scan) (_ extractor.Cutter, err error) {
+// newPager reads a slice from a cursor on. Either may be nil.
+func newPager(ctx context.Context, s *source, scan extractor.Scan, share *slice, from *cursor) (*pager, error) {
 	p := &pager{source: s, scan: scan, body: maps.Clone(s.query.body), at: cursor{Total: uncounted}, size: int64(s.size), most: maxSize}
 	p.rest = piece{source: s, want: scan.Columns}
-	p.body["sort"] = encode(s.query.sort)
-	if scan.Part != nil {
-		share, err := sliceFormat.Decode(scan.Part)
-		if err != nil {
-			return nil, err
-		}
+	if p.body["sort"] = encode(s.wholeSort(share)); share != nil {
 		p.body["slice"], p.rest.slice = encode(share), share.ID
 	}
 	if err := p.pushDown(ctx); err != nil {
 		return nil, err
 	}
-	if scan.From != nil {
-		if p.at, err = cursorFormat.Decode(scan.From); err != nil {
-			return nil, err
-		}
+	if from != nil {
+		p.at = *from
 	}
 	p.body = filtered(p.body, p.at.Filter)
 	if s.key != "" {
@@ -84,11 +79,21 @@ func newPager(ctx context.Context, s *source, scan extractor.Scan) (_ extractor.
 			return nil, fmt.Errorf("UniqueKey(%q): %w", s.key, err)
 		}
 	}
+	p.rest.from = p.at
 	p.fetching, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	return p, nil
 }
 
 func (p *pager) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
+	next, err := p.cut(ctx, memory, pieceSize)
+	if err != nil {
+		return nil, err
+	}
+	return next, nil
+}
+
+// cut returns up to most hits, or a whole page if that is what makes a row.
+func (p *pager) cut(ctx context.Context, memory extractor.Memory, most int) (*piece, error) {
 	if len(p.rest.page.hits) == 0 {
 		if err := p.turn(ctx); err != nil {
 			return nil, err
@@ -96,7 +101,7 @@ func (p *pager) Cut(ctx context.Context, memory extractor.Memory) (extractor.Pie
 	}
 	next, n := p.rest, len(p.rest.page.hits)
 	if p.source.yields != pages {
-		n = min(n, pieceSize)
+		n = min(n, most)
 	}
 	next.page.hits, next.memory = next.page.hits[:n], memory
 	p.rest.from, p.rest.page.hits = p.rest.after(n), p.rest.page.hits[n:]

@@ -15,17 +15,27 @@ type piece struct {
 	page   page
 	from   cursor
 	slice  int
+	lanes  []cursor // or nil; by slice
 	want   rows.ColumnSet
 	memory extractor.Memory
 }
 
-func (p *piece) Position() []byte { return cursorFormat.Encode(p.from) }
+func (p *piece) Position() []byte { return p.position(p.from) }
 
 func (p *piece) PositionAfter(n int) []byte {
 	if p.source.yields == pages {
 		n = len(p.page.hits)
 	}
-	return cursorFormat.Encode(p.after(n))
+	return p.position(p.after(n))
+}
+
+func (p *piece) position(at cursor) []byte {
+	if p.lanes != nil {
+		all := slices.Clone(p.lanes)
+		all[p.slice] = at
+		at = cursor{Lanes: all}
+	}
+	return cursorFormat.Encode(at)
 }
 
 func (p *piece) after(hits int) cursor {

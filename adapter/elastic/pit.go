@@ -122,11 +122,7 @@ func (p *pointInTime) search(ctx context.Context, body object) (page *page, err 
 		p.mu.Lock()
 		body["pit"] = encode(map[string]string{"id": p.id, "keep_alive": p.duration()})
 		p.mu.Unlock()
-		answer, err := p.api.send(ctx, request{method: http.MethodPost, path: "/_search", query: "allow_partial_search_results=false", body: encode(body)})
-		if err != nil {
-			return err
-		}
-		if page, err = readPage(answer.body); err != nil {
+		if page, err = p.api.search(ctx, "", body); err != nil {
 			return err
 		}
 		p.renew(page.pitID)

@@ -18,7 +18,7 @@ type object map[string]json.RawMessage
 // A query is the body of a search, less what changes from page to page.
 type query struct {
 	body   object    // without the sort
-	sort   []sortKey // the user's, then the tiebreakers
+	sort   []sortKey // the user's, or the unique key
 	sorted bool      // by the user
 	plain  bool      // it only chooses and orders whole documents, so a filter changes nothing else
 }
@@ -131,16 +131,25 @@ func (s *source) adaptQuery(ctx context.Context) error {
 		return nil
 	}
 	if s.dialect.openSearch {
-		if err := s.guardNanos(ctx); err != nil {
-			return err
-		}
-	}
-	for _, field := range s.dialect.tiebreakers(q.sorted) {
-		if !slices.ContainsFunc(q.sort, func(k sortKey) bool { return k.field == field }) {
-			q.sort = append(q.sort, sortKey{field, object{}})
-		}
+		return s.guardNanos(ctx)
 	}
 	return nil
+}
+
+// wholeSort returns a sort that leaves no ties in a slice, which may be nil. Should the name have come
+// to stand for more shards while the snapshot was taken, the hits fall short of their total.
+func (s *source) wholeSort(share *slice) []sortKey {
+	sort, shards := slices.Clone(s.query.sort), s.state.Shards
+	if s.key != "" {
+		return sort
+	}
+	oneShard := shards == 1 || shards > 1 && share != nil && share.Max >= shards
+	for _, field := range s.dialect.tiebreakers(s.query.sorted, shards > 0, oneShard) {
+		if !slices.ContainsFunc(sort, func(k sortKey) bool { return k.field == field }) {
+			sort = append(sort, sortKey{field, object{}})
+		}
+	}
+	return sort
 }
 
 // guardNanos makes the least date_nanos, 0, stand for a missing one where OpenSearch would take

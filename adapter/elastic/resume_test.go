@@ -145,6 +145,40 @@ func TestRestartGoesOnInTheSameSnapshot(t *testing.T) {
 	}
 }
 
+func TestShardsAreReadAtOnceAndInOneOrder(t *testing.T) {
+	t.Parallel()
+	want, dir := numbered(0, 5500), t.TempDir()
+	var first sync.WaitGroup
+	first.Add(2)
+	p := newProxy(t, on("search", func(c call, next func(call) answer) answer {
+		first.Done()
+		first.Wait() // neither is answered until both were sent
+		return next(c)
+	}, 1, 2))
+	index := newIndex(t, 2, "", want...)
+	whole, resumed := filepath.Join(dir, "whole.ndjson"), filepath.Join(dir, "resumed.ndjson")
+	_, err := hits(elastic.Search(p, index)).Load(loader.NDJSON(whole)).Run(t.Context())
+	must(t, err)
+	equal(t, "documents", sorted(linesOf(t, whole)), sorted(want))
+
+	_, err = interrupted(t, hits(elastic.Search(p, index)).Map((&crash{at: 3300}).once).Load(loader.NDJSON(resumed)))()
+	must(t, err)
+	equal(t, "documents after a restart", linesOf(t, resumed), linesOf(t, whole))
+}
+
+func TestSlicesOfAnyShardsGiveEachDocumentOnce(t *testing.T) {
+	t.Parallel()
+	want, p := numbered(0, 60), newProxy(t)
+	index := newIndex(t, 5, "", want...)
+	wantOnce(t, elastic.Search(p, index), want)
+
+	routed := index + "-routed"
+	mustAsk(t, "PUT", "/"+index+"/_alias/"+routed, `{"search_routing":"1,2"}`)
+	some, err := read(t, elastic.Search(p, routed).Size(7))
+	must(t, err)
+	wantOnce(t, elastic.Search(p, routed), some)
+}
+
 func TestRestartInTheMiddleOfALargePage(t *testing.T) {
 	t.Parallel()
 	want, out := numbered(0, 2500), filepath.Join(t.TempDir(), "out.ndjson")

@@ -31,6 +31,7 @@ type sourceState struct {
 	Search  string            `json:"search"` // a digest of what decides the rows
 	PIT     string            `json:"pit"`
 	Indices map[string]string `json:"indices,omitempty"` // their UUIDs by name, if there is a unique key
+	Shards  int               `json:"shards,omitempty"`  // if the search is known to have just one index
 	Schema  rows.Schema       `json:"schema"`
 }
 
@@ -80,9 +81,12 @@ func (s *source) begin(ctx context.Context, search string) (err error) {
 		return err
 	}
 	if s.key != "" {
-		if s.state.Indices, err = s.api.indices(ctx, s.index); err != nil {
-			return err
-		}
+		s.state.Indices, err = s.api.indices(ctx, s.index)
+	} else {
+		s.state.Shards, err = s.api.shardsOfOne(ctx, s.index)
+	}
+	if err != nil {
+		return err
 	}
 	s.state.PIT, err = s.takeSnapshot(ctx)
 	return err
@@ -149,7 +153,31 @@ func (s *source) Scan(ctx context.Context, scan extractor.Scan) (extractor.Cutte
 	if s.expired != nil {
 		return nil, s.expired
 	}
-	return newPager(ctx, s, scan)
+	var from *cursor
+	n := s.laneCount(scan)
+	if scan.From != nil {
+		at, err := cursorFormat.Decode(scan.From)
+		if err != nil {
+			return nil, err
+		}
+		from, n = &at, len(at.Lanes)
+	}
+	if n > 1 {
+		return newLanes(ctx, s, scan, n, from)
+	}
+	var share *slice
+	if scan.Part != nil {
+		part, err := sliceFormat.Decode(scan.Part)
+		if err != nil {
+			return nil, err
+		}
+		share = &part
+	}
+	p, err := newPager(ctx, s, scan, share, from)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // mapped returns the mapping, which it asks for once.

@@ -17,7 +17,7 @@ func (b BulkLoader) Prepare(_ context.Context, setup loader.Setup) (loader.Targe
 	if err := b.check(setup); err != nil {
 		return nil, err
 	}
-	t := &bulkTarget{BulkLoader: b, setup: setup, into: b.index, query: url.Values{"filter_path": {"items.*.status,items.*.error"}}}
+	t := &bulkTarget{BulkLoader: b, setup: setup, into: b.index, query: url.Values{"filter_path": {"items.*.status,items.*.error,items.*.failure_store"}}}
 	t.before, t.after = b.frame()
 	if b.pipeline != "" {
 		t.query.Set("pipeline", b.pipeline)
@@ -35,6 +35,8 @@ type bulkTarget struct {
 	into          string     // the index or alias that requests go to
 	query         url.Values // of each request
 	before, after string     // see frame
+
+	refreshed sync.Map // by name, the indices that it stood for when findStored refreshed it
 
 	mu      sync.Mutex
 	created bool
