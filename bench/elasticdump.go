@@ -33,6 +33,7 @@ func installElasticdump(ctx context.Context) (string, error) {
 }
 
 // timedElasticdump loads the package before it starts the clock, and prints a [job.Timing].
+// Like the others, it ends with one refresh, in which the server writes out what it has indexed.
 const timedElasticdump = `
 const home = process.argv[1];
 for (const part of ['elasticdump.js', 'lib/transports/elasticsearch.js', 'lib/transports/file.js']) require(home + '/' + part);
@@ -41,9 +42,12 @@ process.on('exit', () => {
   const cpu = process.cpuUsage(before), seconds = micros => (micros / 1e6).toFixed(6);
   console.log('real', seconds(1000 * (performance.now() - start)), 'user', seconds(cpu.user), 'sys', seconds(cpu.system));
 });
+const target = process.argv.find(arg => arg.startsWith('--output=http'));
+if (target) process.once('beforeExit', () => require('http').request(target.slice('--output='.length) + '/_refresh', {method: 'POST'},
+  reply => process.exit(reply.statusCode == 200 ? process.exitCode : 1)).end());
 require(home + '/bin/elasticdump');`
 
-// elasticdump runs with large requests, several at once, and without its throttle or its refreshes.
+// elasticdump runs with large requests, several at once, and without its throttle or a refresh after each.
 func elasticdump(task string) entrant {
 	return entrant{"elasticdump", func(ctx context.Context, _ *arena, j job.Job) (*exec.Cmd, error) {
 		home, err := installElasticdump(ctx)
