@@ -3,7 +3,6 @@ package sqldb
 import (
 	"context"
 
-	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -23,39 +22,11 @@ type trialWriter struct {
 	receipt loader.Receipt
 }
 
-// No table has columns with such names.
-var placeColumns = [...]string{"\x00source", "\x00line", "\x00key", "\x00raw"}
-
-func withPlaces(chunk rows.Rows) rows.Rows {
-	var values [len(placeColumns)][]entry.Value
-	text := func(s string) entry.Value { return entry.Binary(entry.KindBytes, s) }
-	for i := range chunk.Len() {
-		p := chunk.Place(i)
-		for k, v := range [...]entry.Value{text(p.Source), entry.Int("", p.Line).Value, text(p.Key), text(p.Raw)} {
-			values[k] = append(values[k], v)
-		}
-	}
-	for k, name := range placeColumns {
-		chunk = chunk.With(name, rows.ColumnOf(nil, values[k]))
-	}
-	return chunk
-}
-
-// placeOf returns where a staged row came from, or the zero Place if that did not go with it.
-func placeOf(row rows.Row) rows.Place {
-	var v [len(placeColumns)]entry.Value
-	for k, name := range placeColumns {
-		value, _ := row.Get(name)
-		v[k] = value.Clone()
-	}
-	return rows.Place{Source: v[0].Text(), Line: v[1].Int(), Key: v[2].Text(), Raw: v[3].Text()}
-}
-
 // Encode implements [loader.Writer].
 func (w *trialWriter) Encode(chunk rows.Rows, _ *rows.Arena, fail rows.Fail) (loader.Commit, error) {
 	chunk, err := w.screen(chunk, fail)
 	columns := noteChunk(nil, chunk)
-	chunk = withPlaces(chunk)
+	chunk = withPlaces(chunk, true)
 	return func(ctx context.Context, receipt loader.Receipt) error {
 		w.receipt = receipt
 		return w.put(ctx, chunk, columns)

@@ -58,7 +58,7 @@ func TestModes(t *testing.T) {
 		mustRun(t, documents(`{"id":2,"v":"e"} {"id":3,"v":"f"} {"id":3,"v":"g"}`).Load(write.InsertIfAbsent("id")))
 		wantError(t, documents(`{"id":4,"w":1}`).Load(write), `"w"`)
 		wantError(t, documents(`{"v":"h"}`).Load(write.Upsert("id")), "key cannot be null")
-		wantError(t, documents(`{"id":4} {"id":5} {"id":4}`).Load(write.Replace()), "the row {id: 4}")
+		wantError(t, documents("{\"id\":4}\n{\"id\":5}\n{\"id\":4}\n").Load(write.Replace()), "<reader>:3: ")
 		wantError(t, documents(`{"id":4}`).Load(write).Load(write.Replace()), "SQL table t")
 		db.want(all, "1c. 2d. 3f.")
 		mustRun(t, documents(`{"id":9,"v":"z"}`).Load(write.Replace()))

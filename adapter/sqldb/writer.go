@@ -95,6 +95,9 @@ func (w *writer) Close() error { return w.end() }
 func (w resumableWriter) Encode(chunk rows.Rows, _ *rows.Arena, fail rows.Fail) (loader.Commit, error) {
 	chunk, err := w.screen(chunk, fail)
 	columns := noteChunk(nil, chunk)
+	if w.columns != nil { // a table that this load makes has no constraint for a row to break
+		chunk = withPlaces(chunk, false)
+	}
 	return func(ctx context.Context, receipt loader.Receipt) error {
 		receipt.Written(chunk.Len())
 		return w.put(ctx, chunk, columns)
