@@ -348,3 +348,11 @@ func TestResumingWithinAPage(t *testing.T) {
 		t.Errorf("after the page changed: got %v", err)
 	}
 }
+
+func TestForgottenPagingIsNoted(t *testing.T) {
+	url, _ := serve(t, fixed(`{"results":[{"id":1}],"next":"?page=2"}`))
+	report, err := flow.Extract(httpapi.Read(url).Pointer("/results")).Load(loader.NDJSONTo(io.Discard)).Run(t.Context())
+	if err != nil || !strings.Contains(fmt.Sprint(report.Notes), "if there are more, use NextURL") {
+		t.Errorf("got the notes %q, %v", report.Notes, err)
+	}
+}

@@ -96,6 +96,10 @@ func (s *source) Notes() []string {
 	if !s.unpaged.Load() {
 		return nil
 	}
+	if s.paging.Style == byLink {
+		return []string{fmt.Sprintf("%s: the first reply has no Link to a next page, so it was taken as the only one; "+
+			"if there are more, use NextURL, Cursor, Offset or PageNumber", s.Reader)}
+	}
 	return []string{fmt.Sprintf("%s: the first reply has nothing at %q, so it was taken as the only page", s.Reader, s.paging.Pointer)}
 }
 
