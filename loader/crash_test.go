@@ -63,11 +63,18 @@ var crashes = []crash{
 	{Format: "ndjson", To: loader.Files{Mode: loader.FailIfExists}},
 }
 
+func (c crash) format() fileFormat {
+	if f, ok := blockFormats[c.Format]; ok {
+		return f
+	}
+	return fileFormats[c.Format]
+}
+
 // start returns the crash in a new folder, and the rows that are there before and after the load.
 func (c crash) start(t *testing.T, call int64) (_ crash, before, after []string) {
 	c.Call, c.To.Path = call, filepath.Join(t.TempDir(), "out")
 	if after = sortedLines(t, numbered(20, 50, 2)); c.To.Mode != loader.FailIfExists {
-		fileFormats[c.Format].load(t, numbered(0, 20, 2), c.To)
+		c.format().load(t, numbered(0, 20, 2), c.To)
 		before = sortedLines(t, numbered(0, 20, 2))
 	}
 	if c.To.Mode == loader.Append {
@@ -90,7 +97,7 @@ func (c crash) run(ctx context.Context, repo batch.Repository, die func(call int
 	if repo != nil {
 		options = append(options, asJob(hook.Repository(repo))...)
 	}
-	_, err := numbered(20, 50, 2).Load(fileFormats[c.Format].write(c.To)).Run(ctx, options...)
+	_, err := numbered(20, 50, 2).Load(c.format().write(c.To)).Run(ctx, options...)
 	if errors.Is(err, batch.ErrAlreadyComplete) {
 		err = nil
 	}
@@ -99,7 +106,7 @@ func (c crash) run(ctx context.Context, repo batch.Repository, die func(call int
 
 func (c crash) showsOneOf(t *testing.T, states ...[]string) {
 	t.Helper()
-	got, err := lines(t.Context(), flow.Extract(fileFormats[c.Format].read(c.To.Path)))
+	got, err := lines(t.Context(), flow.Extract(c.format().read(c.To.Path)))
 	slices.Sort(got)
 	if err != nil && !errors.Is(err, os.ErrNotExist) || !slices.ContainsFunc(states, func(s []string) bool { return slices.Equal(s, got) }) {
 		t.Fatalf("%+v shows %d rows: %v", c, len(got), err)
@@ -192,7 +199,7 @@ func (c crash) inProcess(t *testing.T) (calls int64) {
 
 func TestKilledLoadResumes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	for _, c := range crashes {
+	for _, c := range slices.Concat(crashes, []crash{{Format: "avro"}, {Format: "excel"}, {Format: "xml"}}) {
 		whole, _, _ := c.start(t, 0)
 		calls := whole.inProcess(t)
 		for _, window := range []int64{calls, 40, 15} { // of the last calls

@@ -103,7 +103,7 @@ func (l CSVLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
 	return l.to.prepare(ctx, l.syntax, setup)
 }
 
-func (l CSVLoader) Traits() Traits { return l.to.traits() }
+func (l CSVLoader) Traits() Traits { return l.to.Traits() }
 func (l CSVLoader) String() string { return l.to.describe("CSV") }
 
 type csvSyntax struct {

@@ -2,54 +2,34 @@ package loader
 
 import (
 	"context"
-	"errors"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
 
-// A destination is files in a store, or a stream.
-type destination struct {
-	Files
-	stream   io.Writer
-	isStream bool
-}
+// A destination is where a text format goes. Unlike any other, it can reach a stream as its rows come.
+type destination struct{ Files }
 
-func toFile(path string) destination   { return destination{Files: FilesAt(path)} }
-func toStream(w io.Writer) destination { return destination{stream: w, isStream: true} }
+func toFile(path string) destination   { return destination{FilesAt(path)} }
+func toStream(w io.Writer) destination { return destination{FilesTo(w)} }
 
-func (d destination) traits() Traits {
-	if d.isStream {
-		return Traits{Borrows: true}
-	}
-	return d.Traits()
-}
-
-func (d destination) describe(format string) string {
-	if d.isStream {
-		return format + "(<writer>)"
-	}
-	return format + "(" + d.String() + ")"
-}
+func (d destination) describe(format string) string { return format + "(" + d.String() + ")" }
 
 func (d destination) prepare(ctx context.Context, s syntax, setup Setup) (Target, error) {
-	switch {
-	case !d.isStream:
+	if !d.isStream {
 		return d.Prepare(ctx, setup, FileFormat{
 			Extension: s.extension(), TakesAnyRow: isTabular(s), Extend: s.extender(setup.Schema),
 			Start: func(staging *storage.Staging, setup Setup) FileTarget {
 				return textFile{stagedText{s, setup.Schema, staging}}
 			},
 		})
-	case d.isFolder() || d.Mode != Replace:
-		return nil, errors.New("PartitionBy, MaxRows, MaxBytes, Append and FailIfExists need a path, and not an io.Writer")
-	case d.stream == nil:
-		return nil, errors.New("the io.Writer is nil")
-	case isTabular(s) && setup.Schema.IsOpen() || setup.Partitions > 1 || setup.Partitioned:
-		staging, err := storage.Stage(ctx, storage.Local(), filepath.Join(os.TempDir(), "rowmill-"+setup.Run), setup.Run, setup.Durable)
+	}
+	if err := d.checkStream(); err != nil {
+		return nil, err
+	}
+	if isTabular(s) && setup.Schema.IsOpen() || setup.Partitions > 1 || setup.Partitioned {
+		staging, err := stageStream(ctx, setup)
 		if err != nil {
 			return nil, err
 		}

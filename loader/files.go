@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -14,7 +15,7 @@ import (
 )
 
 // Files is what all file loaders share: where the rows go, into how many files, and what becomes of
-// those that are there. A loader keeps one, from [FilesAt], and sets its fields in the methods Store,
+// those that are there. A loader keeps one, from [FilesAt] or [FilesTo], and sets its fields in the methods Store,
 // PartitionBy, MaxRows, MaxBytes, Append, FailIfExists and ReplaceKeys. Its own work is a [FileFormat].
 type Files struct {
 	// Path is a file. It is a folder if it ends in a slash, or PartitionBy, MaxRows or MaxBytes is set.
@@ -26,7 +27,9 @@ type Files struct {
 	MaxRows, MaxBytes int64
 	Mode              Mode
 
-	partial bool // the mode is FailIfExists only because the rows are an increment
+	partial  bool // the mode is FailIfExists only because the rows are an increment
+	stream   io.Writer
+	isStream bool
 }
 
 // A Mode says what becomes of the rows that a path already has.
@@ -66,11 +69,17 @@ type FileTarget interface {
 
 // Traits serves [Loader].
 func (f Files) Traits() Traits {
+	if f.isStream {
+		return Traits{Borrows: true}
+	}
 	return Traits{Staged: true, Borrows: true, Replaces: storage.Identify(f.Store, f.Path)}
 }
 
 // String serves [Loader], inside the format's name.
 func (f Files) String() string {
+	if f.isStream {
+		return "<writer>"
+	}
 	text := f.Path
 	if len(f.PartitionBy) > 0 {
 		text += ", by " + strings.Join(f.PartitionBy, "/")
@@ -89,6 +98,9 @@ func (f Files) isFolder() bool {
 
 // Prepare serves [Loader].
 func (f Files) Prepare(ctx context.Context, setup Setup, format FileFormat) (Target, error) {
+	if f.isStream {
+		return f.prepareStream(ctx, setup, format)
+	}
 	if setup.Partial && f.Mode == Replace {
 		f.Mode, f.partial = FailIfExists, true
 	}

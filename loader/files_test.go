@@ -15,7 +15,10 @@ import (
 	"testing"
 
 	"github.com/rowmill/rowmill/adapter/arrow"
+	"github.com/rowmill/rowmill/adapter/avro"
+	"github.com/rowmill/rowmill/adapter/excel"
 	"github.com/rowmill/rowmill/adapter/parquet"
+	"github.com/rowmill/rowmill/adapter/xml"
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
@@ -66,6 +69,15 @@ var fileFormats = map[string]fileFormat{
 	"json":    {configured(loader.JSON), readJSON},
 	"ndjson":  {configured(loader.NDJSON), readJSON},
 	"parquet": {configured(parquet.Write), func(path string) extractor.Extractor { return parquet.Read(path) }},
+}
+
+// blockFormats are only put through crashes here: their packages test the rest.
+var blockFormats = map[string]fileFormat{
+	"avro":  {configured(avro.Write), func(path string) extractor.Extractor { return avro.Read(path) }},
+	"excel": {configured(excel.Write), func(path string) extractor.Extractor { return excel.Read(path) }},
+	"xml": {configured(xml.Write), func(path string) extractor.Extractor {
+		return xml.Read(path).Schema(rows.NewSchema(entry.Field{Name: "id", Type: entry.Int64Type}, entry.Field{Name: "key", Type: entry.Int64Type}))
+	}},
 }
 
 func eachFormat(t *testing.T, test func(t *testing.T, f fileFormat, path string)) {

@@ -114,7 +114,7 @@ func (l FixedWidthLoader) Prepare(ctx context.Context, setup Setup) (Target, err
 	return l.to.prepare(ctx, l.syntax, setup)
 }
 
-func (l FixedWidthLoader) Traits() Traits { return l.to.traits() }
+func (l FixedWidthLoader) Traits() Traits { return l.to.Traits() }
 func (l FixedWidthLoader) String() string { return l.to.describe("FixedWidth") }
 
 var errNoField = errors.New("it has no field; give it one with Column, or leave it out with Drop")

@@ -52,7 +52,7 @@ func (l HTMLLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
 	return l.to.prepare(ctx, l.syntax, setup)
 }
 
-func (l HTMLLoader) Traits() Traits { return l.to.traits() }
+func (l HTMLLoader) Traits() Traits { return l.to.Traits() }
 func (l HTMLLoader) String() string { return l.to.describe("HTML") }
 
 type htmlSyntax struct {

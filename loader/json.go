@@ -77,7 +77,7 @@ func (l JSONLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
 	return l.to.prepare(ctx, l.syntax, setup)
 }
 
-func (l JSONLoader) Traits() Traits { return l.to.traits() }
+func (l JSONLoader) Traits() Traits { return l.to.Traits() }
 func (l JSONLoader) String() string { return l.to.describe(l.syntax.name) }
 
 type jsonSyntax struct {

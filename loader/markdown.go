@@ -41,7 +41,7 @@ func (l MarkdownLoader) Prepare(ctx context.Context, setup Setup) (Target, error
 	return l.to.prepare(ctx, markdownSyntax{markup{"| ", " | ", " |\n", l.null, markdownCell}, setup.Schema}, setup)
 }
 
-func (l MarkdownLoader) Traits() Traits { return l.to.traits() }
+func (l MarkdownLoader) Traits() Traits { return l.to.Traits() }
 func (l MarkdownLoader) String() string { return l.to.describe("Markdown") }
 
 type markdownSyntax struct {

@@ -81,7 +81,7 @@ func (l TextLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
 	return l.to.prepare(ctx, l.syntax, setup)
 }
 
-func (l TextLoader) Traits() Traits { return l.to.traits() }
+func (l TextLoader) Traits() Traits { return l.to.Traits() }
 func (l TextLoader) String() string { return l.to.describe("Text") }
 
 func errNotOneColumn(names []string) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -22,6 +23,13 @@ type Loader struct {
 // Write writes an IPC file (Feather version 2) that appears whole or not at all. Rows that differ in keys
 // or types give a file with every column, each of a type that holds all its values, or else of JSON.
 func Write(path string) Loader { return Loader{files: loader.FilesAt(path)} }
+
+// WriteTo is like [Write], and copies the file to w when the run succeeds. It neither flushes nor closes w.
+func WriteTo(w io.Writer) Loader {
+	l := Write("")
+	l.files = loader.FilesTo(w)
+	return l
+}
 
 // Stream writes the IPC stream format, which has no footer.
 func (l Loader) Stream() Loader {

@@ -23,6 +23,13 @@ type Loader struct {
 // a file with every column, each of a type that holds all its values, or else of JSON.
 func Write(path string) Loader { return Loader{loader.FilesAt(path), Snappy} }
 
+// WriteTo is like [Write], and copies the file to w when the run succeeds. It neither flushes nor closes w.
+func WriteTo(w io.Writer) Loader {
+	l := Write("")
+	l.files = loader.FilesTo(w)
+	return l
+}
+
 // Compression sets the codec. The default is [Snappy].
 func (l Loader) Compression(codec Codec) Loader {
 	l.codec = codec

@@ -128,6 +128,9 @@ func (r *reader) remark(g *grid) {
 	if g.formulas && r.stale {
 		r.from.met.Add(r.source, "the workbook asks for its formulas to be worked out when it is opened, so their saved results may be placeholders")
 	}
+	if n := len(g.numbers); n > 0 && int(g.numbers[n-1]-g.numbers[0]) >= n {
+		r.from.met.Add(r.source, "blank rows are passed over")
+	}
 	if g.padded {
 		r.from.met.Add(r.source, "some numbers are shown with leading zeros, and are read without; to add those, use PadLeft")
 	}

@@ -146,7 +146,7 @@ func TestReportAsPeopleLayItOut(t *testing.T) {
 		`{"region":"south","n":5,"n_2":null,"column_4":null,"ok":null}`,
 	}
 	notes := formattest.Reads(t, e.Sheet("sales"), want...)
-	expect.Equal(t, strings.Contains(notes, "passed over the title") && strings.Contains(notes, "use FillMerged"), true)
+	expect.Equal(t, strings.Contains(notes, "passed over the title") && strings.Contains(notes, "use FillMerged") && strings.Contains(notes, "blank rows"), true)
 	formattest.Reads(t, e.SheetNumber(2).Skip(2), want...)
 	formattest.Reads(t, excel.ReadFrom(bytes.NewBuffer(file.Bytes())).Sheet("Sales").Skip(6).NoHeader(), `{"column_1":"south","column_2":5}`)
 	want[1] = strings.Replace(want[1], "null", `"north"`, 1)

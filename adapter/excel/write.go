@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/rowmill/rowmill/internal/blockfile"
@@ -24,6 +25,13 @@ type Loader struct {
 
 // Write writes a file that appears whole or not at all.
 func Write(path string) Loader { return Loader{files: loader.FilesAt(path), sheet: firstSheet} }
+
+// WriteTo is like [Write], and copies the file to w when the run succeeds. It neither flushes nor closes w.
+func WriteTo(w io.Writer) Loader {
+	l := Write("")
+	l.files = loader.FilesTo(w)
+	return l
+}
 
 // Sheet names the sheet. The default is Sheet1.
 func (l Loader) Sheet(name string) Loader {

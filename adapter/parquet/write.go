@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -24,6 +25,13 @@ type Loader struct {
 // Write writes a file that appears whole or not at all. Rows that differ in keys or types give
 // a file with every column, each of a type that holds all its values, or else of JSON.
 func Write(path string) Loader { return Loader{loader.FilesAt(path), Snappy} }
+
+// WriteTo is like [Write], and copies the file to w when the run succeeds. It neither flushes nor closes w.
+func WriteTo(w io.Writer) Loader {
+	l := Write("")
+	l.files = loader.FilesTo(w)
+	return l
+}
 
 // Store sets where the path is. The default is [storage.Local].
 func (l Loader) Store(s storage.Store) Loader {

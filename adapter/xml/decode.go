@@ -265,7 +265,9 @@ func (c *recoder) tally(members []member) (repeated bool) {
 // endObject closes the object that starts at an offset and a member, and gathers the values of each list.
 func (c *recoder) endObject(start, first, depth int) {
 	members := c.members[first:]
-	isList := func(m member) bool { return m.count > 1 || m.always || m.list && depth == 0 }
+	isList := func(m member) bool { // a lone nil element is how a null list is written
+		return m.count > 1 || (m.always || m.list && depth == 0) && string(c.out[m.from:m.to]) != "null"
+	}
 	if c.tally(members); slices.ContainsFunc(members, isList) {
 		slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.rank, b.rank) })
 		end := len(c.out)

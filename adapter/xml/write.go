@@ -27,6 +27,13 @@ func Write(path string) Loader {
 	return Loader{loader.FilesAt(path), fileFormat{root: "rows", row: "row", scope: scope{{"xsi", instanceURI}}}}
 }
 
+// WriteTo is like [Write], and copies the file to w when the run succeeds. It neither flushes nor closes w.
+func WriteTo(w io.Writer) Loader {
+	l := Write("")
+	l.files = loader.FilesTo(w)
+	return l
+}
+
 // Elements names the root and each row's element. The defaults are rows and row.
 func (l Loader) Elements(root, row string) Loader {
 	l.format.root, l.format.row = root, row

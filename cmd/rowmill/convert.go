@@ -117,9 +117,6 @@ func checkNew(ctx context.Context, out target) error {
 
 func (c *conversion) execute(ctx context.Context, out target, work flow.Flow, options []flow.Option) error {
 	report, err := work.Run(ctx, append(options, c.watch(out.name == "")...)...)
-	if err == nil && out.finish != nil {
-		err = out.finish()
-	}
 	if !isClosedPipe(err) {
 		c.printNotes()
 	}

@@ -34,8 +34,6 @@ type target struct {
 	exists func(context.Context) (bool, error)
 	// adds means that a second load would hold the rows twice, and mustBeNew that the user has not allowed that.
 	adds, mustBeNew bool
-	// finish, if set, follows a successful run.
-	finish func() error
 }
 
 // A system is a kind of place that holds rows.

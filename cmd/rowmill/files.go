@@ -88,7 +88,7 @@ func fileTarget(ctx context.Context, s *session, f *flags, address string) (targ
 		return target{}, err
 	}
 	if address == standardStream {
-		return stdoutTarget(s, f, format)
+		return target{end: end{kind: format.String() + " on standard output"}, loader: format.write(f, files{stdout: os.Stdout})}, nil
 	}
 	at, err := openFiles(ctx, s, address)
 	if err != nil {
@@ -112,28 +112,6 @@ func fileTarget(ctx context.Context, s *session, f *flags, address string) (targ
 			return true, err
 		},
 	}, nil
-}
-
-func stdoutTarget(s *session, f *flags, format format) (target, error) {
-	out, at := target{end: end{kind: format.String() + " on standard output"}}, files{stdout: os.Stdout}
-	if format.staged {
-		folder, err := os.MkdirTemp("", "rowmill-")
-		if err != nil {
-			return out, err
-		}
-		s.onEnd(func() error { return os.RemoveAll(folder) })
-		at.store, at.path = storage.Local(), filepath.Join(folder, "output")
-		out.finish = func() error {
-			file, err := os.Open(at.path)
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(struct{ io.Writer }{os.Stdout}, file) // by Write, whose error names a closed pipe
-			return errors.Join(err, file.Close())
-		}
-	}
-	out.loader = format.write(f, at)
-	return out, nil
 }
 
 // checkApart refuses an output that would replace the input, or be read back as a part of it.

@@ -17,8 +17,6 @@ type format struct {
 	names []string                                // its extensions, of which the first is its name
 	read  func(*flags, files) extractor.Extractor // or nil
 	write func(*flags, files) loader.Loader
-	// staged means that its loader takes only a path, so that it reaches standard output by way of a file.
-	staged bool
 }
 
 func formats() []format {
@@ -27,12 +25,12 @@ func formats() []format {
 		{names: []string{"tsv", "tab"}, read: readCSV, write: writeCSV('\t')},
 		{names: []string{"json"}, read: readJSON, write: writeJSON(loader.JSON, loader.JSONTo)},
 		{names: []string{"ndjson", "jsonl"}, read: readJSON, write: writeJSON(loader.NDJSON, loader.NDJSONTo)},
-		{names: []string{"parquet"}, read: readParquet, write: writeParquet, staged: true},
-		{names: []string{"arrow", "feather", "ipc"}, read: readArrow, write: writeArrow, staged: true},
-		{names: []string{"arrows"}, read: readArrow, write: writeArrowStream, staged: true},
-		{names: []string{"avro"}, read: readAvro, write: writeAvro, staged: true},
-		{names: []string{"xlsx"}, read: readExcel, write: writeExcel, staged: true},
-		{names: []string{"xml"}, read: readXML, write: writeXML, staged: true},
+		{names: []string{"parquet"}, read: readParquet, write: writeParquet},
+		{names: []string{"arrow", "feather", "ipc"}, read: readArrow, write: writeArrow},
+		{names: []string{"arrows"}, read: readArrow, write: writeArrowStream},
+		{names: []string{"avro"}, read: readAvro, write: writeAvro},
+		{names: []string{"xlsx"}, read: readExcel, write: writeExcel},
+		{names: []string{"xml"}, read: readXML, write: writeXML},
 		{names: []string{"txt", "text", "log"}, read: readText, write: writeText},
 		{names: []string{"md", "markdown"}, write: writeMarkdown},
 		{names: []string{"html", "htm"}, write: writeHTML},

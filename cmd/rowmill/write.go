@@ -47,20 +47,18 @@ type fileLoader[L any] interface {
 	FailIfExists() L
 }
 
-// writer makes a loader, with the options that all formats share. to is nil for a staged format.
+// writer makes a loader, with the options that all formats share.
 func writer[L fileLoader[L]](f *flags, out files, atPath func(string) L, to func(io.Writer) L) L {
-	if out.stdout != nil && to != nil {
+	if out.stdout != nil {
 		return to(out.stdout)
 	}
 	l := atPath(out.path).Store(out.store)
-	if out.stdout == nil {
-		withAll(f, "partition-by", &l, L.PartitionBy)
-		with(f, "max-rows", &l, L.MaxRows)
-		with(f, "max-bytes", &l, L.MaxBytes)
-		turnOn(f, "append", &l, L.Append)
-		turnOn(f, "fail-if-exists", &l, L.FailIfExists)
-		f.on("replace") // the default
-	}
+	withAll(f, "partition-by", &l, L.PartitionBy)
+	with(f, "max-rows", &l, L.MaxRows)
+	with(f, "max-bytes", &l, L.MaxBytes)
+	turnOn(f, "append", &l, L.Append)
+	turnOn(f, "fail-if-exists", &l, L.FailIfExists)
+	f.on("replace") // the default
 	return l
 }
 
@@ -113,7 +111,7 @@ func pageWriter[L interface{ Store(storage.Store) L }](f *flags, out files, atPa
 }
 
 func writeParquet(f *flags, out files) loader.Loader {
-	l := writer(f, out, parquet.Write, nil)
+	l := writer(f, out, parquet.Write, parquet.WriteTo)
 	withCodec(f, &l, parquet.Loader.Compression, map[string]parquet.Codec{
 		"none": parquet.Uncompressed, "snappy": parquet.Snappy, "zstd": parquet.Zstd, "gzip": parquet.Gzip,
 	})
@@ -125,13 +123,13 @@ func writeArrow(f *flags, out files) loader.Loader { return arrowLoader(f, out) 
 func writeArrowStream(f *flags, out files) loader.Loader { return arrowLoader(f, out).Stream() }
 
 func arrowLoader(f *flags, out files) arrow.Loader {
-	l := writer(f, out, arrow.Write, nil)
+	l := writer(f, out, arrow.Write, arrow.WriteTo)
 	withCodec(f, &l, arrow.Loader.Compression, map[string]arrow.Codec{"none": arrow.Uncompressed, "lz4": arrow.LZ4, "zstd": arrow.Zstd})
 	return l
 }
 
 func writeAvro(f *flags, out files) loader.Loader {
-	l := writer(f, out, avro.Write, nil)
+	l := writer(f, out, avro.Write, avro.WriteTo)
 	withCodec(f, &l, avro.Loader.Compression, map[string]avro.Codec{
 		"none": avro.Uncompressed, "snappy": avro.Snappy, "zstd": avro.Zstd, "deflate": avro.Deflate,
 	})
@@ -139,14 +137,14 @@ func writeAvro(f *flags, out files) loader.Loader {
 }
 
 func writeExcel(f *flags, out files) loader.Loader {
-	l := writer(f, out, excel.Write, nil)
+	l := writer(f, out, excel.Write, excel.WriteTo)
 	with(f, "out-sheet", &l, excel.Loader.Sheet)
 	turnOn(f, "out-no-header", &l, excel.Loader.NoHeader)
 	return l
 }
 
 func writeXML(f *flags, out files) loader.Loader {
-	l := writer(f, out, xml.Write, nil)
+	l := writer(f, out, xml.Write, xml.WriteTo)
 	withNamespaces(f, &l, xml.Loader.Namespace)
 	return l
 }
