@@ -160,24 +160,18 @@ func (s *csvSource) State() ([]byte, error) {
 	return csvStateFormat.Encode(s.csvState), nil
 }
 
-func (s *csvSource) Notes() []string {
-	var notes []string
+func (s *csvSource) Notes() []Note {
+	var notes []Note
 	for file, layout := range s.Table.Files {
 		for _, note := range layout.Notes {
-			notes = append(notes, s.list[file].Name+": "+note)
+			notes = append(notes, Note{Text: s.list[file].Name + ": " + note})
 		}
 	}
-	return slices.Concat(notes, s.remarks.Notes(), s.Table.Notes())
-}
-
-func (s *csvSource) Doubts() map[string]string {
-	doubts := map[string]string{}
-	for _, c := range s.Table.Columns {
-		if doubt := c.Doubt(); doubt != "" {
-			doubts[c.Name] = doubt
-		}
+	notes = append(notes, NotesOf(s.remarks.Notes()...)...)
+	for text, ambiguous := range s.Table.Notes() {
+		notes = append(notes, Note{text, ambiguous})
 	}
-	return doubts
+	return notes
 }
 
 func (s *csvSource) Scan(_ context.Context, scan Scan) (Cutter, error) {

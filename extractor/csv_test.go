@@ -57,7 +57,12 @@ func readCSV(t testing.TB, e CSVExtractor, scan Scan) (read csvRead) {
 
 func (r *csvRead) scan(t testing.TB, source Source, scan Scan) error {
 	r.schema = source.Schema()
-	defer func() { r.notes = source.(Noter).Notes() }()
+	defer func() {
+		r.notes = nil
+		for _, note := range source.(Noter).Notes() {
+			r.notes = append(r.notes, note.Text)
+		}
+	}()
 	cutter, err := source.Scan(t.Context(), scan)
 	if err != nil {
 		return err

@@ -3,11 +3,18 @@
 // An [Extractor] describes a source and does nothing until a flow opens it. The open [Source]
 // is then scanned. A scan only cuts: it hands out each [Piece], such as a block of bytes or a
 // page of hits, as cheaply as it can, and the engine decodes the pieces on all cores.
+//
+// The other interfaces are optional:
+//
+//   - to restart: [Resumable]; with it [Snapshot] if the server's copy can expire, and [Seeker] if a piece can change
+//   - to run in partitions: [Splitter]; with it [Sharer] if other processes must join the open source
+//   - to infer types: [Guesser]
+//   - to give only new rows: [Tracker]
+//   - to inform the user: [Noter] and [Measurer]
 package extractor
 
 import (
 	"context"
-	"errors"
 
 	"github.com/rowmill/rowmill/rows"
 )
@@ -108,42 +115,4 @@ func (d Decoded) Len() (n int) {
 type Failure struct {
 	Record int
 	Err    *rows.ValueError
-}
-
-// A Resumable source gives the same records when it is opened again from its state,
-// and can scan from a piece's position. If its data has changed, Open fails.
-type Resumable interface {
-	// State returns, in a versioned form, what identifies the data and fixes its types.
-	// It returns nil if this source cannot be resumed after all, as when it reads a pipe.
-	State() ([]byte, error)
-}
-
-// A Splitter is a source that can be scanned in parts.
-type Splitter interface {
-	// Split returns about n parts, which in order hold each record once, or nil if it cannot.
-	Split(ctx context.Context, n int) ([][]byte, error)
-}
-
-// ErrMisfit is how Decode says that a value does not fit the type that a [Guesser] guessed.
-var ErrMisfit = errors.New("the value does not fit the type of its column")
-
-// A Guesser is a source whose types were guessed from a sample. It can be scanned more than once.
-type Guesser interface {
-	// Guessing reports whether records beyond the sample could still change a type.
-	Guessing() bool
-	// Survey widens the schema's types to fit scan's columns and records, and ends the guessing.
-	// Malformed records are left for the real scan to report.
-	Survey(ctx context.Context, scan Scan, workers int) error
-}
-
-// A Noter is a source that decides things for itself, and tells the user which.
-type Noter interface {
-	// Notes returns a sentence for each thing that was detected, passed over or left in doubt.
-	Notes() []string
-}
-
-// A Doubter is a source that leaves a column as text where its numbers or dates are ambiguous.
-type Doubter interface {
-	// Doubts returns, by column, a sentence that says why, and which option settles it.
-	Doubts() map[string]string
 }

@@ -75,7 +75,7 @@ type stagedStreamTarget struct {
 	out io.Writer
 }
 
-func (t stagedStreamTarget) Staging() *storage.Staging { return t.staging }
+func (t stagedStreamTarget) Info() Info { return Info{Staging: t.staging} }
 
 func (t stagedStreamTarget) Seal(_ context.Context, finished []Position) (Position, error) {
 	parts, err := t.parts(finished)

@@ -153,7 +153,7 @@ type fileTarget struct {
 	extend  storage.Extend
 }
 
-func (t *fileTarget) Staging() *storage.Staging { return t.staging }
+func (t *fileTarget) Info() Info { return Info{Staging: t.staging} }
 
 func (t *fileTarget) checkAbsent(ctx context.Context) error {
 	if t.files.Mode != FailIfExists {

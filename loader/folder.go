@@ -55,7 +55,7 @@ func (f Files) prepareFolder(ctx context.Context, setup Setup, format FileFormat
 	return t, nil
 }
 
-func (t *folderTarget) Staging() *storage.Staging { return t.staging }
+func (t *folderTarget) Info() Info { return Info{Staging: t.staging} }
 
 // memory is what each writer may hold.
 func (t *folderTarget) memory() int {

@@ -3,6 +3,8 @@
 // A [Loader] describes a target and does nothing until a flow prepares it. The prepared
 // [Target] is opened once for each partition. Chunks are encoded on all cores and committed in
 // source order. When every partition has finished, all targets are sealed, and then published.
+//
+// Two interfaces are optional: a writer may be a [Checkpointer], and a target an [Informer].
 package loader
 
 import (
@@ -108,12 +110,6 @@ type Receipt interface {
 	// Refused reports a row that the target would not take. If it returns an error,
 	// the run cannot go on and the writer fails with that error.
 	Refused(row int, err error) error
-}
-
-// A Checkpointer is a writer that can go on from the middle after a restart.
-type Checkpointer interface {
-	// Checkpoint returns once every chunk committed so far is safe.
-	Checkpoint(ctx context.Context) (Position, error)
 }
 
 // Unstaged supplies the end of a [Target] whose rows show as they are committed.

@@ -20,5 +20,5 @@ func TestRebuildNamesItsStagedIndex(t *testing.T) {
 	target, err := elastic.BulkIndex(newProxy(t), name).Rebuild().Prepare(t.Context(), loader.Setup{Run: name, Generation: 1, Partitions: 1, Workers: 1})
 	must(t, err)
 	defer func() { must(t, target.Close(t.Context(), false)) }()
-	wantText(t, target.(loader.Stager).Staged(), "the index "+name+"-rowmill-")
+	wantText(t, loader.InfoOf(target).Leftovers, "the index "+name+"-rowmill-")
 }

@@ -181,5 +181,7 @@ func (r *rebuild) Close(ctx context.Context, keepStaged bool) error {
 	return nil
 }
 
-// Staged implements [loader.Stager].
-func (r *rebuild) Staged() string { return "the index " + r.staging + ", unless the alias leads to it" }
+// Info implements [loader.Informer].
+func (r *rebuild) Info() loader.Info {
+	return loader.Info{Leftovers: "the index " + r.staging + ", unless the alias leads to it"}
+}

@@ -222,12 +222,12 @@ func (s *source) own() rows.Schema {
 func (s *source) Schema() rows.Schema    { return s.Set.Schema(s.own()) }
 func (s *source) State() ([]byte, error) { return s.Saved(stateFormat.Encode(s.state)) }
 
-func (s *source) Notes() []string {
+func (s *source) Notes() []extractor.Note {
 	notes := slices.Concat(s.Detected, s.met.Sorted())
 	for _, c := range s.Columns {
 		if c.Declared == nil && c.Evidence.final() && c.Evidence&valueKinds != 1<<isText {
 			notes = append(notes, fmt.Sprintf("column %q is text, since its cells differ in type; to convert them, use Schema", c.Name))
 		}
 	}
-	return notes
+	return extractor.NotesOf(notes...)
 }

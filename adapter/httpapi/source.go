@@ -92,7 +92,7 @@ func (s *source) Schema() rows.Schema { return rows.OpenSchema().WithFields(s.sc
 func (s *source) Close(context.Context) error { return nil }
 
 // Notes implements [extractor.Noter]. A misspelt pointer looks just like an API with one page.
-func (s *source) Notes() []string {
+func (s *source) Notes() []extractor.Note {
 	if !s.unpaged.Load() {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (s *source) Notes() []string {
 		return []string{fmt.Sprintf("%s: the first reply has no Link to a next page, so it was taken as the only one; "+
 			"if there are more, use NextURL, Cursor, Offset or PageNumber", s.Reader)}
 	}
-	return []string{fmt.Sprintf("%s: the first reply has nothing at %q, so it was taken as the only page", s.Reader, s.paging.Pointer)}
+	return extractor.NotesOf(fmt.Sprintf("%s: the first reply has nothing at %q, so it was taken as the only page", s.Reader, s.paging.Pointer))
 }
 
 func (s *source) Scan(_ context.Context, scan extractor.Scan) (extractor.Cutter, error) {

@@ -58,11 +58,3 @@ func (s Stage) Drop(ctx context.Context, pool *pgxpool.Pool) error {
 	_, err := pool.Exec(ctx, "SET LOCAL lock_timeout = '2s'; DROP TABLE IF EXISTS "+s.name)
 	return err
 }
-
-// Staged implements [loader.Stager].
-func (t *target) Staged() string {
-	if t.direct {
-		return ""
-	}
-	return "the tables " + t.stagePrefix() + "*"
-}

@@ -1,6 +1,10 @@
 package postgres
 
-import "context"
+import (
+	"context"
+
+	"github.com/rowmill/rowmill/loader"
+)
 
 // findPlaces identifies the relations that hold a table's rows: itself, its partitions and heirs,
 // and what a view reads. A server is known by when it started, whatever its address.
@@ -22,7 +26,11 @@ func (s session) findPlaces(ctx context.Context, name tableName) (places []strin
 	return places, err
 }
 
-// Places implements [loader.Overlapper].
-func (t *target) Places() (places []string, clears bool) {
-	return t.places, t.mode == replacing || t.deleteMissing
+// Info implements [loader.Informer]. Two trials would not see each other's rows.
+func (t *target) Info() loader.Info {
+	info := loader.Info{Places: t.places, Clears: t.mode == replacing || t.deleteMissing, OneWriter: t.hasTrial()}
+	if !t.direct {
+		info.Leftovers = "the tables " + t.stagePrefix() + "*"
+	}
+	return info
 }

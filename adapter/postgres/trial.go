@@ -13,9 +13,6 @@ import (
 
 func (t *target) hasTrial() bool { return !t.direct && t.setup.Skipping && t.table.exists }
 
-// NeedsOneWriter implements [loader.Serial]. Two trials would not see each other's rows.
-func (t *target) NeedsOneWriter() bool { return t.hasTrial() }
-
 // A trial could otherwise wait for ever, for the rows of another load of its own flow.
 const waitForRows = "SET LOCAL lock_timeout = '1min'"
 

@@ -12,9 +12,6 @@ import (
 
 func (t *target) hasTrial() bool { return t.setup.Skipping && (t.columns != nil || !t.createCommits) }
 
-// NeedsOneWriter implements [loader.Serial]. Two trials would not see each other's rows.
-func (t *target) NeedsOneWriter() bool { return t.hasTrial() }
-
 // A trialWriter answers for its rows only at the end, and so has no checkpoints. To keep every
 // receipt would keep every chunk, so the rows take their places with them, and the last receipt serves all.
 type trialWriter struct {

@@ -137,9 +137,14 @@ func (t *target) checkTable(ctx context.Context) error {
 	return err
 }
 
-// Places implements [loader.Overlapper].
-func (t *target) Places() (places []string, clears bool) {
-	return []string{fmt.Sprintf("SQL %p %s", t.db, strings.ToLower(t.load.table))}, t.load.mode == replacing
+// Info implements [loader.Informer]. Two trials would not see each other's rows.
+func (t *target) Info() loader.Info {
+	place := fmt.Sprintf("SQL %p %s", t.db, strings.ToLower(t.load.table))
+	info := loader.Info{Places: []string{place}, Clears: t.load.mode == replacing, OneWriter: t.hasTrial()}
+	if stage, ok := t.stage.(tableStage); ok {
+		info.Leftovers = fmt.Sprintf("the rows of %s whose run is %s", stage.spell(stage.table), stage.run)
+	}
+	return info
 }
 
 // Close implements [loader.Target].

@@ -140,9 +140,9 @@ func (e Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, 
 	return s, nil
 }
 
-func (s *source) Schema() rows.Schema    { return s.Set.Schema(s.own) }
-func (s *source) Notes() []string        { return s.met.Sorted() }
-func (s *source) State() ([]byte, error) { return s.Saved(stateFormat.Encode(s.Set.Files)) }
+func (s *source) Schema() rows.Schema     { return s.Set.Schema(s.own) }
+func (s *source) Notes() []extractor.Note { return extractor.NotesOf(s.met.Sorted()...) }
+func (s *source) State() ([]byte, error)  { return s.Saved(stateFormat.Encode(s.Set.Files)) }
 
 func (s *source) Scan(_ context.Context, scan extractor.Scan) (extractor.Cutter, error) {
 	s.Set.LastPass()

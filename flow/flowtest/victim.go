@@ -98,17 +98,7 @@ type mortalTarget struct {
 	name   string
 }
 
-func (t mortalTarget) Places() (places []string, clears bool) {
-	if overlapper, ok := t.inner.(loader.Overlapper); ok {
-		return overlapper.Places()
-	}
-	return nil, false
-}
-
-func (t mortalTarget) NeedsOneWriter() bool {
-	serial, ok := t.inner.(loader.Serial)
-	return ok && serial.NeedsOneWriter()
-}
+func (t mortalTarget) Info() loader.Info { return loader.InfoOf(t.inner) }
 
 func (t mortalTarget) Open(ctx context.Context, partition int, from loader.Position) (loader.Writer, error) {
 	if err := t.victim.check("open"); err != nil {

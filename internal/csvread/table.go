@@ -2,6 +2,7 @@ package csvread
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/rowmill/rowmill/entry"
@@ -146,17 +147,22 @@ func (c *Column) Doubt() string {
 	return fmt.Sprintf("column %q stays text: %s", c.Name, advice)
 }
 
-// Notes tells which columns are in doubt.
-func (t *Table) Notes() (notes []string) {
-	semicolons := slices.ContainsFunc(t.Files, func(l Layout) bool { return l.Separator == ';' })
-	for k := range t.Columns {
-		if c := &t.Columns[k]; c.Doubt() != "" {
-			notes = append(notes, c.Doubt())
-		} else if semicolons && c.Evidence.pointInDoubt() {
-			notes = append(notes, fmt.Sprintf("column %q is read as fractions; if its points mark thousands, use DecimalComma", c.Name))
+// Notes yields a sentence for each column in doubt, with its name if the doubt has left it as text.
+func (t *Table) Notes() iter.Seq2[string, string] {
+	return func(yield func(note, column string) bool) {
+		semicolons := slices.ContainsFunc(t.Files, func(l Layout) bool { return l.Separator == ';' })
+		for k := range t.Columns {
+			c, goOn := &t.Columns[k], true
+			if c.Doubt() != "" {
+				goOn = yield(c.Doubt(), c.Name)
+			} else if semicolons && c.Evidence.pointInDoubt() {
+				goOn = yield(fmt.Sprintf("column %q is read as fractions; if its points mark thousands, use DecimalComma", c.Name), "")
+			}
+			if !goOn {
+				return
+			}
 		}
 	}
-	return notes
 }
 
 const (

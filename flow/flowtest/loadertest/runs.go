@@ -48,7 +48,7 @@ func (c *check) partitions() {
 	bounds := []int{0, 12, 12, 30}
 	c.setup.Partitions = len(bounds) - 1
 	t := c.prepare()
-	if serial, ok := t.Target.(loader.Serial); ok && serial.NeedsOneWriter() {
+	if loader.InfoOf(t.Target).OneWriter {
 		c.Skip("the target needs one writer")
 	}
 	finished := make([]loader.Position, c.setup.Partitions)

@@ -13,6 +13,13 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
+func notesOf(source extractor.Source) []extractor.Note {
+	if noter, ok := source.(extractor.Noter); ok {
+		return noter.Notes()
+	}
+	return nil
+}
+
 // A doubt is a source's column that stays text because its numbers or dates are ambiguous.
 type doubt struct {
 	source      int
@@ -21,10 +28,9 @@ type doubt struct {
 
 func (r *run) doubts() (all []doubt) {
 	for _, id := range slices.Sorted(maps.Keys(r.sources)) {
-		if doubter, ok := r.sources[id].(extractor.Doubter); ok {
-			why := doubter.Doubts()
-			for _, column := range slices.Sorted(maps.Keys(why)) {
-				all = append(all, doubt{id, column, why[column]})
+		for _, note := range notesOf(r.sources[id]) {
+			if note.Ambiguous != "" {
+				all = append(all, doubt{id, note.Ambiguous, note.Text})
 			}
 		}
 	}

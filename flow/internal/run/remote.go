@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
+	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 	"github.com/rowmill/rowmill/internal/barrier"
+	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/internal/spill"
 	"github.com/rowmill/rowmill/internal/spread"
 	"github.com/rowmill/rowmill/loader"
@@ -39,11 +42,11 @@ func (r *run) shareSpill(ctx context.Context, env barrier.Env) error {
 
 // shareTarget does the same for the folder in which a target is staged.
 func (r *run) shareTarget(ctx context.Context, target loader.Target) error {
-	stager, ok := target.(loader.FileStager)
-	if !ok || !r.state.Spread || r.state.Sealed != nil {
+	staging := loader.InfoOf(target).Staging
+	if staging == nil || !r.state.Spread || r.state.Sealed != nil {
 		return nil
 	}
-	return r.shareFolder(ctx, stager.Staging(), errors.New(
+	return r.shareFolder(ctx, staging, errors.New(
 		"this worker would write to a folder that is not the launcher's; load to a file on shared or object storage"))
 }
 
@@ -66,4 +69,66 @@ func (r *run) results(ctx context.Context, stage *plan.Stage) (extractor.Source,
 		return spread.Results{Name: stage.Barrier.String(), Bound: stage.Bound, Env: r.envs[stage.ID], Sealed: sealed}, nil
 	}
 	return r.barriers[stage.ID].Results(ctx, sealed)
+}
+
+// share notes how other processes can join the sources that are open now.
+func (r *run) share() error {
+	r.state.Shared = map[int][]byte{}
+	for id, source := range r.sources {
+		if sharer, ok := source.(extractor.Sharer); ok && r.Restartable {
+			var err error
+			if r.state.Shared[id], err = sharer.Share(); err != nil {
+				return r.plan.Stages[id].Blame(err)
+			}
+		}
+	}
+	return nil
+}
+
+// useShared has the sources opened from what their launcher shared.
+func (r *run) useShared() {
+	states := map[int][]byte{}
+	maps.Copy(states, r.state.Sources)
+	maps.Copy(states, r.state.Shared)
+	r.state.Sources = states
+}
+
+// Locate implements [batch.StepLocator]: it lets another process run a partition of the segment in hand.
+func (s Step) Locate(_ context.Context, e *batch.StepExecution, child string) (batch.Step, error) {
+	r, err := s.load(e)
+	if errors.Is(err, ErrDifferentFlow) {
+		return nil, differentWorker{}
+	} else if err != nil {
+		return nil, err
+	}
+	if r.childName() != child {
+		return nil, fmt.Errorf("the flow has moved on from %s", child)
+	}
+	worker := func(p batch.Partition) batch.Step {
+		return batch.NewStep(p.Name, func(ctx context.Context, own *batch.StepExecution) error {
+			r.again = own.Attempt() > 1
+			return r.join(ctx, func(stream *stream) error { return r.runPartition(ctx, own, stream, p.Index) })
+		})
+	}
+	return batch.PartitionStep(child, nil, worker), nil
+}
+
+// join opens all that a run in another process has open, and leaves what is staged as it is.
+func (r *run) join(ctx context.Context, work func(*stream) error) (err error) {
+	r.joined = true
+	r.useShared()
+	if source := r.unsavedSource(); source != nil {
+		return source.Blame(errors.New("another process cannot read the same rows from this source; use a file, or run the partitions in goroutines"))
+	}
+	defer func() { err = errs.Also(errs.Also(err, r.closeTargets(ctx, true)), r.closeSources(ctx, true)) }()
+	if err := r.openSources(ctx); err != nil {
+		return err
+	}
+	if err := r.bind(); err != nil {
+		return err
+	}
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	return r.withStream(ctx, work)
 }

@@ -119,16 +119,6 @@ func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
 	}
 }
 
-// unsavedSource returns a source that cannot be opened again as it was, or nil.
-func (r *run) unsavedSource() *plan.Stage {
-	for _, stage := range r.plan.Stages {
-		if stage.Extractor != nil && r.state.Sources[stage.ID] == nil {
-			return stage
-		}
-	}
-	return nil
-}
-
 // attempt runs the segments that are left, or all of them afresh.
 func (r *run) attempt(ctx context.Context, e *batch.StepExecution, resuming bool) error {
 	if !resuming {
@@ -248,44 +238,4 @@ func (r *run) notePublished(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w (already published: %s)", err, strings.Join(names, ", "))
-}
-
-// Locate implements [batch.StepLocator]: it lets another process run a partition of the segment in hand.
-func (s Step) Locate(_ context.Context, e *batch.StepExecution, child string) (batch.Step, error) {
-	r, err := s.load(e)
-	if errors.Is(err, ErrDifferentFlow) {
-		return nil, differentWorker{}
-	} else if err != nil {
-		return nil, err
-	}
-	if r.childName() != child {
-		return nil, fmt.Errorf("the flow has moved on from %s", child)
-	}
-	worker := func(p batch.Partition) batch.Step {
-		return batch.NewStep(p.Name, func(ctx context.Context, own *batch.StepExecution) error {
-			r.again = own.Attempt() > 1
-			return r.join(ctx, func(stream *stream) error { return r.runPartition(ctx, own, stream, p.Index) })
-		})
-	}
-	return batch.PartitionStep(child, nil, worker), nil
-}
-
-// join opens all that a run in another process has open, and leaves what is staged as it is.
-func (r *run) join(ctx context.Context, work func(*stream) error) (err error) {
-	r.joined = true
-	r.useShared()
-	if source := r.unsavedSource(); source != nil {
-		return source.Blame(errors.New("another process cannot read the same rows from this source; use a file, or run the partitions in goroutines"))
-	}
-	defer func() { err = errs.Also(errs.Also(err, r.closeTargets(ctx, true)), r.closeSources(ctx, true)) }()
-	if err := r.openSources(ctx); err != nil {
-		return err
-	}
-	if err := r.bind(); err != nil {
-		return err
-	}
-	if err := r.prepare(ctx); err != nil {
-		return err
-	}
-	return r.withStream(ctx, work)
 }

@@ -121,7 +121,7 @@ func (r *run) child(s *stream) batch.Step {
 		return worker(batch.Partition{Name: r.childName()})
 	}
 	step := batch.PartitionStep(r.childName(), batch.PartitionerFunc(s.split), worker).GridSize(r.Partitions)
-	if slices.ContainsFunc(s.stations, r.needsOneWriter) {
+	if slices.ContainsFunc(s.stations, func(s station) bool { return loader.InfoOf(r.targets[s.ID]).OneWriter }) {
 		step = step.GridSize(1)
 	}
 	switch {

@@ -2,12 +2,38 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 )
+
+func (r *run) openSources(ctx context.Context) error {
+	for _, stage := range r.plan.Stages {
+		if stage.Extractor == nil {
+			continue
+		}
+		source, err := stage.Extractor.Open(ctx, r.state.Sources[stage.ID])
+		if err != nil {
+			return stage.Blame(err)
+		}
+		r.sources[stage.ID] = source
+	}
+	return nil
+}
+
+// unsavedSource returns a source that cannot be opened again as it was, or nil.
+func (r *run) unsavedSource() *plan.Stage {
+	for _, stage := range r.plan.Stages {
+		if stage.Extractor != nil && r.state.Sources[stage.ID] == nil {
+			return stage
+		}
+	}
+	return nil
+}
 
 // renewExpired opens the sources of a resumed run afresh if one that is still to be read has lost
 // its snapshot, and reports whether it did. It fails if a target would then get rows twice.
@@ -40,4 +66,23 @@ func (r *run) renewExpired(ctx context.Context) (renewed bool, err error) {
 	}
 	r.state.Sources = nil
 	return true, r.openSources(ctx)
+}
+
+// closeSources closes the sources. If unfinished is set, it leaves the snapshots that the saved state names.
+func (r *run) closeSources(ctx context.Context, unfinished bool) (err error) {
+	for _, id := range slices.Sorted(maps.Keys(r.sources)) {
+		source := r.sources[id]
+		for _, note := range notesOf(source) {
+			if r.notes = append(r.notes, note.Text); r.OnNote != nil {
+				r.OnNote(note.Text)
+			}
+		}
+		end := source.Close
+		if snapshot, ok := source.(extractor.Snapshot); ok && unfinished && r.state.Sources[id] != nil {
+			end = snapshot.Leave
+		}
+		err = errors.Join(err, r.plan.Stages[id].Blame(end(context.WithoutCancel(ctx))))
+	}
+	clear(r.sources)
+	return err
 }
