@@ -91,15 +91,6 @@ func (r Rows) In(a *Arena) Rows {
 	return Rows{c}
 }
 
-// Size is about the bytes that the values take.
-func (r Rows) Size() int {
-	size := 0
-	for k := range r.data().columns {
-		size += r.c.columns[k].Size()
-	}
-	return size
-}
-
 // Row returns row i.
 func (r Rows) Row(i int) Row {
 	if i < 0 || i >= r.Len() {

@@ -55,8 +55,7 @@ func (t *table) add(b *batch) error {
 		if err != nil {
 			return err
 		}
-		const perColumn = 512
-		t.firsts, t.size = append(t.firsts, firsts), t.size+firsts.Size()+4*len(firsts.Shapes().Of)+perColumn*firsts.Schema().Len()
+		t.firsts, t.size = append(t.firsts, firsts), t.size+firsts.Footprint()
 	}
 	for k, states := range t.states {
 		if states.Grow(t.index.Len()); b.partial {

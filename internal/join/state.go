@@ -134,7 +134,7 @@ func readWhile(ctx context.Context, from *spill.Reader, more func(total size, la
 		} else if err != nil {
 			return nil, total, err
 		}
-		read, total = append(read, chunk), size{total.rows + int64(chunk.Len()), total.bytes + spill.Footprint(chunk)}
+		read, total = append(read, chunk), size{total.rows + int64(chunk.Len()), total.bytes + int64(chunk.Footprint())}
 	}
 	return read, total, nil
 }

@@ -21,10 +21,8 @@ func (p *pile) fits(chunk rows.Rows, size int) bool {
 		!rows.TooSparse(p.rows+chunk.Len(), columns, p.values+chunk.Len()*chunk.Schema().Len())
 }
 
-func footprint(chunk rows.Rows) int {
-	const perRow, perColumn = 4, 256
-	return chunk.Size() + perRow*chunk.Len() + perColumn*chunk.Schema().Len()
-}
+// footprint allows for a number beside each row.
+func footprint(chunk rows.Rows) int { return chunk.Footprint() + 4*chunk.Len() }
 
 func (p *pile) add(chunk rows.Rows) {
 	if p.names == nil {

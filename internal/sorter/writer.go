@@ -104,9 +104,8 @@ func (w *Writer) Add(ctx context.Context, prepared rows.Rows) error {
 	if prepared.Len() == 0 {
 		return nil
 	}
-	const perColumn = 512
 	w.pending = append(w.pending, prepared)
-	w.size += prepared.Size() + perColumn*prepared.Schema().Len()
+	w.size += prepared.Footprint()
 	w.count += int64(prepared.Len())
 	if w.Limit > 0 && w.count/2 >= max(w.Limit, 1024) {
 		if err := w.keepFirst(); err != nil {
@@ -129,7 +128,7 @@ func (w *Writer) keepFirst() error {
 		return err
 	}
 	first := all.Take(order[:w.Limit])
-	w.pending, w.size, w.count = []rows.Rows{first}, first.Size(), w.Limit
+	w.pending, w.size, w.count = []rows.Rows{first}, first.Footprint(), w.Limit
 	key := first.ColumnOrNull(KeyColumn)
 	if last, old := key.Bytes(key.Len-1), w.bound.Load(); old == nil || bytes.Compare(last, *old) < 0 {
 		w.bound.Store(&last)

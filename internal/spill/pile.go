@@ -50,7 +50,7 @@ func (w *Writer) Append(ctx context.Context, p *Pile, chunk rows.Rows) (err erro
 	if chunk.Len() == 0 {
 		return nil
 	}
-	size := Footprint(chunk)
+	size := int64(chunk.Footprint())
 	p.Rows, p.Bytes = p.Rows+int64(chunk.Len()), p.Bytes+size
 	if w.space.hasRoom(p, size) {
 		if chunk.Arena() != nil {
@@ -58,7 +58,7 @@ func (w *Writer) Append(ctx context.Context, p *Pile, chunk rows.Rows) (err erro
 				return err
 			}
 		}
-		if w.space.hold(p, chunk.WithOrigin(nil, 0), Footprint(chunk)) {
+		if w.space.hold(p, chunk.WithOrigin(nil, 0), int64(chunk.Footprint())) {
 			return nil
 		}
 	}

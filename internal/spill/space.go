@@ -84,13 +84,7 @@ func (s *Space) heldChunk(p Pile, i int, release bool) (rows.Rows, bool) {
 	chunk := s.held[p.Held-1][i]
 	if release {
 		s.held[p.Held-1][i] = rows.Rows{}
-		s.free += Footprint(chunk)
+		s.free += int64(chunk.Footprint())
 	}
 	return chunk, true
-}
-
-// Footprint is about what a chunk takes on the heap.
-func Footprint(chunk rows.Rows) int64 {
-	const perColumn = 512
-	return int64(chunk.Size() + 4*len(chunk.Shapes().Of) + perColumn*(1+chunk.Schema().Len()))
 }
