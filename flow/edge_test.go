@@ -103,11 +103,11 @@ func TestTwoLoadsCannotReplaceOneTarget(t *testing.T) {
 	out := write(t, "out.txt", "old")
 	var memory loader.Memory
 	_, err := ids(2).Load(loader.CSV(out)).Limit(1).Load(loader.NDJSON(filepath.Dir(out) + "/./out.txt")).Run(t.Context())
-	wantError(t, err, "Load(NDJSON(", "would replace", "Load(CSV(")
+	wantError(t, err, "Load(NDJSON(", "could delete the rows of", "Load(CSV(")
 	_, err = ids(2).Load(loader.CSV(out)).Run(t.Context(), flow.Skip(1, loader.CSV(out)))
-	wantError(t, err, "would replace")
+	wantError(t, err, "could delete the rows of")
 	_, err = ids(2).Load(&memory).Load(&memory).Run(t.Context())
-	wantError(t, err, "would replace")
+	wantError(t, err, "could delete the rows of")
 	if wantFiles(t, filepath.Dir(out), "out.txt"); read(t, out) != "old" {
 		t.Errorf("the target is now %q", read(t, out))
 	}

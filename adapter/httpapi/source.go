@@ -97,8 +97,8 @@ func (s *source) Notes() []extractor.Note {
 		return nil
 	}
 	if s.paging.Style == byLink {
-		return []string{fmt.Sprintf("%s: the first reply has no Link to a next page, so it was taken as the only one; "+
-			"if there are more, use NextURL, Cursor, Offset or PageNumber", s.Reader)}
+		return extractor.NotesOf(fmt.Sprintf("%s: the first reply has no Link to a next page, so it was taken as the only one; "+
+			"if there are more, use NextURL, Cursor, Offset or PageNumber", s.Reader))
 	}
 	return extractor.NotesOf(fmt.Sprintf("%s: the first reply has nothing at %q, so it was taken as the only page", s.Reader, s.paging.Pointer))
 }
