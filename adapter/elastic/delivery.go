@@ -88,6 +88,9 @@ func (b *bulk) deliver(ctx context.Context, t *bulkTarget) {
 	most := len(pending)
 	var setback error // of an attempt that got somewhere; it earns a pause all the same
 	attempt := func() error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		part := b.fit(pending[:min(most, len(pending))])
 		again, err := b.post(ctx, t, part)
 		pending = slices.Concat(again, pending[len(part):])
@@ -134,7 +137,10 @@ func (b *bulk) post(ctx context.Context, t *bulkTarget, part []*item) (again []*
 			body = append(body, b.body[it.from:it.to]...)
 		}
 	}
-	answer, err := t.api.send(ctx, request{method: http.MethodPost, path: "/" + t.into + "/_bulk", query: t.query.Encode(), body: body, lines: true})
+	// A request that is given up may still be applied, over what a later run writes. So a cancel waits a little for it.
+	patient, stop := withGrace(ctx, cleanupTime)
+	defer stop()
+	answer, err := t.api.send(patient, request{method: http.MethodPost, path: "/" + t.into + "/_bulk", query: t.query.Encode(), body: body, lines: true})
 	switch tooLarge := statusOf(err) == http.StatusRequestEntityTooLarge; {
 	case tooLarge && len(part) == 1:
 		part[0].refusal = fmt.Errorf("the document takes %d bytes: %w", len(body), err)

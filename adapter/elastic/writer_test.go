@@ -258,11 +258,13 @@ func TestRequestsOverlapUpToTheBound(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	var arrived atomic.Int32
-	p := newProxy(t, on("bulk", func(c call, next func(call) answer) answer {
+	returned := make(chan struct{})
+	p := newProxy(t, on("bulk", func(call, func(call) answer) answer {
 		if arrived.Add(1) == 3 {
 			cancel()
 		}
-		return hang(c, next)
+		<-returned
+		return badRequest("too late")
 	}))
 	l := startLoad(t, byN(p, indexName(t)).ChunkSize(1).InFlight(3), "run", nil)
 	commit, err := l.writer.Encode(numbers(t, 0, 9), nil, nil)
@@ -270,9 +272,26 @@ func TestRequestsOverlapUpToTheBound(t *testing.T) {
 	if err := commit(ctx, l); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the cancel", err)
 	}
+	close(returned)
 	must(t, l.writer.Close())
 	equal(t, "requests", sizes(p), []int{1, 1, 1})
 	equal(t, "written", l.written, 0)
+}
+
+func TestCloseWaitsForTheRequestUnderWay(t *testing.T) {
+	t.Parallel()
+	index, arrived := newIndex(t, 1, ""), make(chan struct{})
+	p := newProxy(t, on("bulk", func(c call, next func(call) answer) answer {
+		close(arrived)
+		return next(c)
+	}))
+	l := startLoad(t, byN(p, index).ChunkSize(2), "run", nil)
+	commit, err := l.writer.Encode(numbers(t, 0, 3), nil, nil)
+	must(t, err)
+	must(t, commit(t.Context(), l))
+	<-arrived
+	must(t, l.writer.Close())
+	equal(t, "written", l.written, 2)
 }
 
 func TestEntryIDs(t *testing.T) {

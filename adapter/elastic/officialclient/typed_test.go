@@ -34,6 +34,7 @@ func endpoints(index string) []endpoint {
 	return []endpoint{
 		{api.Info(), nil},
 		{api.Search(), fits[search.Request]},
+		{api.Search().Index(index), fits[search.Request]},
 		{api.OpenPointInTime(index), nil},
 		{api.ClosePointInTime(), fits[closepointintime.Request]},
 		{api.FieldCaps().Index(index), nil},
@@ -45,6 +46,7 @@ func endpoints(index string) []endpoint {
 		{api.Indices.GetAlias().Index(index), nil},
 		{api.Indices.GetMapping().Index(index), nil},
 		{api.Indices.GetSettings().Index(index).Name("index.uuid"), nil},
+		{api.Indices.GetSettings().Index(index).Name("index.number_of_shards"), nil},
 		{api.Indices.Refresh().Index(index), nil},
 		{api.Indices.UpdateAliases(), fits[updatealiases.Request]},
 	}
