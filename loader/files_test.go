@@ -303,7 +303,7 @@ func TestFileOptionsAreChecked(t *testing.T) {
 	_ = failsSaying(t, source.Load(loader.CSV("by/key=1/")), "a load to by/,")
 	sure(source.Load(loader.CSV("by/key=9/")).Run(t.Context()))
 	_ = failsSaying(t, source.Load(loader.CSV("./by").PartitionBy("key")), "a load to by/key=9/,")
-	_ = failsSaying(t, source.Load(loader.CSV("a").MaxRows(1)).Load(loader.JSON("a/")), "would replace")
+	_ = failsSaying(t, source.Load(loader.CSV("a").MaxRows(1)).Load(loader.JSON("a/")), "could delete")
 	_ = failsSaying(t, source.Load(loader.CSV("a").Store(storage.FS(os.DirFS(".")))), "cannot be written")
 }
 

@@ -80,7 +80,7 @@ func TestModes(t *testing.T) {
 	holds(t, extractor.CSV("folder").Store(s), table(0, 9))
 	for want, f := range map[string]flow.Flow{
 		"end the path in a slash": source(0, 1).Load(loader.CSV("file").Store(s).Append()),
-		"would replace":           source(0, 1).Load(loader.CSV("x").Store(s)).Load(loader.CSV("./x").Store(s)),
+		"could delete":            source(0, 1).Load(loader.CSV("x").Store(s)).Load(loader.CSV("./x").Store(s)),
 	} {
 		if _, err := f.Run(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
