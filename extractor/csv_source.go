@@ -179,7 +179,10 @@ func (s *csvSource) Scan(_ context.Context, scan Scan) (Cutter, error) {
 		s.lastPass()
 	}
 	decoder := s.Table.Decoder(scan.Columns, ErrMisfit)
-	decoder.Sieve, decoder.Remarks = s.set.Sieve(scan.Sieve), &s.remarks
+	decoder.Sieve = s.set.Sieve(scan.Sieve)
+	if s.fixed == nil { // the remarks have the places and the options of CSV
+		decoder.Remarks = &s.remarks
+	}
 	return s.scanBlocks(scan, func(b csvBlock) (Decoded, error) {
 		chunk, failures, err := decoder.Decode(b.Chunks, b.Scratch, b.file, b.Block)
 		var decoded Decoded

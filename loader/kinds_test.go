@@ -19,6 +19,7 @@ import (
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/flow/flowtest"
 	"github.com/rowmill/rowmill/internal/expect"
+	"github.com/rowmill/rowmill/internal/formattest"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -104,4 +105,23 @@ func TestFailedRunCopiesNothingToItsStream(t *testing.T) {
 	if left := sure(filepath.Glob(temporary + "/*")); !errors.Is(err, errInjected) || file.Len() > 0 || len(left) > 0 {
 		t.Errorf("got %v, with %d bytes written and %q left", err, file.Len(), left)
 	}
+}
+
+func TestOddNamesCostNoRowOrValue(t *testing.T) {
+	for _, c := range []struct{ format, lines string }{
+		{"csv", `{"a":""," b":" x"}` + "\n" + `{"a":" "," b":" "}`},
+		{"csv", `{"sep=;":"x"}` + "\n" + `{"sep=;":"y"}`},
+		{"excel", `{"sep=;":"x"}` + "\n" + `{"sep=;":"y"}`},
+	} {
+		var file bytes.Buffer
+		f := streamFormats[c.format]
+		_, err := formattest.Documents(c.lines).Load(f.write(&file)).Run(t.Context())
+		expect.Is(t, err, nil)
+		formattest.Reads(t, f.read(&file, rows.NewSchema()), c.lines)
+	}
+}
+
+func TestBlankFixedWidthLineGetsNoAdviceForCSV(t *testing.T) {
+	e := extractor.FixedWidthFrom(strings.NewReader("1 a\n   \n")).Column("n", 2).Column("s", 1)
+	expect.Equal(t, formattest.Reads(t, e, `{"n":1,"s":"a"}`, `{"n":null,"s":null}`), "")
 }

@@ -57,8 +57,8 @@ func (o *openSheet) readHead(ctx context.Context, first int) (*head, error) {
 
 // detect finds the header by the rules for CSV: it shows them the rows as a spreadsheet would save them.
 func (h *head) detect(o *csvread.Options, first int) (*csvread.Header, layout, error) {
-	var text bytes.Buffer
-	w, ends := csv.NewWriter(&text), make([]int64, len(h.rows))
+	text := bytes.NewBufferString("\n") // so that no cell is taken for a sep= line
+	w, ends := csv.NewWriter(text), make([]int64, len(h.rows))
 	for i, row := range h.rows {
 		if i > 0 && h.numbers[i] > h.numbers[i-1]+1 {
 			text.WriteByte('\n')

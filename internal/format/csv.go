@@ -50,6 +50,8 @@ func (f CSV) Header(names []string) []byte {
 		alone := CSV{Separator: f.Separator, Disarm: f.Disarm}
 		if len(names) == 1 && strings.HasPrefix(strings.ToLower(name), "sep=") { // bare, it would name the separator
 			alone.Separator = '='
+		} else if strings.Trim(name, " ") != name { // bare, it would be trimmed
+			alone.Separator = ' '
 		}
 		fields[k] = string(alone.Records(nil, 1, []rows.Column{rows.ColumnOf(nil, []entry.Value{entry.Binary(entry.KindString, name)})}))
 	}
