@@ -1,6 +1,16 @@
-// Package extractor reads rows: from CSV and JSON files and streams, and from memory.
+// Package extractor reads rows: from CSV, JSON, text and fixed-width files, and from Go values.
+// Give an [Extractor] to flow.Extract. Other formats and systems are in the packages under adapter.
 //
-// An [Extractor] describes a source and does nothing until a flow opens it. The open [Source]
+// A path, as for [CSV] or [JSON], is a file, a folder or a glob, and may be compressed. The
+// functions that end in From take an io.Reader. Options are methods that return a copy, and an
+// ordinary file needs none. A CSV column gets the type that holds all of its values unchanged. JSON
+// rows stay documents, each with its own keys and types.
+//
+// # Writing a source
+//
+// [Seq] makes one of an iterator. The interfaces are for a source that must resume or be split.
+//
+// An Extractor describes a source and does nothing until a flow opens it. The open [Source]
 // is then scanned. A scan only cuts: it hands out each [Piece], such as a block of bytes or a
 // page of hits, as cheaply as it can, and the engine decodes the pieces on all cores.
 //
@@ -11,6 +21,8 @@
 //   - to infer types: [Guesser]
 //   - to give only new rows: [Tracker]
 //   - to inform the user: [Noter] and [Measurer]
+//
+// Package flow/flowtest/extractortest checks the result.
 package extractor
 
 import (

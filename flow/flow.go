@@ -1,11 +1,25 @@
 // Package flow chains sources, operations and targets into pipelines.
 //
-// A [Flow] is an immutable, lazy value. Nothing happens before a terminal call such as
-// [Flow.Run] or [Flow.Fetch], which checks the whole flow, runs it on all cores and returns the
+//	report, err := flow.Extract(extractor.CSV("orders.csv")).
+//		Filter(expr.Col("status").Eq("paid")).
+//		Load(loader.NDJSON("paid.ndjson")).
+//		Run(ctx)
+//
+// Sources are in package extractor, targets in package loader, and more of both in the packages
+// under adapter. [Flow.Load] passes its rows on, so a flow may fill several targets.
+//
+// A [Flow] is an immutable, lazy value. Nothing happens before a terminal call such as [Flow.Run],
+// [Flow.Fetch] or [Flow.Show], which checks the whole flow, runs it on all cores and returns the
 // first error in source order. The result does not depend on chunk size, workers or partitions.
 //
+// A value is never changed silently: a row that cannot be read, computed or written fails the run
+// with a [rows.ValueError], unless the option [Skip] sets it aside. Where a source has fixed
+// columns, a wrong name or type is found before a row is read. Documents, and the output of
+// [Flow.Map], are checked as they pass.
+//
 // A file appears whole or not at all, and a failed run leaves the old one. With the option [Job],
-// a run that was killed goes on from its checkpoint.
+// a run that was killed goes on from its checkpoint. [Flow.Incremental] keeps only the rows that
+// no earlier run has delivered. Package flowtest tests flows.
 package flow
 
 import (

@@ -1,10 +1,23 @@
-// Package loader writes rows: to CSV and JSON files and streams, to memory and to callbacks.
+// Package loader writes rows: to CSV, JSON, text, fixed-width, Markdown and HTML files, to memory
+// and to callbacks. Give a [Loader] to a flow's Load. Other formats and systems are in the packages
+// under adapter.
 //
-// A [Loader] describes a target and does nothing until a flow prepares it. The prepared
+// A file, as of [CSV] or [NDJSON], is staged beside its path and replaces the old one only when
+// the run succeeds. Options are methods that return a copy; they can append, or make the path a
+// folder of many files. The functions that end in To take an io.Writer. A stream, like a callback,
+// gets rows as they are committed, so it may see some of a failed run, and again after a restart.
+//
+// # Writing a target
+//
+// [Func] and [Each] make one of a function. The interfaces are for a target that must stage or resume.
+//
+// A Loader describes a target and does nothing until a flow prepares it. The prepared
 // [Target] is opened once for each partition. Chunks are encoded on all cores and committed in
 // source order. When every partition has finished, all targets are sealed, and then published.
 //
 // Two interfaces are optional: a writer may be a [Checkpointer], and a target an [Informer].
+//
+// Package flow/flowtest/loadertest checks the result.
 package loader
 
 import (

@@ -1,8 +1,8 @@
-// Package rows holds data in flight: [Rows], an immutable chunk of columns in Arrow's layout,
-// and [Row], one row of it.
+// Package rows holds data in flight: [Rows], an immutable chunk of columns in Arrow's layout, and [Row], one
+// row of it. Read them with [Value] and [ToStructs], and make them with [NewRow], [Row.With] and [FromStructs].
 //
-// Nothing here is retained or released by hand. A Row or Rows that user code is handed stays
-// valid for as long as it is kept; [Arena] tells how the engine still reuses memory.
+// Nothing here is retained or released by hand: a Row or Rows that user code is handed stays valid for as
+// long as it is kept. Only adapters and operators need [Column], or the [Arena] by which the engine reuses memory.
 package rows
 
 import (

@@ -1,5 +1,5 @@
-// Package transformer holds the operators that change rows between a source and a target.
-//
+// Package transformer holds the operators that change rows between a source and a target. Most
+// are also methods of flow.Flow; give the others, such as [Lookup] and [Func], to its method Rows.
 // A [Transformer] describes an operation. Binding it to a schema checks it and gives an
 // [Operator], which works on one chunk at a time.
 package transformer

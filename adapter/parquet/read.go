@@ -1,8 +1,8 @@
 // Package parquet reads and writes Parquet files.
 //
 // [Read] takes a file, a folder or a glob, and decodes only the columns and rows that a flow
-// needs. [Write] makes one file, which appears whole or not at all. Both keep every Rowmill
-// type, work on all cores, can be partitioned, and go on from a checkpoint after a crash.
+// needs. [Write] makes a file or a folder, which appears whole or not at all. Both keep every
+// Rowmill type, work on all cores, can be partitioned, and go on from a checkpoint after a crash.
 package parquet
 
 import (

@@ -1,4 +1,7 @@
 // Package sqlite keeps jobs' state in one local file, with no server and no cgo.
+//
+// Give the repository to flow.Job, flow.NewCursor or a batch.Job's Run. Any number of processes on
+// one machine may share the file. To read and load SQLite tables, use package sqldb.
 package sqlite
 
 import (
