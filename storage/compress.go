@@ -1,15 +1,19 @@
 package storage
 
 import (
+	"bufio"
 	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
 	"path"
+	"runtime"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/pgzip"
 )
 
 type compression struct {
@@ -19,8 +23,8 @@ type compression struct {
 
 var compressions = map[string]*compression{
 	".gz": {
-		func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
-		func(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(w), nil },
+		func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(bufio.NewReaderSize(r, 32<<10)) },
+		newGzipWriter,
 	},
 	".zst": {
 		func(r io.Reader) (io.ReadCloser, error) {
@@ -30,6 +34,20 @@ var compressions = map[string]*compression{
 		func(w io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(w) },
 	},
 	".bz2": {reader: func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }},
+}
+
+// A gzipWriter compresses on all cores.
+type gzipWriter struct{ *pgzip.Writer }
+
+func newGzipWriter(w io.Writer) (io.WriteCloser, error) {
+	z := pgzip.NewWriter(w)
+	z.ModTime = time.Unix(0, 0) // which means none
+	return gzipWriter{z}, z.SetConcurrency(256<<10, 2*runtime.GOMAXPROCS(0))
+}
+
+func (z gzipWriter) Close() error {
+	defer z.Reset(nil) // after a failed write, only this ends its goroutines
+	return z.Writer.Close()
 }
 
 func compressionOf(name string) *compression {
