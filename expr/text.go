@@ -7,7 +7,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/internal/utf8check"
+	"github.com/rowmill/rowmill/rows"
 )
 
 // Len is the number of characters (code points) in a string, of bytes in bytes, of items in a
@@ -29,7 +32,14 @@ func (e Expr) ByteLen() Expr {
 
 // Contains is true if a string has other in it, or a list has an item equal to other.
 func (e Expr) Contains(other any) Expr {
-	return map2("contains", strings.Contains).or(hasItem).of(e, other)
+	return planned("contains", []acceptor{acceptString, acceptString}, entry.BoolType, func(c *call) rows.Column {
+		texts, parts := &c.args[0], &c.args[1]
+		if parts.Len == 1 && texts.Len == c.n {
+			return kernel.Bools(kernel.Contains(c.arena, texts, parts.Text(0)), c.n)
+		}
+		text, part := readText[string](c, 0), readText[string](c, 1)
+		return buildBools(c, func(i int) (bool, error) { return strings.Contains(text(i), part(i)), nil })
+	}).or(hasItem).of(e, other)
 }
 
 // StartsWith is true if a string starts with prefix.
@@ -158,7 +168,14 @@ func (e Expr) EnsureSuffix(suffix any) Expr {
 func (e Expr) Replace(old, replacement any) Expr {
 	return writing("replace", []acceptor{acceptString, acceptString, acceptString}, func(c *call) writer {
 		texts, olds, replacements := readText[string](c, 0), readText[string](c, 1), readText[string](c, 2)
+		var holds rows.Bitmap // or nil if that is not known
+		if c.args[1].Len == 1 && c.args[0].Len == c.n {
+			holds = kernel.Contains(c.arena, &c.args[0], olds(0))
+		}
 		return func(dst []byte, i int) []byte {
+			if holds != nil && !holds.Get(i) {
+				return append(dst, texts(i)...)
+			}
 			s, old := texts(i), olds(i)
 			for at := strings.Index(s, old); at >= 0 && old != ""; at = strings.Index(s, old) {
 				dst, s = append(append(dst, s[:at]...), replacements(i)...), s[at+len(old):]

@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -123,10 +124,11 @@ func (s textSyntax) String() string { return fmt.Sprintf("text (CRLF %t)", s.crl
 
 func (s textSyntax) encode(chunk rows.Rows, _ rows.Schema, scratch *rows.Arena, fail rows.Fail) (out []byte, written int) {
 	names, shapes, size := chunk.Schema().Names(), chunk.Shapes(), 2*chunk.Len()
-	texts := make([]rows.Column, len(names))
+	texts, anyBreak := make([]rows.Column, len(names)), false
 	for k := range texts {
 		texts[k] = format.Text(scratch, chunk.Column(k))
 		size += texts[k].Size()
+		anyBreak = anyBreak || bytes.IndexByte(texts[k].Data, '\n') >= 0 || bytes.IndexByte(texts[k].Data, '\r') >= 0
 	}
 	out = rows.Alloc[byte](scratch, size)[:0]
 	for row := range chunk.Len() {
@@ -135,10 +137,13 @@ func (s textSyntax) encode(chunk rows.Rows, _ rows.Schema, scratch *rows.Arena, 
 			fail(row, errNotOneColumn(chunk.Slice(row, row+1).Keys()))
 		case texts[keys[0]].IsNull(row):
 			fail(row, &rows.ValueError{Column: names[keys[0]], Err: errors.New("a line cannot be null; filter such rows out, or use Coalesce")})
-		case hasLineBreak(texts[keys[0]].Text(row)):
+		case anyBreak && hasLineBreak(texts[keys[0]].Text(row)):
 			fail(row, &rows.ValueError{Column: names[keys[0]], Text: texts[keys[0]].Text(row), Err: errLineBreak})
 		default:
-			out, written = append(append(out, texts[keys[0]].Bytes(row)...), s.lineEnd()...), written+1
+			if out = append(out, texts[keys[0]].Bytes(row)...); s.crlf {
+				out = append(out, '\r')
+			}
+			out, written = append(out, '\n'), written+1
 		}
 	}
 	return out, written
