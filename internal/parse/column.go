@@ -66,21 +66,15 @@ func (f *Fields) At(i int) []byte { return f.Data[f.Bounds[i*f.Stride] : f.Bound
 // written, such as 12 but not 012, and that the type gives back unchanged, offset included.
 // For each other field, in order, it calls rest, which returns a value of that type, or null.
 func (f *Fields) Column(a *rows.Arena, to entry.Type, rest func(row int) entry.Value) rows.Column {
-	c := rows.Column{Type: to, Len: f.Len}
-	switch {
-	case to.Kind == entry.KindBool:
-		c.Data = rows.NewBitmap(a, f.Len, false)
-	case to.Kind.IsBinary():
-		c.Offsets = rows.Zeroed[int32](a, f.Len+1)
-	default:
-		c.Data = rows.Alloc[byte](a, f.Len*to.Kind.Width())
-	}
-	left := rows.NewBitmap(a, (f.Len+63)&^63, false)
-	f.readPlain(&c, left)
-	if f.Valid == nil && left.Count(f.Len) == 0 {
+	c, left := f.room(a, to)
+	if f.EmptyIsNull && f.startsSparse() && !to.Kind.IsBinary() {
+		c.Valid = f.NotEmpty(a)
+		f.readSome(a, c.Valid.Indexes(a, f.Len), &c, left)
+	} else if f.readPlain(&c, left); f.Valid != nil || left.Count(f.Len) > 0 {
+		c.Valid = f.notNull(a)
+	} else {
 		return c
 	}
-	c.Valid = f.notNull(a)
 	for i, valid := range c.Valid {
 		left[i] &= valid
 	}
@@ -98,6 +92,20 @@ func (f *Fields) Column(a *rows.Arena, to entry.Type, rest func(row int) entry.V
 		c.Valid = nil
 	}
 	return c
+}
+
+// room returns a column for the fields, and a clear bit for each in whole words.
+func (f *Fields) room(a *rows.Arena, to entry.Type) (c rows.Column, left rows.Bitmap) {
+	c = rows.Column{Type: to, Len: f.Len}
+	switch {
+	case to.Kind == entry.KindBool:
+		c.Data = rows.NewBitmap(a, f.Len, false)
+	case to.Kind.IsBinary():
+		c.Offsets = rows.Zeroed[int32](a, f.Len+1)
+	default:
+		c.Data = rows.Alloc[byte](a, f.Len*to.Kind.Width())
+	}
+	return c, rows.NewBitmap(a, (f.Len+63)&^63, false)
 }
 
 // notNull returns a new bitmap of the fields that are not null before they are read.
