@@ -81,7 +81,7 @@ func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
 	left := csvSampleSize
 	for file := 0; file < len(s.list) && s.Settled; file++ {
 		layout := &s.Table.Files[file]
-		text, eof, err := s.headWithSlack(ctx, file, int(layout.Offset)+left)
+		text, eof, err := s.head(ctx, file, nil, int(layout.Offset)+left)
 		if err != nil {
 			return err
 		}
@@ -98,18 +98,14 @@ func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
 	return nil
 }
 
-func (s *csvSource) headWithSlack(ctx context.Context, file, n int) (text []byte, eof bool, err error) {
-	text, eof, err = s.head(ctx, file, n)
-	return slices.Grow(text, rows.Slack), eof, err
-}
-
 // detectAll looks at the files on all cores, and reports the first of them that fails.
 func (s *csvSource) detectAll(ctx context.Context, o *csvread.Options) ([]*csvread.Header, error) {
 	headers, failures := make([]*csvread.Header, len(s.list)), make([]error, len(s.list))
 	var next atomic.Int64
 	work := func() {
+		buffer := make([]byte, 2*csvHeadSize)
 		for file := int(next.Add(1)) - 1; file < len(s.list); file = int(next.Add(1)) - 1 {
-			if headers[file], failures[file] = s.detect(ctx, file, o); failures[file] != nil {
+			if headers[file], failures[file] = s.detect(ctx, file, buffer, o); failures[file] != nil {
 				next.Add(int64(len(s.list))) // no later file matters
 			}
 		}
@@ -123,13 +119,13 @@ func (s *csvSource) detectAll(ctx context.Context, o *csvread.Options) ([]*csvre
 	return headers, cmp.Or(failures...)
 }
 
-func (s *csvSource) detect(ctx context.Context, file int, o *csvread.Options) (*csvread.Header, error) {
+func (s *csvSource) detect(ctx context.Context, file int, buffer []byte, o *csvread.Options) (*csvread.Header, error) {
 	detect := csvread.Detect
 	if s.fixed != nil {
 		detect = s.fixed.detect
 	}
 	for size := csvHeadSize; ; size *= 4 {
-		head, eof, err := s.headWithSlack(ctx, file, size)
+		head, eof, err := s.head(ctx, file, buffer, size)
 		if err != nil {
 			return nil, err
 		}
@@ -228,9 +224,9 @@ type csvFramer struct {
 
 func (f *csvFramer) ownSchema() rows.Schema { return f.source.Table.Schema() }
 
-func (f *csvFramer) start(_ context.Context, file int) (mark, error) {
+func (f *csvFramer) start(file int) mark {
 	layout := &f.source.Table.Files[file]
-	return mark{Offset: layout.Offset, Line: layout.Line}, nil
+	return mark{Offset: layout.Offset, Line: layout.Line}
 }
 
 func (f *csvFramer) frame(b block, _ rows.ColumnSet, memory Memory) (frame, error) {

@@ -19,10 +19,16 @@ type framer interface {
 	// ownSchema returns the columns that the files themselves hold.
 	ownSchema() rows.Schema
 	// start returns where a file's first record begins.
-	start(ctx context.Context, file int) (mark, error)
+	start(file int) mark
 	// frame takes whole records off the front of a block: at the end of the file, all of them.
 	// Where it cuts depends on the block alone.
 	frame(b block, columns rows.ColumnSet, memory Memory) (frame, error)
+}
+
+// A sampler is a [framer] whose first state in a file follows from the text there.
+type sampler interface {
+	sampleSize() int
+	firstState(sample []byte) int64
 }
 
 // A mark is a place between two records.
@@ -159,19 +165,25 @@ func (c *fileCutter) openFile(ctx context.Context) (err error) {
 	if c.text != nil {
 		return nil
 	}
-	if c.at.Line == 0 {
-		first, err := c.format.start(ctx, c.at.File)
-		if err != nil {
-			return cmp.Or(c.files.set.CheckUnchanged(ctx, c.at.File), err)
-		}
-		first.File = c.at.File
-		c.at = first
+	at := c.at
+	if at.Line == 0 {
+		at = c.format.start(c.at.File)
+		at.File = c.at.File
 	}
-	c.text, err = c.files.read(ctx, c.at.File, c.at.Offset)
+	c.text, err = c.files.read(ctx, at.File, at.Offset)
+	if s, ok := c.format.(sampler); ok && err == nil && c.at.Line == 0 {
+		if c.carry, err = readUpTo(c.text, c.carry, s.sampleSize()); err == nil {
+			at.State = s.firstState(c.carry)
+		} else {
+			err = fmt.Errorf("%s: %w", c.files.list[at.File].Name, err)
+		}
+	}
 	// This ties the reader to the listed version, also for a scan that stops before the check at the file's end.
-	if err = cmp.Or(c.files.set.CheckUnchanged(ctx, c.at.File), err); err != nil {
+	if err = cmp.Or(c.files.set.CheckUnchanged(ctx, at.File), err); err != nil {
+		c.carry = nil
 		return errors.Join(err, c.Close())
 	}
+	c.at = at
 	return nil
 }
 

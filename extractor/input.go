@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/rowmill/rowmill/internal/fileset"
+	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
 
@@ -59,19 +61,24 @@ func (f *files) lastPass()       { f.set.LastPass() }
 // Close serves a [Source] that embeds f.
 func (f *files) Close(context.Context) error { return f.set.Close() }
 
-// head returns up to n bytes of a file's text, and whether that is all of it.
-func (f *files) head(ctx context.Context, file, n int) (text []byte, eof bool, err error) {
+// head returns up to n bytes of a file's text, as [readUpTo] does, and whether that is all of it.
+func (f *files) head(ctx context.Context, file int, buffer []byte, n int) (text []byte, eof bool, err error) {
 	r, err := f.read(ctx, file, 0)
 	if err != nil {
 		return nil, false, err
 	}
-	var buffer bytes.Buffer
-	buffer.Grow(int(min(int64(n), f.list[file].Size)) + bytes.MinRead)
-	_, err = buffer.ReadFrom(io.LimitReader(r, int64(n)))
+	text, err = readUpTo(r, slices.Grow(buffer[:0], int(min(int64(n), f.list[file].Size))+bytes.MinRead), n)
 	if err := errors.Join(err, r.Close()); err != nil {
 		return nil, false, fmt.Errorf("%s: %w", f.list[file].Name, err)
 	}
-	return buffer.Bytes(), buffer.Len() < n, nil
+	return text, len(text) < n, nil
+}
+
+// readUpTo returns up to n bytes, with [rows.Slack] spare ones behind them. It may overwrite buffer.
+func readUpTo(r io.Reader, buffer []byte, n int) ([]byte, error) {
+	text := bytes.NewBuffer(buffer[:0])
+	_, err := text.ReadFrom(io.LimitReader(r, int64(n)))
+	return slices.Grow(text.Bytes(), rows.Slack), err
 }
 
 const utf8Mark = "\xEF\xBB\xBF"

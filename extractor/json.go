@@ -120,10 +120,13 @@ func (s *jsonSource) Scan(_ context.Context, scan Scan) (Cutter, error) { return
 
 func (s *jsonSource) Split(ctx context.Context, n int) ([][]byte, error) { return s.split(ctx, s, n) }
 
-func (s *jsonSource) start(ctx context.Context, file int) (mark, error) {
-	sample, _, err := s.head(ctx, file, jsonread.SampleSize)
+func (*jsonSource) start(int) mark { return mark{Line: 1} }
+
+func (*jsonSource) sampleSize() int { return jsonread.SampleSize }
+
+func (s *jsonSource) firstState(sample []byte) int64 {
 	s.lastPass()
-	return mark{Line: 1, State: int64(jsonread.Detect(sample, s.pointer))}, err
+	return int64(jsonread.Detect(sample, s.pointer))
 }
 
 func (s *jsonSource) frame(b block, columns rows.ColumnSet, memory Memory) (frame, error) {

@@ -88,7 +88,7 @@ func (s textSource) Scan(_ context.Context, scan Scan) (Cutter, error) {
 
 func (s textSource) Split(ctx context.Context, n int) ([][]byte, error) { return s.split(ctx, s, n) }
 
-func (textSource) start(context.Context, int) (mark, error) { return mark{Line: 1}, nil }
+func (textSource) start(int) mark { return mark{Line: 1} }
 
 func (textSource) frame(b block, _ rows.ColumnSet, memory Memory) (frame, error) {
 	f := wholeLines(b.data, b.eof)

@@ -27,9 +27,13 @@ type sample struct {
 
 func newSample(text []byte, eof bool, d Dialect, o *Options) *sample {
 	s := &sample{Block: d.Frame(nil, text, eof)}
+	lines := min(s.ends, sampleRecords)
+	s.lines = make([]record, 0, lines)
+	fields := make([]span, 0, lines*(s.fields/max(s.ends, 1)))
 	for r := range s.records(s.fieldStarts(nil), &Layout{SkipPrefixes: o.SkipPrefixes}) {
 		kept := *r
-		kept.fields = slices.Clone(r.fields)
+		fields = append(fields, r.fields...)
+		kept.fields = slices.Clip(fields[len(fields)-len(r.fields):])
 		if len(s.lines) == 0 && !o.NoHeader && s.isEmpty(r) {
 			s.emptyAbove = true
 			continue

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rowmill/rowmill/rows"
@@ -54,7 +55,9 @@ const SampleSize = 32 << 10
 
 // Detect returns the state at the start of a file, from its first [SampleSize] bytes.
 func Detect(sample []byte, p Pointer) State {
-	return layoutOf(append(rows.Alloc[byte](nil, len(sample))[:0], sample...), p)
+	sample = slices.Grow(sample, rows.Slack)
+	defer keepBehind(sample)()
+	return layoutOf(sample, p)
 }
 
 // layoutOf reads a file by lines, so that a bad one costs no other, unless its values ignore them.
@@ -76,9 +79,30 @@ func layoutOf(sample []byte, p Pointer) State {
 		if bytes.IndexByte(sample[i:end], '\n') >= 0 || s.src[next] == '{' && bytes.IndexByte(sample[end:next], '\n') < 0 && s.src[i] == '{' {
 			return 0
 		}
+		if i == start && breaksBetweenObjects(sample[next:]) {
+			break
+		}
 		i = next
 	}
 	return inLines
+}
+
+// breaksBetweenObjects reports whether there is a line break wherever an object follows another, and
+// nowhere else. No value holds such a break, so this spares a scan of the values.
+func breaksBetweenObjects(text []byte) bool {
+	text = bytes.TrimRight(text, "\r\n")
+	breaks := countLines(text)
+	for {
+		_, after, found := bytes.Cut(text, []byte("}"))
+		if !found {
+			return breaks == 0
+		}
+		if text = bytes.TrimLeft(after, " \t\r"); bytes.HasPrefix(text, []byte("{")) {
+			return false
+		} else if bytes.HasPrefix(text, []byte("\n{")) {
+			breaks--
+		}
+	}
 }
 
 // spansLines tells a pretty-printed object that is good up to fault from a line that was cut short.
