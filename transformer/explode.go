@@ -69,14 +69,14 @@ func (e Exploder) apply(_ context.Context, in rows.Rows, out Output) error {
 	in = in.With(e.column, kernel.Mask(in.Arena(), c, lists))
 	list := cast.Named(in, e.column, entry.ListType(entry.AnyType), out.Fail)
 	r := repeater{rest: in.With(e.column, rows.Column{Len: in.Len()}), out: out, attach: func(copies rows.Rows, items []int32) rows.Rows {
-		return copies.With(e.column, list.Children[0].TakeOrNull(nil, items))
+		return copies.With(e.column, list.Children[0].TakeOrNull(copies.Arena(), items))
 	}}
 	for i := range in.Len() {
 		from, to := list.Offsets[i], list.Offsets[i+1]
 		switch {
 		case !lists.Get(i) && !isNull(&c, i):
 			if !out.Fail(i, valueError(e.column, &c, i, errNotList)) {
-				return r.emit()
+				return r.finish()
 			}
 			continue
 		case !list.IsNull(i) && from < to:
@@ -91,5 +91,5 @@ func (e Exploder) apply(_ context.Context, in rows.Rows, out Output) error {
 			}
 		}
 	}
-	return r.emit()
+	return r.finish()
 }

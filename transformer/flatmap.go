@@ -18,6 +18,7 @@ func FlatMap(f func(rows.Row) ([]rows.Row, error)) Transformer {
 	}
 	apply := func(ctx context.Context, in rows.Rows, out Output) error {
 		built, size := rowEmitter{in: in, out: out}, 0
+		sizes := rowSizes(in)
 		for i := range in.Len() {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
@@ -32,13 +33,12 @@ func FlatMap(f func(rows.Row) ([]rows.Row, error)) Transformer {
 				}
 				continue
 			}
-			own := rowSize(in, i)
 			for _, row := range results {
 				if err := built.append(row, i); err != nil {
 					return err
 				}
 				emit := built.emitIfFull
-				if size += own; size > maxBuiltBytes {
+				if size += sizes[i]; size > maxBuiltBytes {
 					size, emit = 0, built.emit
 				}
 				if err := emit(); err != nil {

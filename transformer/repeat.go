@@ -11,40 +11,57 @@ const maxBuiltBytes = 1 << 20
 type repeater struct {
 	rest rows.Rows // what is repeated
 	out  Output
-	// attach adds the items to the copies. What it adds must be on the heap.
+	// attach adds the items to the copies. What it adds must be in their arena.
 	attach func(copies rows.Rows, items []int32) rows.Rows
 
 	at, items []int32
 	size      int
-	rowSize   int // of the last row in at
+	rowSizes  []int
 }
 
 func (r *repeater) add(row int, item int32) error {
-	if n := len(r.at); n == 0 || r.at[n-1] != int32(row) {
-		r.rowSize = rowSize(r.rest, row)
+	if r.rowSizes == nil {
+		a, likely := r.rest.Arena(), min(4*r.rest.Len(), maxBuiltRows)
+		r.at, r.items = rows.Alloc[int32](a, likely)[:0], rows.Alloc[int32](a, likely)[:0]
+		r.rowSizes = rowSizes(r.rest)
 	}
 	r.at, r.items = append(r.at, int32(row)), append(r.items, item)
-	if r.size += r.rowSize; r.size < maxBuiltBytes && len(r.at) < maxBuiltRows {
+	if r.size += r.rowSizes[row]; r.size < maxBuiltBytes && len(r.at) < maxBuiltRows {
 		return nil
 	}
-	return r.emit()
+	return r.emit(nil)
 }
 
-func (r *repeater) emit() error {
+// finish emits what is left. There is one such chunk for each that comes in, so it can share its arena.
+func (r *repeater) finish() error { return r.emit(r.rest.Arena()) }
+
+func (r *repeater) emit(a *rows.Arena) error {
 	if len(r.at) == 0 {
 		return nil
 	}
-	chunk := r.attach(r.rest.In(nil).Take(r.at), r.items)
+	chunk := r.attach(r.rest.In(a).Take(r.at), r.items)
 	r.at, r.items, r.size = r.at[:0], r.items[:0], 0
 	return r.out.Emit(chunk)
 }
 
-// rowSize is about the bytes that a copy of row i takes.
-func rowSize(chunk rows.Rows, i int) (size int) {
+// rowSizes returns about the bytes that a copy of each row takes.
+func rowSizes(chunk rows.Rows) []int {
+	sizes := rows.Zeroed[int](chunk.Arena(), chunk.Len())
+	fixed := 0
 	for k := range chunk.Schema().Len() {
-		size += spanSize(chunk.Column(k), i, i+1)
+		c := chunk.Column(k)
+		if c.Offsets == nil && c.Children == nil {
+			fixed += spanSize(c, 0, 1)
+			continue
+		}
+		for i := range sizes {
+			sizes[i] += spanSize(c, i, i+1)
+		}
 	}
-	return size
+	for i := range sizes {
+		sizes[i] += fixed
+	}
+	return sizes
 }
 
 func spanSize(c *rows.Column, from, to int) int {

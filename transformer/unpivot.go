@@ -79,11 +79,11 @@ func (u unpivot) apply(_ context.Context, in rows.Rows, out Output) error {
 	// Item k*n+i is row i of column k.
 	labels, values, n := rows.ColumnOf(nil, names), rows.ConcatColumns(in.Arena(), columns), int32(in.Len())
 	r := repeater{rest: rest, out: out, attach: func(copies rows.Rows, items []int32) rows.Rows {
-		of := make([]int32, len(items))
+		of := rows.Alloc[int32](copies.Arena(), len(items))
 		for i, item := range items {
 			of[i] = item / n
 		}
-		return copies.With(u.name, labels.Take(nil, of)).With(u.value, values.Take(nil, items))
+		return copies.With(u.name, labels.Take(copies.Arena(), of)).With(u.value, values.Take(copies.Arena(), items))
 	}}
 	for i := range in.Len() {
 		for k := range columns {
@@ -95,5 +95,5 @@ func (u unpivot) apply(_ context.Context, in rows.Rows, out Output) error {
 			}
 		}
 	}
-	return r.emit()
+	return r.finish()
 }

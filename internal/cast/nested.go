@@ -148,9 +148,9 @@ func jsonPart(a *rows.Arena, c *rows.Column, to entry.Type, fail rows.Fail) rows
 // openJSON splits arrays into lists, or objects into maps, of raw JSON.
 func (j *job) openJSON() rows.Column {
 	c, isList := j.from, j.to.Kind == entry.KindList
-	keys, values := kernel.NewText(j.arena, c.Len, 0), kernel.NewText(j.arena, c.Len, c.Size())
+	keys, values := kernel.NewText(j.arena, c.Len, 0), kernel.NewText(j.arena, 4*c.Len, c.Size())
 	out := rows.Column{Len: c.Len, Valid: rows.NewBitmap(j.arena, c.Len, true), Offsets: rows.Zeroed[int32](j.arena, c.Len+1)}
-	var present []byte
+	present := rows.Alloc[byte](j.arena, c.Size()/2)[:0] // a value takes a byte, and one after it
 	add := func(value string) {
 		values.Add(value)
 		present = append(present, kernel.Bit(value != "null"))

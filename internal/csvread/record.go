@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"iter"
+	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"sync"
@@ -148,12 +150,29 @@ func (d Dialect) value(field []byte) (content []byte, quoted bool) {
 
 // appendUndoubled appends the content of a quoted field.
 func appendUndoubled(out, content []byte) []byte {
+	type short = [16]byte // moving a fixed size needs no call
 	for {
 		i := bytes.IndexByte(content, quote)
 		if i < 0 {
 			return append(out, content...)
 		}
-		out, content = append(out, content[:i+1]...), content[min(i+2, len(content)):]
+		// Quotes come close together, so one mask finds those that follow.
+		var masks [1][4]uint64
+		near := content[i:min(i+classify.Width, cap(content))]
+		classify.Match(masks[:], near, [4]byte{quote, quote, quote, quote})
+		from, size := 0, len(out)
+		out = slices.Grow(out, len(content)+len(short{}))
+		for quotes := masks[0][0] &^ (math.MaxUint64 << (len(content) - i)); quotes != 0; {
+			first := quotes & -quotes
+			to := i + bits.TrailingZeros64(quotes) + 1
+			if to-from <= len(short{}) && from+len(short{}) <= cap(content) {
+				*(*short)(out[size : size+len(short{})]) = short(content[from : from+len(short{})])
+			} else {
+				copy(out[size:cap(out)], content[from:to])
+			}
+			size, from, quotes = size+to-from, to+1, quotes&^(3*first)
+		}
+		out, content = out[:size], content[min(from, len(content)):]
 	}
 }
 

@@ -82,6 +82,32 @@ func (r *cellReader) value(c *cells, row, i int) (end int) {
 	return end
 }
 
+// checkedValue returns the cell of a value that is known to be valid and compact.
+// What no other type holds stays raw.
+func (r *cellReader) checkedValue(from, to int) (tag uint8, w uint64) {
+	switch text := r.src[from:to]; {
+	case len(text) == 0, text[0]|0x20 == '{': // or '['
+	case text[0] == '"':
+		r.flaw.err = nil
+		if end, escaped := r.text(from); end == to && !escaped {
+			return tagString, spanWord(from+1, to-1)
+		} else if end == to && r.flaw.err == nil {
+			return tagString | tagRewrite, spanWord(from+1, to-1)
+		}
+	case string(text) == "true":
+		return tagBool, 1
+	case string(text) == "false":
+		return tagBool, 0
+	case string(text) == "null":
+		return tagNull, 0
+	default:
+		if tag, w = r.convert(text); tag != tagRaw {
+			return tag, w
+		}
+	}
+	return tagRaw, spanWord(from, to)
+}
+
 // convert returns the cell of a number, or tagRaw if no type holds it.
 func (r *cellReader) convert(text []byte) (tag uint8, w uint64) {
 	switch v, ok := parse.Number(text); {

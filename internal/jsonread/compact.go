@@ -15,16 +15,19 @@ func Compact(a *rows.Arena, c *rows.Column) (_ rows.Column, ok bool) {
 	}
 	var values cells
 	values.grow(a, (c.Len+7)&^7)
-	next := 0
+	var lone key
+	lone.grow(a, 1)
+	next, kept := 0, 0 // the bytes in the values that need no rewriting
 	for i := range c.Len {
 		r.end = next + len(c.Bytes(i))
 		values.tags[i], values.words[i] = tagRaw, 0
 		if !c.IsNull(i) {
 			start := r.space(next)
-			r.spaced = false
-			end := r.skip(start, 0)
+			end := r.anyValue(&lone, start)
 			if r.spaced {
 				values.tags[i] |= tagRewrite
+			} else {
+				kept += end - start
 			}
 			if end == failed || r.space(end) != r.end || r.flaw.err != nil {
 				return rows.Column{}, false
@@ -33,7 +36,24 @@ func Compact(a *rows.Arena, c *rows.Column) (_ rows.Column, ok bool) {
 		}
 		next = r.end + 1
 	}
+	if kept == next-c.Len {
+		same := *c
+		same.Type = entry.JSONType
+		return same, true
+	}
 	out := r.binary(a, entry.JSONType, cells{values.tags[:c.Len], values.words[:c.Len]})
 	out.Valid = c.Valid
 	return out, true
+}
+
+// anyValue is like [scanner.skip] at the top level, and sets spaced by that value alone.
+// It lets [advance] try first, as for a key that predicts nothing.
+func (r *cellReader) anyValue(lone *key, i int) (end int) {
+	c := cursor{key: lone, at: i}
+	if advance(&c, r.src); c.ended {
+		r.spaced = lone.tags[0] == tagRaw|tagRewrite
+		return c.at
+	}
+	r.spaced = false
+	return r.skip(i, 0)
 }

@@ -11,6 +11,7 @@ package jsonread
 
 import (
 	"math"
+	"slices"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/rows"
@@ -53,16 +54,13 @@ func Values(a *rows.Arena, c *rows.Column) rows.Column {
 	if c.Type.Kind != entry.KindJSON {
 		return *c
 	}
-	r := cellReader{scanner: joined(a, c.Len, c.Bytes)}
+	r := cellReader{scanner: scanner{src: slices.Grow(c.Data, rows.Slack)[:len(c.Data)+rows.Slack], end: len(c.Data)}}
 	var values cells
 	values.grow(a, (c.Len+7)&^7)
-	next := 0
 	for i := range c.Len {
-		r.end = next + len(c.Bytes(i))
-		if !c.IsNull(i) && (r.value(&values, i, next) != r.end || r.flaw.err != nil) {
-			values.tags[i], values.words[i], r.flaw = tagRaw, spanWord(next, r.end), problem{}
+		if !c.IsNull(i) {
+			values.tags[i], values.words[i] = r.checkedValue(int(c.Offsets[i]), int(c.Offsets[i+1]))
 		}
-		next = r.end + 1
 	}
 	return r.column(a, values, c.Len)
 }

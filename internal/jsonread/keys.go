@@ -24,7 +24,7 @@ const (
 // A keyTable holds the keys met so far. It outlives chunks, so that they need not allocate them.
 type keyTable struct {
 	byName map[string]*key
-	recent [256]*key // by a hash that is cheaper than the map's
+	recent [256][2]*key // by a hash that is cheaper than the map's
 }
 
 const maxKeptKeys = 4096
@@ -37,8 +37,10 @@ func (t *keyTable) find(name []byte) *key {
 		start += word(name, n-8) * 31
 	}
 	slot := &t.recent[(start^start>>32)*0x9E3779B97F4A7C15>>56]
-	if k := *slot; k != nil && k.name == string(name) {
-		return k
+	for _, k := range slot {
+		if k != nil && k.name == string(name) {
+			return k
+		}
 	}
 	k := t.byName[string(name)]
 	if k == nil {
@@ -48,6 +50,6 @@ func (t *keyTable) find(name []byte) *key {
 		k = &key{name: string(name), column: unplaced}
 		t.byName[k.name] = k
 	}
-	*slot = k
+	slot[0], slot[1] = k, slot[0]
 	return k
 }

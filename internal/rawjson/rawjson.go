@@ -33,9 +33,12 @@ func Items(raw string) iter.Seq[string] {
 func Members(raw string) iter.Seq2[string, string] {
 	return func(yield func(key, value string) bool) {
 		for at := 1; IsObject(raw) && at < len(raw)-1; {
-			colon := stringEnd(raw, at)
-			end := valueEnd(raw, colon+1)
-			if !yield(unquote(raw[at:colon]), raw[colon+1:end]) {
+			colon, escaped := stringEnd(raw, at)
+			key, end := raw[at+1:colon-1], valueEnd(raw, colon+1)
+			if escaped {
+				key = unquote(raw[at:colon])
+			}
+			if !yield(key, raw[colon+1:end]) {
 				return
 			}
 			at = end + 1
@@ -43,65 +46,53 @@ func Members(raw string) iter.Seq2[string, string] {
 	}
 }
 
-// Member returns the value of an object's key, or the last if the key comes twice.
-func Member(raw, key string) (value string, ok bool) {
-	if !IsObject(raw) {
-		return "", false
-	}
-	for at := 1; at < len(raw)-1; {
-		colon := stringEnd(raw, at)
-		end := valueEnd(raw, colon+1)
-		// A key that is spelt with escapes is longer than its text.
-		if colon-at-2 >= len(key) && unquote(raw[at:colon]) == key {
-			value, ok = raw[colon+1:end], true
-		}
-		at = end + 1
-	}
-	return value, ok
-}
-
 func unquote(quoted string) string {
-	if strings.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
 	text, _ := jsontext.AppendUnquote(nil, quoted) // it replaces half a surrogate pair, and goes on
 	return string(text)
 }
 
-func stringEnd(raw string, quote int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+func stringEnd(raw string, quote int) (end int, escaped bool) {
 	i := quote + 1
-	for ; i+8 <= len(raw); i += 8 { // up to the first quote or backslash, eight bytes at a time
-		word := binary.LittleEndian.Uint64([]byte(raw[i : i+8]))
-		if marks := (((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) &^ word & highs; marks != 0 {
+	for len(raw) >= 8 { // up to the first quote or backslash, eight bytes at a time
+		from := min(i, len(raw)-8)
+		word := binary.LittleEndian.Uint64([]byte(raw[from:from+8])) >> (8 * (i - from) & 63)
+		if marks := (((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) &^ word & highs; marks != 0 || from < i {
 			i += bits.TrailingZeros64(marks) / 8
 			break
 		}
+		i += 8
 	}
 	for ; raw[i] != '"'; i++ {
 		if raw[i] == '\\' {
-			i++
+			i, escaped = i+1, true
 		}
 	}
-	return i + 1
+	return i + 1, escaped
 }
+
+// nesting is what each byte outside strings adds to the depth.
+var nesting = [256]int8{'[': 1, '{': 1, ']': -1, '}': -1}
 
 // valueEnd returns where the comma or bracket is that follows a value inside an array or an object.
 func valueEnd(raw string, i int) int {
-	for depth := 0; ; i++ {
-		switch raw[i] {
-		case '"':
-			i = stringEnd(raw, i) - 1
-		case '[', '{':
-			depth++
-		case ']', '}':
-			if depth--; depth < 0 {
-				return i
-			}
-		case ',':
-			if depth == 0 {
-				return i
+	switch raw[i] {
+	case '"':
+		i, _ = stringEnd(raw, i)
+	case '[', '{':
+		depth := 1
+		for i++; depth > 0; {
+			if c := raw[i]; c == '"' {
+				i, _ = stringEnd(raw, i)
+			} else {
+				i, depth = i+1, depth+int(nesting[c])
 			}
 		}
+	default:
+		for raw[i] != ',' && raw[i]|0x20 != '}' { // or ']'
+			i++
+		}
 	}
+	return i
 }

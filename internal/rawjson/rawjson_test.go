@@ -20,8 +20,9 @@ func TestMemberAgreesWithEncodingJSON(t *testing.T) {
 		return s + `"`
 	}
 	for range 3000 {
-		members := []string{text(1) + ":" + text(8), text(1) + ":[" + text(8) + ",1]", text(2) + ":{" + text(3) + ":null}"}
-		raw := "{" + strings.Join(members[:r.IntN(4)], ",") + "}"
+		members := []string{text(1) + ":" + text(8), text(1) + ":[" + text(8) + ",1]", text(2) + ":{" + text(3) + ":null}", text(1) + ":-1.5"}
+		r.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+		raw := "{" + strings.Join(members[:r.IntN(5)], ",") + "}"
 		want := map[string]json.RawMessage{"a": nil}
 		if err := json.Unmarshal([]byte(raw), &want); err != nil {
 			t.Fatal(err)
