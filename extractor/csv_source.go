@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -91,7 +90,7 @@ func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
 		if s.fixed != nil {
 			sample, whole = s.fixed.sample(text, eof), eof
 		}
-		s.Table = s.Table.Widen(s.Table.Observe(nil, file, sample, rows.ColumnSet{}, math.MaxInt))
+		s.Table = s.Table.Widen(s.Table.Sample(file, sample))
 		s.Settled, left = whole, left-len(text)
 	}
 	s.Table.EndSample()

@@ -3,7 +3,11 @@ package csvread
 import (
 	"fmt"
 	"iter"
+	"math"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/rows"
@@ -102,12 +106,33 @@ func (t *Table) Schema() rows.Schema {
 
 // Observe returns the evidence in the first limit records of a block, for each wanted column.
 func (t *Table) Observe(scratch *rows.Arena, file int, b *Block, wanted rows.ColumnSet, limit int) []Evidence {
-	layout := &t.Files[file]
-	g, s := b.grid(scratch, layout, limit), &speller{Spelling: t.Spelling, dialect: layout.Dialect}
-	found := make([]Evidence, len(t.Columns))
+	return t.observe(b.grid(scratch, &t.Files[file], limit), file, wanted, func(work func()) { work() })
+}
+
+// Sample is like [Table.Observe] for a whole block, on all cores, since a run waits for it to start.
+func (t *Table) Sample(file int, b *Block) []Evidence {
+	const small = 64 << 10
+	if b.Size < small {
+		return t.Observe(nil, file, b, rows.ColumnSet{}, math.MaxInt)
+	}
+	var columns errgroup.Group
+	columns.SetLimit(2 * runtime.GOMAXPROCS(0))
+	found := t.observe(b.grid(nil, &t.Files[file], math.MaxInt), file, rows.ColumnSet{}, func(work func()) {
+		columns.Go(func() error { work(); return nil })
+	})
+	_ = columns.Wait() // none fails
+	return found
+}
+
+// observe has run do the work for each column.
+func (t *Table) observe(g *grid, file int, wanted rows.ColumnSet, run func(work func())) []Evidence {
+	layout, found := &t.Files[file], make([]Evidence, len(t.Columns))
 	for field, k := range layout.Columns {
 		if c := &t.Columns[k]; c.Guessed() && wanted.Has(c.Name) {
-			found[k] = s.observe(c.Evidence, g.column(field))
+			run(func() {
+				s := speller{Spelling: t.Spelling, dialect: layout.Dialect}
+				found[k] = s.observe(c.Evidence, g.column(field))
+			})
 		}
 	}
 	return found
