@@ -1,6 +1,7 @@
 package flow_test
 
 import (
+	"io"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -117,8 +118,8 @@ func TestPeekPrintsOnceWhenTheRunStartsOver(t *testing.T) {
 	f := explored(t, "in.csv", linesOf("id\n", 400_000, func(i int) string { return fmt.Sprint(i) })+"x\n")
 	for _, option := range []flow.Option{flow.Workers(2), flow.ChunkSize(50_000), flow.Partitions(3)} {
 		var out strings.Builder
-		if n, err := f.PeekTo(&out, 2).Count(t.Context(), option); err != nil || n != 400_001 {
-			t.Fatal(n, err)
+		if got, err := f.PeekTo(&out, 2).Fetch(t.Context(), option); err != nil || got.Len() != 400_001 {
+			t.Fatal(got.Len(), err)
 		}
 		checkPrinted(t, out.String(), `
 id
@@ -144,6 +145,28 @@ func TestPeekChangesNoResult(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	checkPrinted(t, out.String(), "\nid\nint64\n-----\n(first 0 of 5 rows at here)")
+}
+
+func TestPeekFailsNoRow(t *testing.T) {
+	declared := rows.NewSchema(entry.Field{Name: "unused", Type: entry.Int64Type})
+	peeked := func(out io.Writer) flow.Flow {
+		return flow.Extract(extractor.CSVFrom(strings.NewReader("n,unused\n1,2\n3,x\n")).Schema(declared)).PeekTo(out, 5)
+	}
+	var out strings.Builder
+	if got, err := peeked(&out).Select("n").Fetch(t.Context(), flow.Skip(1, new(loader.Memory))); err != nil || got.Len() != 2 {
+		t.Fatal(got, err)
+	}
+	checkPrinted(t, out.String(), "\nn\nint64\n-----\n    1\n    3\n(2 rows at here, without unused columns)")
+
+	out.Reset()
+	if n, err := peeked(&out).Count(t.Context()); err != nil || n != 2 || !strings.Contains(out.String(), "(2 rows at ") {
+		t.Fatal(n, err, out.String())
+	}
+
+	plan, err := peeked(io.Discard).Filter(expr.Col("n").Gt(1)).Explain(t.Context())
+	if source, _, _ := strings.Cut(plan, "Peek("); err != nil || !strings.Contains(source, "n > 1") {
+		t.Errorf("the filter does not reach the source: %v\n%s", err, plan)
+	}
 }
 
 func TestPeekShowsTheRowThatFails(t *testing.T) {

@@ -11,8 +11,10 @@ import (
 )
 
 // Peek passes the rows on, and prints the first n and the number of all to standard error. It prints
-// once, when the run ends, whether that has failed or has started over. It reads no row that the flow
-// would not need, though it needs every column. It sees only what this process runs.
+// once, when the run ends, whether that has failed or has started over. It sees only what this process runs.
+//
+// It changes nothing of what the run reads. So it shows only the columns that later calls use, and not
+// the rows that a source leaves out for a later filter. For all of them, use [Flow.Show].
 func (f Flow) Peek(n int) Flow { return f.then(peek(os.Stderr, n)) }
 
 // PeekTo is [Flow.Peek] for any writer. A failure to write does not fail the run.
@@ -22,11 +24,14 @@ func peek(w io.Writer, n int) plan.Node {
 	if w == nil {
 		return plan.Node{}
 	}
-	return plan.Node{Transformer: plan.Peek{N: n, Show: func(site plan.Site, first rows.Rows, total int64) {
+	return plan.Node{Transformer: plan.Peek{N: n, Show: func(site plan.Site, first rows.Rows, total int64, allColumns bool) {
 		extent := table.Count(total, "row")
 		if total > int64(first.Len()) {
 			extent = fmt.Sprintf("first %d of %s", first.Len(), extent)
 		}
-		fmt.Fprintln(w, fitRows(first, fmt.Sprintf("%s at %s", extent, site), table.WidthOf(w)))
+		if extent += " at " + site.String(); !allColumns {
+			extent += ", without unused columns"
+		}
+		fmt.Fprintln(w, fitRows(first, extent, table.WidthOf(w)))
 	}}}
 }

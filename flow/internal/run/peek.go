@@ -73,6 +73,8 @@ func (k *peeks) show(stages []*plan.Stage, generation int) {
 			first = rows.Empty(stage.Schema)
 		}
 		peek := stage.Transformer.(plan.Peek)
-		peek.Show(stage.Site, first.Slice(0, min(peek.N, first.Len())).Trim(), total)
+		first = first.Slice(0, min(peek.N, first.Len())).Trim().Keep(stage.Wanted.Has)
+		all := stage.Wanted.IsAll() || !stage.Schema.IsOpen() && first.Schema().Len() == stage.Schema.Len()
+		peek.Show(stage.Site, first, total, all)
 	}
 }
