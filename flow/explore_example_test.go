@@ -88,10 +88,10 @@ func ExampleFlow_PeekTo() {
 	}
 	fmt.Println(wet)
 	// Output:
-	// city   |    rain
-	// string | float64
-	// -------+--------
-	// Oslo   |     4.5
-	// (first 1 of 4 rows at explore_example_test.go:84)
+	// rain
+	// float64
+	// -------
+	//     4.5
+	// (first 1 of 4 rows at explore_example_test.go:84, without unused columns)
 	// 2
 }

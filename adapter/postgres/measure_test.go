@@ -45,4 +45,8 @@ func TestLeftoversNameTheStages(t *testing.T) {
 	}
 	_, prefix, _ := strings.Cut(strings.TrimSuffix(latest[0].Leftovers[0], "*"), "the tables ")
 	db.gives("SELECT count(*) FROM pg_tables WHERE starts_with(tablename, '"+prefix+"')", "(1)")
+	if err := f.Load(postgres.Write(db.Pool, "t").Replace()).Abandon(t.Context(), flow.Job(repo, "job", nil)); err != nil {
+		t.Fatal(err)
+	}
+	db.gives("SELECT count(*) FROM pg_tables WHERE starts_with(tablename, '"+prefix+"')", "(0)")
 }

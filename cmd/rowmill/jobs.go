@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -24,6 +26,7 @@ type operator struct {
 	json       bool
 	html       bool
 	olderThan  string
+	database   string
 }
 
 func jobsCommand() *cobra.Command {
@@ -56,9 +59,10 @@ An ID is an instance's, or enough of its start to tell it from the others.`,
 	add("list [JOB]", "List the instances, oldest first", cobra.MaximumNArgs(1), o.list)
 	show := add("show ID", "Show each execution of an instance, with its steps", takes("ID"), o.show)
 	add("stop ID", "Ask a running instance to stop at its next checkpoint", takes("ID"), o.stop)
-	add("abandon ID", "End an unfinished instance for good", takes("ID"), o.abandon)
+	abandon := add("abandon ID", "End an unfinished instance for good, and delete what it staged", takes("ID"), o.abandon)
 	prune := add("prune [JOB]", "Forget old instances that completed or were abandoned; they can then run again", cobra.MaximumNArgs(1), o.prune)
 
+	abandon.Flags().StringVar(&o.database, "database", "", "the postgres:// `URL` where it staged tables (default the repository's)")
 	show.Flags().BoolVar(&o.html, "html", false, "print a report as one HTML page")
 	show.MarkFlagsMutuallyExclusive("html", "json")
 	prune.Flags().StringVar(&o.olderThan, "older-than", "", "the least `age` since an instance ended, such as 30d or 12h")
@@ -105,8 +109,26 @@ func (o *operator) stop(ctx context.Context, repo batch.Repository, id string) e
 	return o.change(ctx, repo, id, func(e batch.Execution) error { return batch.Stop(ctx, repo, e.Name, e.Params) })
 }
 
-func (o *operator) abandon(ctx context.Context, repo batch.Repository, id string) error {
-	return o.change(ctx, repo, id, func(e batch.Execution) error { return abandon(ctx, repo, e) })
+// abandon can be repeated, for what an earlier call could not reach.
+func (o *operator) abandon(ctx context.Context, repo batch.Repository, id string) (err error) {
+	var s session
+	defer func() { err = errors.Join(err, s.close()) }()
+	var db database
+	if address := cmp.Or(o.database, o.repository, os.Getenv(repositoryVariable)); isPostgres(address) {
+		if db, err = openDatabase(ctx, &s, address); err != nil {
+			return err
+		}
+	} else if o.database != "" {
+		return usagef("--database must be a postgres:// URL")
+	}
+	return o.change(ctx, repo, id, func(e batch.Execution) error {
+		if e.Status != batch.Abandoned {
+			if err := batch.Abandon(ctx, repo, e.Name, e.Params); err != nil {
+				return err
+			}
+		}
+		return removeLeftovers(ctx, e, db.pool)
+	})
 }
 
 // change applies a call to an instance, and prints the state that it is in afterwards.

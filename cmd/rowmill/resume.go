@@ -29,7 +29,14 @@ func (c *conversion) runAsJob(ctx context.Context, s *session, in source, out ta
 		return err
 	}
 	job := "convert-" + digest(in.name, out.name, c.flags.String()) // a query may hold secrets
-	params, err := c.instance(ctx, repo, job, in, out)
+	giveUp := func(e batch.Execution) error {
+		err := work.Abandon(ctx, append(options, flow.Job(repo, job, e.Params))...)
+		if errors.Is(err, flow.ErrDifferentFlow) { // it spelled the paths otherwise
+			return removeLeftovers(ctx, e, nil)
+		}
+		return err
+	}
+	params, err := c.instance(ctx, repo, job, in, out, giveUp)
 	if err = errors.Join(err, ctx.Err()); err != nil || params == nil {
 		return err
 	}
@@ -43,7 +50,7 @@ func (c *conversion) runAsJob(ctx context.Context, s *session, in source, out ta
 }
 
 // instance returns the parameters of the instance to run, or nil if there is nothing to do.
-func (c *conversion) instance(ctx context.Context, repo batch.Repository, job string, in source, out target) (batch.Params, error) {
+func (c *conversion) instance(ctx context.Context, repo batch.Repository, job string, in source, out target, giveUp func(batch.Execution) error) (batch.Params, error) {
 	next := batch.Params{"in": in.name, "out": out.name, "files": versionOf(in), "run": 1}
 	history, err := batch.Latest(ctx, repo, job)
 	if err != nil {
@@ -77,7 +84,7 @@ func (c *conversion) instance(ctx context.Context, repo batch.Repository, job st
 		return nil, fmt.Errorf("the input has changed since an unfinished run, which may have added rows to %s; "+
 			"to add all rows regardless, first run 'rowmill jobs abandon %.*s'", out.name, shortID, last.InstanceID)
 	default:
-		if err := abandon(ctx, repo, last); err != nil {
+		if err := giveUp(last); err != nil {
 			return nil, err
 		}
 		c.note("the input has changed since the unfinished run, so this one starts from the beginning")

@@ -73,17 +73,22 @@ func (s Step) load(e *batch.StepExecution) (*run, error) {
 		}
 		return r, nil
 	}
-	if r.state, err = stateFormat.Decode(e.Context.Bytes(stateKey)); err != nil {
-		return nil, err
+	return r, r.restore(e.Context)
+}
+
+// restore takes up the state that the same flow saved.
+func (r *run) restore(saved batch.ExecutionContext) (err error) {
+	if r.state, err = stateFormat.Decode(saved.Bytes(stateKey)); err != nil {
+		return err
 	}
 	if r.state.Flow != r.plan.Fingerprint() {
-		return nil, ErrDifferentFlow
+		return ErrDifferentFlow
 	}
 	if r.state.Skipping && !r.skipping() {
-		return nil, errors.New("this instance was started with flow.Skip, and needs it still to publish its rejects")
+		return errors.New("this instance was started with flow.Skip, and needs it still to publish its rejects")
 	}
 	r.Partitions, r.state.Skipping = r.state.Partitions, r.skipping()
-	return r, nil
+	return nil
 }
 
 // stage does all that comes before publishing.
