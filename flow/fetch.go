@@ -2,7 +2,6 @@ package flow
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"github.com/rowmill/rowmill/flow/internal/plan"
@@ -14,31 +13,18 @@ import (
 // Fetch runs the flow and returns all its rows. It refuses [Job], since a resumed run could
 // not return the earlier ones.
 func (f Flow) Fetch(ctx context.Context, options ...Option) (rows.Rows, error) {
-	var schema rows.Schema
-	var partitions [][]rows.Rows
-	t := &terminal{
-		name: "Fetch()", traits: loader.Traits{Staged: true, Borrows: true},
-		reset: func(setup loader.Setup) { schema, partitions = setup.Schema, make([][]rows.Rows, setup.Partitions) },
-		encode: func(partition int, chunk rows.Rows, _ rows.Fail) (loader.Commit, error) {
-			kept, err := rows.Concat(chunk)
-			return func(context.Context, loader.Receipt) error {
-				partitions[partition] = append(partitions[partition], kept)
-				return nil
-			}, err
-		},
-	}
+	t := fetcher{new(loader.Memory)}
 	if err := f.then(plan.Node{Loader: t}).deliver(ctx, t, options); err != nil {
 		return rows.Rows{}, err
 	}
-	switch chunks := slices.Concat(partitions...); len(chunks) {
-	case 0:
-		return rows.Empty(schema), nil
-	case 1:
-		return chunks[0], nil
-	default:
-		return rows.Concat(chunks...)
-	}
+	return t.Rows(), nil
 }
+
+// A fetcher is the [plan.Terminal] that keeps every row.
+type fetcher struct{ *loader.Memory }
+
+func (fetcher) String() string                          { return "Fetch()" }
+func (fetcher) Bind(rows.Schema) (barrier.Input, error) { return barrier.Input{}, nil }
 
 // Count runs the flow and returns its number of rows. It reads only the columns that the operations need.
 func (f Flow) Count(ctx context.Context, options ...Option) (int64, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 	"github.com/rowmill/rowmill/flow/internal/run"
+	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -115,5 +116,5 @@ func (f Flow) forInspection() *plan.Node {
 	if f.last != nil && f.last.Loader != nil {
 		return f.last
 	}
-	return f.then(plan.Node{Loader: &terminal{name: "Fetch()"}}).last
+	return f.then(plan.Node{Loader: fetcher{new(loader.Memory)}}).last
 }

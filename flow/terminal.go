@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/rowmill/rowmill/flow/internal/plan"
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
@@ -58,7 +59,7 @@ func (terminalWriter) Finish(context.Context) (loader.Position, error) { return 
 func (terminalWriter) Close() error { return nil }
 
 // deliver runs a flow that ends in t.
-func (f Flow) deliver(ctx context.Context, t *terminal, list []Option) error {
+func (f Flow) deliver(ctx context.Context, t plan.Terminal, list []Option) error {
 	o, err := newOptions(list)
 	if err != nil {
 		return err
@@ -66,7 +67,7 @@ func (f Flow) deliver(ctx context.Context, t *terminal, list []Option) error {
 	if o.repository != nil || o.Handler != nil || o.Executor != nil {
 		return fmt.Errorf("%s refuses flow.Job, flow.Executor and flow.Handler: rows from another run or process could not be returned", t)
 	}
-	if !t.traits.Staged { // rows that are handed over as they come must come in order
+	if !t.Traits().Staged { // rows that are handed over as they come must come in order
 		o.Partitions = 1
 	}
 	_, err = f.execute(ctx, o)

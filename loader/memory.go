@@ -29,16 +29,23 @@ func (m *Memory) Rows() rows.Rows {
 func (*Memory) String() string { return "memory" }
 
 // Traits implements [Loader].
-func (m *Memory) Traits() Traits { return Traits{Staged: true, Replaces: fmt.Sprintf("%p", m)} }
+func (m *Memory) Traits() Traits {
+	return Traits{Staged: true, Borrows: true, Replaces: fmt.Sprintf("%p", m)}
+}
 
 // Prepare implements [Loader].
 func (m *Memory) Prepare(_ context.Context, setup Setup) (Target, error) {
-	encode := func(chunk rows.Rows, _ rows.Fail) (rows.Rows, int) { return chunk, chunk.Len() }
-	return newCollector(setup, encode, func(chunks []rows.Rows) (func(), error) {
-		if len(chunks) == 0 {
-			chunks = append(chunks, rows.Empty(setup.Schema))
+	encode := func(chunk rows.Rows, _ rows.Fail) (rows.Rows, int, error) {
+		kept, err := rows.Concat(chunk) // a copy, which keeps nothing of the source alive
+		return kept, chunk.Len(), err
+	}
+	return newCollector(setup, encode, func(chunks []rows.Rows) (_ func(), err error) {
+		all := rows.Empty(setup.Schema)
+		if len(chunks) == 1 {
+			all = chunks[0]
+		} else if len(chunks) > 1 {
+			all, err = rows.Concat(chunks...)
 		}
-		all, err := rows.Concat(chunks...)
 		return func() {
 			m.mu.Lock()
 			defer m.mu.Unlock()
@@ -50,7 +57,7 @@ func (m *Memory) Prepare(_ context.Context, setup Setup) (Target, error) {
 // A collector is a target that stages a P for each chunk in this process's memory.
 type collector[P any] struct {
 	id         string
-	encode     func(rows.Rows, rows.Fail) (part P, written int)
+	encode     func(rows.Rows, rows.Fail) (part P, written int, err error)
 	seal       func([]P) (publish func(), err error)
 	partitions [][]P
 	publish    func()
@@ -61,7 +68,7 @@ var (
 	errForgotten    = errors.New("rows that an earlier run or another process loaded into memory are out of reach; load them into a file or a database")
 )
 
-func newCollector[P any](setup Setup, encode func(rows.Rows, rows.Fail) (P, int), seal func([]P) (func(), error)) Target {
+func newCollector[P any](setup Setup, encode func(rows.Rows, rows.Fail) (P, int, error), seal func([]P) (func(), error)) Target {
 	return &collector[P]{id: rand.Text(), encode: encode, seal: seal, partitions: make([][]P, max(1, setup.Partitions))}
 }
 
@@ -105,12 +112,12 @@ type collectorWriter[P any] struct {
 }
 
 func (w collectorWriter[P]) Encode(chunk rows.Rows, _ *rows.Arena, fail rows.Fail) (Commit, error) {
-	part, written := w.target.encode(chunk, fail)
+	part, written, err := w.target.encode(chunk, fail)
 	return func(_ context.Context, receipt Receipt) error {
 		*w.parts = append(*w.parts, part)
 		receipt.Written(written)
 		return nil
-	}, nil
+	}, err
 }
 
 func (w collectorWriter[P]) Finish(context.Context) (Position, error) {

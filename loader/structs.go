@@ -29,9 +29,9 @@ func (s structs[T]) Prepare(_ context.Context, setup Setup) (Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	encode := func(chunk rows.Rows, fail rows.Fail) ([]T, int) {
+	encode := func(chunk rows.Rows, fail rows.Fail) ([]T, int, error) {
 		items := decoder.Decode(chunk, fail)
-		return items, len(items)
+		return items, len(items), nil
 	}
 	return newCollector(setup, encode, func(parts [][]T) (func(), error) {
 		all := slices.Concat(parts...)
