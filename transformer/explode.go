@@ -68,8 +68,12 @@ func (e Exploder) apply(_ context.Context, in rows.Rows, out Output) error {
 	lists := valuesWhere(in.Arena(), &c, isList)
 	in = in.With(e.column, kernel.Mask(in.Arena(), c, lists))
 	list := cast.Named(in, e.column, entry.ListType(entry.AnyType), out.Fail)
+	take := list.Children[0].Take
+	if e.keepEmpty {
+		take = list.Children[0].TakeOrNull
+	}
 	r := repeater{rest: in.With(e.column, rows.Column{Len: in.Len()}), out: out, attach: func(copies rows.Rows, items []int32) rows.Rows {
-		return copies.With(e.column, list.Children[0].TakeOrNull(copies.Arena(), items))
+		return copies.With(e.column, take(copies.Arena(), items))
 	}}
 	for i := range in.Len() {
 		from, to := list.Offsets[i], list.Offsets[i+1]

@@ -150,15 +150,17 @@ func (d *decoder) discard() {
 }
 
 func (d *decoder) reshape() {
-	d.list, d.width = d.list[:0], 0
+	list, kept, width := slices.Grow(d.list[:0], len(d.active))[:len(d.active)], 0, 0
 	for k := d.head.next; k != nil; k = k.next {
 		if k.column == unplaced {
 			d.place(k)
 		}
-		if d.width++; k.column != omitted {
-			d.list = append(d.list, k.column)
+		list[kept], width = k.column, width+1
+		if k.column != omitted {
+			kept++
 		}
 	}
+	d.list, d.width = list[:kept], width
 	d.shape, d.reshaped = d.shapes.Intern(d.list), false
 }
 

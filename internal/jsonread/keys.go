@@ -13,6 +13,7 @@ type key struct {
 	cells                     // nil until the chunk has the key
 
 	name   string
+	ends   nameEnds
 	column int32 // in the chunk, or one of these
 }
 
@@ -29,16 +30,24 @@ type keyTable struct {
 
 const maxKeptKeys = 4096
 
+// nameEnds are the first and the last eight bytes of a name, which tell apart all of up to sixteen.
+type nameEnds struct {
+	first, last uint64
+	size        int
+}
+
+func endsOf(name []byte) nameEnds {
+	n := len(name)
+	room, used := name[:max(n, 8)], ^(^uint64(0) << (8 * min(n, 8)))
+	return nameEnds{word(room, 0) & used, word(room, len(room)-8) & used, n}
+}
+
 // find returns the key of a name, which needs a word of spare capacity.
 func (t *keyTable) find(name []byte) *key {
-	n := len(name)
-	start := word(name[:8], 0) << (64 - 8*min(n, 8))
-	if n > 8 {
-		start += word(name, n-8) * 31
-	}
-	slot := &t.recent[(start^start>>32)*0x9E3779B97F4A7C15>>56]
+	ends := endsOf(name)
+	slot := &t.recent[(ends.first+ends.last*31)*0x9E3779B97F4A7C15>>56]
 	for _, k := range slot {
-		if k != nil && k.name == string(name) {
+		if k != nil && k.ends == ends && (len(name) <= 16 || k.name == string(name)) {
 			return k
 		}
 	}
@@ -47,7 +56,7 @@ func (t *keyTable) find(name []byte) *key {
 		if t.byName == nil {
 			t.byName = map[string]*key{}
 		}
-		k = &key{name: string(name), column: unplaced}
+		k = &key{name: string(name), ends: ends, column: unplaced}
 		t.byName[k.name] = k
 	}
 	slot[0], slot[1] = k, slot[0]

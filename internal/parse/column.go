@@ -22,7 +22,7 @@ func Column(a *rows.Arena, text *rows.Column, to entry.Type, fail rows.Fail) row
 	fields := Fields{Data: text.Data, Bounds: text.Offsets, Len: text.Len, Stride: 1, Valid: text.Valid}
 	goOn := true
 	return fields.Column(a, to, func(row int) entry.Value {
-		if !goOn {
+		if !goOn || fail == nil && to.Kind.IsNumber() && !startsNumber(text.Bytes(row)) { // no error need be made
 			return entry.Value{}
 		}
 		v, err := Value(text.Bytes(row), &to)
@@ -31,6 +31,11 @@ func Column(a *rows.Arena, text *rows.Column, to entry.Type, fail rows.Fail) row
 		}
 		return v
 	})
+}
+
+// startsNumber reports whether text starts as a number does, or as NaN or Infinity.
+func startsNumber(text []byte) bool {
+	return len(text) > 0 && (text[0] <= '9' || text[0]|0x20 == 'n' || text[0]|0x20 == 'i')
 }
 
 // Fields are Len pieces of one text: a string column, or one column of a delimited file.
