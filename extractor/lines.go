@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strconv"
 
+	"github.com/rowmill/rowmill/internal/classify"
 	"github.com/rowmill/rowmill/internal/csvread"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -28,22 +29,21 @@ type line struct{ from, to, skipped int32 }
 // splitLines takes a block of whole lines apart. It passes over those of nothing but spaces, fewer than least.
 func splitLines(b block, count int64, least int, a *rows.Arena) *lines {
 	l := &lines{b, rows.Alloc[line](a, int(count)+1)[:0]}
-	text, returns := b.data, bytes.IndexByte(b.data, '\r') >= 0
-	for from, skipped := 0, int32(0); from < len(text); skipped++ {
-		to := from
-		if returns {
-			for to < len(text) && text[to] != '\n' && text[to] != '\r' {
-				to++
-			}
-		} else if to += bytes.IndexByte(text[from:], '\n'); to < from {
-			to = len(text)
-		}
+	text, from, skipped := b.data, 0, int32(0)
+	add := func(to int) {
 		if to-from >= least || len(bytes.TrimLeft(text[from:to], " ")) > 0 {
 			l.found = append(l.found, line{int32(from), int32(to), skipped})
 		}
-		if from = to + 1; from < len(text) && text[to] == '\r' && text[from] == '\n' {
-			from++
+		skipped++
+	}
+	for end := range classify.Either(text, '\n', '\r') {
+		if text[end] == '\r' || end == 0 || text[end-1] != '\r' {
+			add(end)
 		}
+		from = end + 1
+	}
+	if from < len(text) {
+		add(len(text))
 	}
 	return l
 }

@@ -3,6 +3,7 @@ package classify
 
 import (
 	"encoding/binary"
+	"iter"
 	"math/bits"
 )
 
@@ -43,6 +44,24 @@ func matchPortable(masks [][4]uint64, text []byte, set [4]byte) (ascii bool) {
 		}
 	}
 	return all&high == 0
+}
+
+// Either yields the position of each a and b in text, neither of which may be zero.
+func Either(text []byte, a, b byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		var masks [128][4]uint64
+		for from := 0; from < len(text); from += len(masks) * Width {
+			batch := text[from:min(from+len(masks)*Width, len(text))]
+			Match(masks[:], batch, [4]byte{a, b, a, b})
+			for w := range Words(len(batch)) {
+				for found := masks[w][0] | masks[w][1]; found != 0; found &= found - 1 {
+					if !yield(from + w*Width + bits.TrailingZeros64(found)) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // PrefixXor sets each bit that has an odd number of set bits at or below it.
