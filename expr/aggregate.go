@@ -41,7 +41,7 @@ const (
 	AggregateQuantile        AggregateFunction = "quantile"
 )
 
-// Count is the number of rows.
+// Count is the number of rows. Its column is "count(*)", unless [Aggregate.As] names it.
 func Count() Aggregate { return Aggregate{Function: AggregateCountRows} }
 
 func (e Expr) aggregate(f AggregateFunction) Aggregate { return Aggregate{Function: f, Argument: e} }

@@ -170,6 +170,7 @@ func TestCast(t *testing.T) {
 		{a.Cast(entry.TimeType), on(90 * time.Minute), "time 01:30:00"},
 		{a.Cast(entry.TimeType), on(25 * time.Hour), "error: does not fit"},
 		{a.Cast(entry.DateType), on(1), "error: cannot cast int64 to date"},
+		{a.Cast(entry.TimestampType(entry.Seconds, "UTC")), on(1), "error: use FromEpoch"},
 		{a.Cast(entry.Int64Type), on(raw(`12`)), "int64 12"},
 		{a.Cast(entry.Int64Type), on(raw(`[1]`)), "error: does not fit"},
 		{a.Cast(entry.Int64Type), on(raw(`null`)), "null"},

@@ -107,6 +107,15 @@ func TestMath(t *testing.T) {
 		{a.Floor(), on(dec("-1.01")), "decimal -2"},
 		{a.Ceil(), on(1.01), "float64 2.0"},
 		{a.FormatNumber(2, ",", " "), on(-1234567.505), "string -1 234 567,51"},
+		{a.Replace("€", "").ParseNumber(",", entry.DecimalType(9, 2)), on("-1.234,5\u00a0€"), "decimal -1234.50"},
+		{a.ParseNumber(".", entry.Int32Type), on(" +1,234 "), "int32 1234"},
+		{a.ParseNumber(",", entry.Float64Type), on("1 234,5"), "float64 1234.5"},
+		{a.ParseNumber(",", entry.Float64Type), on("12.50"), `error: not a number with the decimal mark ","`},
+		{a.ParseNumber(",", entry.Float64Type), on("+-1"), "error: not a number"},
+		{a.ParseNumber(",", entry.Float64Type), on("1,5 $"), "error: not a valid float64"},
+		{a.ParseNumber(",", entry.DecimalType(9, 2)), on("0,125"), "error: does not fit in decimal(9,2)"},
+		{a.ParseNumber("", entry.Float64Type), on("1"), "error: the decimal mark is"},
+		{a.ParseNumber(".", entry.DateType), on("1"), "error: cannot parse a number as date"},
 		{a.FormatNumber(0, ".", ","), on(100), "string 100"},
 	})
 }

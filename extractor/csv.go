@@ -112,6 +112,14 @@ func (e CSVExtractor) QuotedNulls() CSVExtractor {
 	return e
 }
 
+// NullWords reads a field that is one of these texts, such as "n/a" or "-", as null: in every column,
+// and whatever quotes or spaces are around it. Letter case counts. Without it, NA, N/A, NULL and \N
+// are null in a column that is otherwise not text, and they still are with it.
+func (e CSVExtractor) NullWords(words ...string) CSVExtractor {
+	e.options.NullWords = slices.Clone(words)
+	return e
+}
+
 // Ragged reads the fields that any short record lacks as null, and passes over empty fields
 // beyond the header's. Without it, a short record fails if it may be cut off, split or shifted.
 func (e CSVExtractor) Ragged() CSVExtractor {

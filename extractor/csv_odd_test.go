@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/csvread"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -170,4 +171,18 @@ func TestCSVStopsEarlyAtAnUnclosedQuote(t *testing.T) {
 	if len(got.rows) != 1 || len(got.faults) != 1 || !strings.Contains(got.faults[0], ":3: a quote opens here") || rest.taken > 8<<20 {
 		t.Errorf("got %d rows and %q after %d bytes", len(got.rows), got.faults, rest.taken)
 	}
+}
+
+func TestCSVNullWords(t *testing.T) {
+	const table = "n,word,-\r\n1,n/a,-999\r\n n/a ,\"-\",2\r\n\"n/a\",N/a,NA\r\n4,\"\",-\r\n"
+	const values = ` | 1 null null | null null 2 | null "N/a" null | 4 "" null`
+	e := csvText(table).NullWords("n/a", "-", "-999")
+	checkCSV(t, e, "{n: int64, word: string, -: int64}"+values)
+	declared := rows.NewSchema().With("n", entry.Int8Type).With("word", entry.StringType).With("-", entry.Int16Type)
+	checkCSV(t, e.Schema(declared), "{n: int8, word: string, -: int16}"+values)
+}
+
+func TestCSVSaysHowToReadWhatIsNoNumber(t *testing.T) {
+	e := csvText("id;n\n1;n/a\n2;1.234,50 €\n3;5%\n").DecimalComma().Schema(rows.NewSchema().With("n", entry.Float64Type))
+	checkCSV(t, e, "{id: int64, n: float64}", "use NullWords", "use ParseNumber", "use ParseNumber")
 }

@@ -85,6 +85,12 @@ func (e FixedWidthExtractor) DecimalComma() FixedWidthExtractor {
 	return e
 }
 
+// NullWords is like [CSVExtractor.NullWords].
+func (e FixedWidthExtractor) NullWords(words ...string) FixedWidthExtractor {
+	e.like = e.like.NullWords(words...)
+	return e
+}
+
 // DayFirst is like [CSVExtractor.DayFirst].
 func (e FixedWidthExtractor) DayFirst() FixedWidthExtractor {
 	e.like = e.like.DayFirst()

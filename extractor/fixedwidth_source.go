@@ -60,7 +60,9 @@ func (l *fixedLayout) detect(head []byte, eof bool, o *csvread.Options) (*csvrea
 	} else if !eof {
 		return nil, csvread.ErrShort
 	}
-	return csvread.Given(l.names, fixedDialect, int64(offset), int64(skip)+1), nil
+	h := csvread.Given(l.names, fixedDialect, int64(offset), int64(skip)+1)
+	h.NullWords = o.NullWords
+	return h, nil
 }
 
 // records leaves out blank lines, other than those that are long enough to be a row of nulls.

@@ -34,6 +34,7 @@ func TestFixedWidthCountsCharacters(t *testing.T) {
 	formattest.Reads(t, fixedWidth(text).Skip(1), `{"id":1,"name":"Zoë😀","price":1.5}`, `{"id":22,"name":"\"a\tb\"","price":null}`,
 		`{"id":null,"name":null,"price":null}`, `{"id":333,"name":"NA","price":-2.0}`)
 	formattest.Reads(t, fixedWidth("007 a     1,5"), `{"id":"007","name":"a","price":1.5}`)
+	formattest.Reads(t, fixedWidth("  1 -       -").NullWords("-"), `{"id":1,"name":null,"price":null}`)
 	ints := rows.NewSchema(entry.Field{Name: "id", Type: entry.Int64Type})
 	formattest.Reads(t, fixedWidth("007 a").Schema(ints).Ragged(), `{"id":7,"name":"a","price":null}`)
 	formattest.Refuses(t, fixedWidth("\n\nabc a    1").Schema(ints), `:3: column "id": "abc"`)

@@ -76,7 +76,12 @@ func checkTarget(t entry.Type) error {
 	return err
 }
 
-func impossible(from, to entry.Type) error { return fmt.Errorf("cannot cast %s to %s", from, to) }
+func impossible(from, to entry.Type) error {
+	if from.Kind.IsSigned() && to.Kind.IsTimestamp() {
+		return fmt.Errorf("cannot cast %s to %s; for a count from 1970, use FromEpoch", from, to)
+	}
+	return fmt.Errorf("cannot cast %s to %s", from, to)
+}
 
 // converter returns nil if no value of one kind makes sense as the other.
 // What it returns need not mark the nulls of its input, or its failures.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"unicode"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/parse"
@@ -24,7 +25,7 @@ type columnReader struct {
 }
 
 func (r *columnReader) read(field int, c *typedColumn) rows.Column {
-	fields := r.column(field)
+	fields := r.values(r.scratch, field)
 	if c.to.Kind == entry.KindString {
 		for row := 0; c.Guessed() && row < fields.Len && !r.stopped(row); row++ {
 			if text := fields.At(row); len(text) > 0 {
@@ -115,6 +116,10 @@ func (r *columnReader) declared(c *typedColumn, row, field int, text []byte) ent
 	if number || c.to.Kind == entry.KindDate || c.to.Kind.IsTimestamp() {
 		e, plain := r.speller.read(text), &r.speller.plain
 		switch either := e[0].Traits | e[1].Traits; {
+		case number && bytes.ContainsFunc(text, func(r rune) bool { return r == '%' || unicode.Is(unicode.Sc, r) }):
+			err = fmt.Errorf("%w; declare the column as text, take the sign off, and use ParseNumber", err)
+		case !bytes.ContainsAny(text, "0123456789"):
+			err = fmt.Errorf("%w; if it stands for null, use NullWords", err)
 		case either&respelled == 0:
 		case bytes.Equal(plain[0], plain[1]):
 			if v, respeltErr := parse.Value(plain[0], &c.to); respeltErr == nil {

@@ -76,7 +76,7 @@ func (d *Decoder) Decode(chunks, scratch *rows.Arena, file int, b *Block) (rows.
 	if sifted != nil {
 		needed := newSelection(scratch, d.Sieve.Needed(rows.New(scratch, g.len, d.names, columns)), g.len)
 		for _, field := range sifted {
-			columns[d.slots[layout.Columns[field]]] = needed.textColumn(chunks, g.dialect, g.column(field))
+			columns[d.slots[layout.Columns[field]]] = needed.textColumn(chunks, g.dialect, g.values(scratch, field))
 		}
 	}
 	o := &origin{start: b.Start, layout: layout, text: b.text}

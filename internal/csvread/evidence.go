@@ -207,8 +207,10 @@ func (e Evidence) reading(amongCommas bool) reading {
 	return r
 }
 
-func isNullWord(text []byte) bool {
-	return slices.ContainsFunc(parse.NullWords[:], func(word string) bool { return word == string(text) })
+func isNullWord(text []byte) bool { return isOneOf(parse.NullWords[:], text) }
+
+func isOneOf(words []string, text []byte) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return word == string(text) })
 }
 
 // evidenceOf returns what one field, which is not empty, shows. It leaves the value in s.plain.

@@ -22,6 +22,8 @@ type grid struct {
 	width   int
 	lastGap int32 // of a row's last field
 
+	nullWords []string
+
 	numbers []int32 // each row's record, or nil if row i is record i
 	faults  []fault // the records left out, in order
 	stop    *fault  // what ended the grid early
@@ -41,7 +43,7 @@ type fault struct {
 func (b *Block) grid(scratch *rows.Arena, l *Layout, limit int) *grid {
 	starts, width := b.fieldStarts(scratch), len(l.Columns)
 	valid := b.ascii || utf8check.Valid(b.text)
-	g := &grid{Block: b, len: min(b.ends, limit), bounds: starts, step: 1, width: width, lastGap: 1}
+	g := &grid{Block: b, len: min(b.ends, limit), bounds: starts, step: 1, width: width, lastGap: 1, nullWords: l.NullWords}
 	if width == 0 || valid && l.SkipPrefixes == nil && b.regular(starts, l) {
 		g.lastGap += int32(min(b.crlf, 1))
 		return g
@@ -176,6 +178,23 @@ func (g *grid) column(k int) *parse.Fields {
 		f.Gap = g.lastGap
 	}
 	return f
+}
+
+// values is [grid.column] with each field that is one of the null words made empty.
+func (g *grid) values(scratch *rows.Arena, k int) *parse.Fields {
+	f := g.column(k)
+	if len(g.nullWords) == 0 {
+		return f
+	}
+	bounds := rows.Alloc[int32](scratch, 2*f.Len)
+	for row := range f.Len {
+		field, start := f.At(row), f.Bounds[row*f.Stride]
+		if text, _ := g.dialect.value(field); isOneOf(g.nullWords, text) {
+			field = nil
+		}
+		bounds[2*row], bounds[2*row+1] = start, start+int32(len(field))
+	}
+	return &parse.Fields{Data: f.Data, Bounds: bounds, Len: f.Len, Stride: 2, EmptyIsNull: true}
 }
 
 // Records counts the block's records, good and bad.

@@ -29,7 +29,7 @@ type Options struct {
 	Trim, SkipEmpty                     *bool
 	Skip                                *int // lines
 	SkipBelow                           int  // lines under the header
-	SkipPrefixes                        []string
+	SkipPrefixes, NullWords             []string
 	Schema                              rows.Schema
 	Spelling                            Spelling
 }
@@ -50,6 +50,8 @@ type Layout struct {
 	SkipEmpty bool `json:"skipEmpty,omitempty"`
 	// SkipPrefixes start the records that are passed over.
 	SkipPrefixes []string `json:"skipPrefixes,omitempty"`
+	// NullWords are null in every column.
+	NullWords []string `json:"nullWords,omitempty"`
 	// HeaderLine is the header as it is written, if it has several names.
 	HeaderLine string `json:"headerLine,omitempty"`
 	// Notes tell what was detected that is not plain CSV.
@@ -73,7 +75,7 @@ var ErrShort = errors.New("the header has no end, as when a quote is left open")
 // Detect reads the start of a file, which has [rows.Slack] spare bytes behind it.
 // An error other than [ErrShort] is a [*rows.ValueError] that lacks its source.
 func Detect(head []byte, eof bool, o *Options) (*Header, error) {
-	h := &Header{Layout: Layout{Dialect: Dialect{Separator: o.Separator, NoQuotes: o.NoQuotes}, SkipPrefixes: o.SkipPrefixes}}
+	h := &Header{Layout: Layout{Dialect: Dialect{Separator: o.Separator, NoQuotes: o.NoQuotes}, SkipPrefixes: o.SkipPrefixes, NullWords: o.NullWords}}
 	fail := func(at int, err error) (*Header, error) {
 		return nil, &rows.ValueError{Place: rows.Place{Line: 1 + countLines(head[:at])}, Err: err}
 	}

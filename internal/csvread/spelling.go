@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strings"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/parse"
 )
 
 // A convention settles what a spelling leaves open: the decimal mark of 1,234 and the month of 01/02/2024.
@@ -64,35 +66,11 @@ func (s *speller) read(text []byte) (e Evidence) {
 	return e
 }
 
-// Besides these, whichever of the point and the comma is not the decimal mark groups digits.
-var groupMarks = []string{" ", "'", "’", "\u00A0", "\u202F"}
-
-// number rewrites a number with a decimal mark and perhaps groups of three digits, or returns nil.
+// number is [parse.Respell], and tells how surely the text is a number.
 func (s *speller) number(out, text []byte, mark byte) ([]byte, trait) {
-	for _, minus := range []string{"-", "\u2212"} {
-		if rest, ok := bytes.CutPrefix(text, []byte(minus)); ok && len(out) == 0 {
-			out, text = append(out, '-'), rest
-		}
-	}
-	lead, text := cutDigits(text)
-	out = append(out, lead...)
-	group := groupMark(text, mark)
-	if len(lead) == 0 || group != "" && (len(lead) > 3 || lead[0] == '0') {
+	out, group, fraction := parse.Respell(out, text, mark)
+	if out == nil {
 		return nil, 0
-	}
-	for group != "" && bytes.HasPrefix(text, []byte(group)) {
-		var digits []byte
-		if digits, text = cutDigits(text[len(group):]); len(digits) != 3 {
-			return nil, 0
-		}
-		out = append(out, digits...)
-	}
-	fraction := len(text) > 0
-	if fraction {
-		if digits, rest := cutDigits(text[1:]); text[0] != mark || len(digits) == 0 || len(rest) > 0 && rest[0] == mark {
-			return nil, 0 // with a second mark, it may be a date
-		}
-		out = append(append(out, '.'), text[1:]...)
 	}
 	// 10.200.100.200 may be an address, 555 123 456 a telephone, and "1,2" between commas a list.
 	if s.DecimalMark != 0 || group == "," || group == "" && !fraction || fraction && (group != "" || s.dialect.Separator != mark) {
@@ -101,33 +79,13 @@ func (s *speller) number(out, text []byte, mark byte) ([]byte, trait) {
 	return out, unsure
 }
 
-func groupMark(text []byte, decimalMark byte) string {
-	if len(text) > 0 && text[0] != decimalMark && (text[0] == '.' || text[0] == ',') {
-		return string(text[:1])
-	}
-	for _, mark := range groupMarks {
-		if bytes.HasPrefix(text, []byte(mark)) {
-			return mark
-		}
-	}
-	return ""
-}
-
-func cutDigits(text []byte) (digits, rest []byte) {
-	n := 0
-	for n < len(text) && text[n]-'0' <= 9 {
-		n++
-	}
-	return text[:n], text[n:]
-}
-
 // plainDate rewrites a date with a year of four digits, and any time after it, or returns nil.
 // It reads 2024/1/31, 31.1.2024, 1/31/2024, 31-Jan-2024, January 31, 2024 and the like.
 func plainDate(out, text []byte, dayFirst bool) []byte {
 	var parts, gaps [3][]byte
 	named := -1
 	for i := range parts {
-		if parts[i], text = cutDigits(text); len(parts[i]) == 0 {
+		if parts[i], text = parse.CutDigits(text); len(parts[i]) == 0 {
 			if parts[i], text = cutMonth(text); parts[i] == nil || named >= 0 {
 				return nil
 			}
@@ -174,7 +132,7 @@ func cutMonth(text []byte) (digits, rest []byte) {
 
 // plainClock rewrites a time whose hour may have one digit, or be followed by AM or PM.
 func plainClock(out, text []byte) []byte {
-	digits, text := cutDigits(text)
+	digits, text := parse.CutDigits(text)
 	if len(digits) == 0 || len(digits) > 2 {
 		return nil
 	}

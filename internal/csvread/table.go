@@ -131,7 +131,7 @@ func (t *Table) observe(g *grid, file int, wanted rows.ColumnSet, run func(work 
 		if c := &t.Columns[k]; c.Guessed() && wanted.Has(c.Name) {
 			run(func() {
 				s := speller{Spelling: t.Spelling, dialect: layout.Dialect}
-				found[k] = s.observe(c.Evidence, g.column(field))
+				found[k] = s.observe(c.Evidence, g.values(nil, field))
 			})
 		}
 	}
