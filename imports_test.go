@@ -163,7 +163,7 @@ func listPackages(t *testing.T) []node {
 		fields := strings.Split(line, ";")
 		path, ok := strings.CutPrefix(fields[0], module)
 		if !ok {
-			continue // the root, which holds only tests
+			continue // the root, which holds only tests and documentation
 		}
 		graph = append(graph, node{path, ownNames(fields[1]), ownNames(fields[2])})
 		// Reading the folder tells go test's cache that the result depends on it.

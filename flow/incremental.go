@@ -76,7 +76,8 @@ func (c Cursor) ResetTo(ctx context.Context, from any) error { return c.spec.Set
 func (c Cursor) Abandon(ctx context.Context) error { return c.spec.Abandon(ctx) }
 
 // Incremental keeps the rows that no earlier run with this cursor has delivered, including ties and
-// rows that were committed late. It comes right after [Extract].
+// rows that were committed late. It comes right after [Extract]. A row that is deleted from the source
+// goes unseen, so mark it as deleted instead, and move its cursor.
 //
 // [Flow.Run] moves the cursor once every load has published, also across a crash, and returns
 // [batch.ErrAlreadyRunning] while another run holds it. It needs no [Job].

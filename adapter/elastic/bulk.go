@@ -72,6 +72,7 @@ func (b BulkLoader) Delete() BulkLoader {
 }
 
 // DeleteIf removes the document for each row whose named entry is true, in order with the other writes.
+// The entry is stored in the other documents, as false or null.
 func (b BulkLoader) DeleteIf(entry string) BulkLoader {
 	b.deleteIf = entry
 	return b

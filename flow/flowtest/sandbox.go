@@ -23,6 +23,8 @@ var rewire = seam.Rewire.(func(flow.Flow, []flow.Option, seam.Ends) (flow.Flow, 
 // A Sandbox runs a flow without opening its sources or preparing its targets. Every target, those of
 // branches and of rejects too, writes to memory, and every source must be swapped or kept.
 // The job's repository and the cursor are in memory as well, and partitions run in this process.
+// A target's own options, such as its key or id, are neither applied nor checked: a test sees the rows
+// that it would be given.
 //
 // Sources and targets go by the names that [flow.Flow.Explain] shows, such as CSV(data/orders.csv).
 // Any part of a name will do if no other name has it. A name that fits nothing fails the test.
