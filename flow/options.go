@@ -105,12 +105,27 @@ func Handler(h batch.Handler) Option {
 
 // Job makes the run an instance of the named job, which completes once. After a failure or a
 // crash, the same call goes on from the last checkpoint; after success it returns [batch.ErrAlreadyComplete].
+// To run an unfinished instance with a corrected flow or file, see [StartOver].
+//
+// The repository comes from OpenRepository in adapter/sqlite or adapter/postgres. The parameters tell
+// one instance from the next, as batch.Params{"day": "2027-01-02"} does for a nightly load.
 func Job(repository batch.Repository, name string, params batch.Params) Option {
 	return func(o *options) error {
 		if repository == nil {
 			return errors.New("flow.Job: the repository is nil")
 		}
 		o.repository, o.job, o.params, o.Restartable = repository, name, params, true
+		return nil
+	}
+}
+
+// StartOver makes a [Job] that failed, stopped or crashed begin at the first row, and not at its
+// checkpoint, so that its calls, its sources and their options may have changed. The instance still
+// completes once. The run is refused if the earlier one has begun to publish, or had a target that
+// shows rows before that, such as an index or a callback. A flow with a [Cursor] needs no such option.
+func StartOver() Option {
+	return func(o *options) error {
+		o.StartOver = true
 		return nil
 	}
 }
@@ -125,12 +140,13 @@ func StopOnSignal() Option {
 
 // Skip lets up to limit rows fail to be read, processed or written without failing the run.
 // Each goes to rejects once, with the columns source, line, key, stage, column, value, cause
-// and raw, and raw_bytes where the record is not UTF-8.
+// and raw, and raw_bytes where the record is not UTF-8. The key is the record's byte offset, id or number.
+// Any loader will do for rejects. Like other targets, a file or a table gets them when the run succeeds.
 func Skip(limit int64, rejects loader.Loader) Option {
 	site := plan.Caller(0)
 	return func(o *options) error {
 		if rejects == nil {
-			return errors.New("flow.Skip: skipped rows need a loader")
+			return errors.New("flow.Skip: skipped rows need a loader, such as loader.CSV(\"rejects.csv\")")
 		}
 		o.Skip, o.Rejects = batch.Skip(limit), &plan.Node{Site: site, Loader: rejects}
 		return nil

@@ -48,7 +48,11 @@ func (r *Report) fill(stages []*plan.Stage, tallies []run.Tally, notes []string)
 // String sums the run up in a line, and adds a line for each note.
 func (r Report) String() string {
 	c := r.Counts
-	text := fmt.Sprintf("read %s, wrote %s", human.Count(c.Read), human.Count(c.Written))
+	text := "read " + human.Count(c.Read)
+	if c.ReadSkipped != 0 {
+		text += " of " + human.Count(c.Read+c.ReadSkipped)
+	}
+	text += ", wrote " + human.Count(c.Written)
 	if c.Filtered != 0 {
 		text += ", filtered " + human.Count(c.Filtered)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// ErrDifferentFlow means that a job's checkpoint was saved by a flow with other calls.
+// ErrDifferentFlow means that a job's checkpoint was saved by a flow with other calls. See [StartOver].
 var ErrDifferentFlow = run.ErrDifferentFlow
 
 // Run runs the flow for its loads. The report is filled in as far as the run came, also on an error.

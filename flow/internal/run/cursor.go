@@ -4,41 +4,11 @@ import (
 	"context"
 	"io"
 
-	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/rows"
 )
-
-// Sealed reports whether the flow that a step runs has only publishing left.
-func Sealed(e *batch.StepExecution) (bool, error) {
-	if !e.Context.Has(stateKey) {
-		return false, nil
-	}
-	saved, err := stateFormat.Decode(e.Context.Bytes(stateKey))
-	return saved.Sealed != nil, err
-}
-
-// Rewind makes a step that is not [Sealed] start over, whatever flow and sources it had before.
-// It keeps its identity, by which the targets find and remove what they had staged.
-func (s Step) Rewind(e *batch.StepExecution) error {
-	if !e.Context.Has(stateKey) {
-		return nil
-	}
-	saved, err := stateFormat.Decode(e.Context.Bytes(stateKey))
-	if err != nil {
-		return err
-	}
-	e.Context.Delete(stateKey)
-	r, err := s.load(e)
-	if err != nil {
-		return err
-	}
-	r.state.ID, r.state.Earlier, r.state.Generation = saved.ID, saved.Earlier, saved.Generation
-	e.Context.SetBytes(stateKey, stateFormat.Encode(r.state))
-	return nil
-}
 
 // narrow decides whether a cursor's bound goes to its source, which would leave out null cursors.
 func (r *run) narrow(ctx context.Context) error {

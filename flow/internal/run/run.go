@@ -30,6 +30,7 @@ type Settings struct {
 	ChunkSize   int   // 0 leaves chunks as the source cuts them
 	Memory      int64 // 0 is a share of the machine's
 	Restartable bool
+	StartOver   bool // the checkpoint of an earlier run does not count
 	Skip        batch.SkipPolicy
 	Rejects     *plan.Node // the loader of skipped rows, or nil if none may be
 	Retry       batch.RetryPolicy

@@ -23,6 +23,8 @@ type state struct {
 	Narrowed bool `json:"narrowed,omitempty"`
 	// Earlier is what the step had counted when it began: a job may run one step several times.
 	Earlier batch.Counts `json:"earlier,omitzero"`
+	// Unstaged names a target, if any, that shows its rows before they are published.
+	Unstaged string `json:"unstaged,omitempty"`
 	// Generation grows each time the run starts over, which leaves the earlier children behind.
 	Generation int            `json:"generation"`
 	Sources    map[int][]byte `json:"sources,omitempty"`

@@ -15,7 +15,7 @@ import (
 )
 
 // ErrDifferentFlow refuses to resume from what another flow saved.
-var ErrDifferentFlow = errors.New("the checkpoint was saved by a different flow; run that flow to its end, or use a new job name or parameters")
+var ErrDifferentFlow = errors.New("the checkpoint was saved by a different flow; run that flow to its end, or this one once with flow.StartOver")
 
 // A Step runs a flow.
 type Step struct {
@@ -31,6 +31,9 @@ func (s Step) Name() string { return s.Label }
 
 // Execute implements [batch.Step].
 func (s Step) Execute(ctx context.Context, e *batch.StepExecution) (err error) {
+	if err := s.rewindIfAsked(e); err != nil {
+		return err
+	}
 	r, err := s.load(e)
 	if err != nil {
 		return err
@@ -129,6 +132,7 @@ func (r *run) attempt(ctx context.Context, e *batch.StepExecution, resuming bool
 	if !resuming {
 		r.state.Done = 0
 	}
+	r.noteUnstaged()
 	guessing := r.guessing()
 	err := r.settle(ctx)
 	if err == nil {

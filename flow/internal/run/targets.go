@@ -38,9 +38,27 @@ func (r *run) rejectsStage() *plan.Stage {
 	return &plan.Stage{Node: r.Rejects, ID: len(r.plan.Stages), Schema: rejectsSchema}
 }
 
+// runOf names what a stage keeps for a restart. A load goes by its place among the loads, so that
+// a flow that starts over with other operations still finds what was staged.
+func (r *run) runOf(stage *plan.Stage) string {
+	switch {
+	case stage.Node == r.Rejects:
+		return r.state.ID + "-r"
+	case stage.Loader == nil:
+		return fmt.Sprintf("%s-%d", r.state.ID, stage.ID)
+	}
+	loads := 0
+	for _, earlier := range r.plan.Stages[:stage.ID] {
+		if earlier.Loader != nil {
+			loads++
+		}
+	}
+	return fmt.Sprintf("%s-t%d", r.state.ID, loads)
+}
+
 func (r *run) setup(stage *plan.Stage) loader.Setup {
 	setup := loader.Setup{
-		Schema: stage.Schema, Run: fmt.Sprintf("%s-%d", r.state.ID, stage.ID), Generation: r.state.Generation,
+		Schema: stage.Schema, Run: r.runOf(stage), Generation: r.state.Generation,
 		Repeating: r.again || r.state.Generation > 1, Partitioned: r.state.Partitioned,
 		Restartable: r.Restartable, Durable: r.durable, Partitions: r.Partitions,
 		Workers: r.Workers, Memory: r.Memory / 4,
