@@ -17,16 +17,14 @@ import (
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
 
 func TestMain(m *testing.M) {
 	batch.ServeChild(serveChild)
-	if encoded := os.Getenv(victimVariable); encoded != "" {
-		runVictim(encoded)
-		return
-	}
+	testkill.Serve(runVictim)
 	goleak.VerifyTestMain(m)
 }
 

@@ -2,13 +2,9 @@ package flow_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"math/rand/v2"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -18,10 +14,9 @@ import (
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/internal/fault"
 	"github.com/rowmill/rowmill/internal/invariants"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/storage"
 )
-
-const victimVariable = "ROWMILL_TEST_VICTIM"
 
 // A victim is a process that runs a scenario and is killed a while after its nth call to the disk or the repository.
 type victim struct {
@@ -32,16 +27,11 @@ type victim struct {
 
 func (s scenario) repositoryFile() string { return filepath.Join(s.Dir, "jobs.db") }
 
-func runVictim(encoded string) {
-	var v victim
-	if err := json.Unmarshal([]byte(encoded), &v); err != nil {
-		log.Fatal(err)
-	}
-	self, _ := os.FindProcess(os.Getpid())
+func runVictim(v victim) error {
 	var calls atomic.Int64
 	hook := fault.Hook(func(string) error {
 		if calls.Add(1) == v.Call {
-			time.AfterFunc(v.Delay, func() { _ = self.Kill() })
+			time.AfterFunc(v.Delay, testkill.Die)
 			if v.Delay == 0 {
 				select {}
 			}
@@ -53,28 +43,13 @@ func runVictim(encoded string) {
 		_, err = v.Scenario.run(context.Background(), hook.Store(storage.Local()), hook.Repository(repo), new(meter))
 	}
 	if err != nil && !errors.Is(err, batch.ErrAlreadyComplete) {
-		log.Fatal(err)
+		return err
 	}
 	if calls.Load() >= v.Call && v.Call > 0 {
 		time.Sleep(time.Minute) // the kill is on its way
 	}
-	fmt.Print(calls.Load())
-}
-
-// start runs the victim, and returns how many calls it made, or 0 if it was killed.
-func (v victim) start(t *testing.T) (calls int64) {
-	t.Helper()
-	encoded, _ := json.Marshal(v)
-	cmd := exec.CommandContext(t.Context(), os.Args[0])
-	cmd.Env = append(os.Environ(), victimVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0")
-	out, err := cmd.CombinedOutput()
-	if err != nil && len(out) == 0 {
-		return 0
-	}
-	if _, scanErr := fmt.Sscan(string(out), &calls); err != nil || scanErr != nil {
-		t.Fatalf("%+v: %v: %s", v, err, out)
-	}
-	return calls
+	_, err = fmt.Print(calls.Load())
+	return err
 }
 
 func TestKilledJobResumesToTheSameBytes(t *testing.T) {
@@ -89,19 +64,19 @@ func TestKilledJobResumesToTheSameBytes(t *testing.T) {
 		s.Records, s.ChunkSize = 9000, 700
 		t.Run(fmt.Sprint(s.Format, s.Partitions), func(t *testing.T) {
 			t.Parallel()
-			want, calls := s.undisturbed(t), victim{Scenario: s.create(t)}.start(t)
+			want, calls := s.undisturbed(t), testkill.Count(t, victim{Scenario: s.create(t)})
 			random, midway := rand.New(rand.NewPCG(1, uint64(i))), 0
 			for range moments / 2 { // each way of partitioning gets them all, over the two formats
 				v := victim{Scenario: s.create(t), Call: 1 + random.Int64N(calls)}
 				if random.IntN(2) == 0 {
 					v.Delay = time.Duration(random.IntN(2000)) * time.Microsecond
 				}
-				if v.start(t) != 0 {
+				if testkill.Count(t, v) != 0 {
 					t.Fatalf("%+v was not killed", v)
 				}
 				want.checkWhole(t, v.Scenario, fmt.Sprintf("%+v", v))
 				if random.IntN(4) == 0 { // the restart is killed too
-					victim{Scenario: v.Scenario, Call: 1 + random.Int64N(calls/4)}.start(t)
+					testkill.Count(t, victim{Scenario: v.Scenario, Call: 1 + random.Int64N(calls/4)})
 				}
 				if resume(t, v, want) {
 					midway++

@@ -2,13 +2,10 @@ package loader_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,17 +19,13 @@ import (
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/internal/fault"
 	"github.com/rowmill/rowmill/internal/invariants"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/storage"
 )
 
-const victimVariable = "ROWMILL_TEST_VICTIM"
-
 func TestMain(m *testing.M) {
-	if encoded := os.Getenv(victimVariable); encoded != "" {
-		runVictim(encoded)
-		return
-	}
+	testkill.Serve(runVictim)
 	goleak.VerifyTestMain(m)
 }
 
@@ -171,43 +164,29 @@ func TestRunWithoutAJobCleansUpOrIsReplaced(t *testing.T) {
 	}
 }
 
-func runVictim(encoded string) {
-	var c crash
-	sure(0, json.Unmarshal([]byte(encoded), &c))
+func runVictim(c crash) error {
 	repo := sure(sqlite.OpenRepository(context.Background(), c.To.Path+".db"))
 	calls, err := c.run(context.Background(), repo, func(int64) error {
-		sure(0, sure(os.FindProcess(os.Getpid())).Kill())
-		select {}
+		testkill.Die()
+		return nil
 	})
-	if err != nil {
-		log.Fatal(err)
+	if err == nil {
+		_, err = fmt.Print(calls)
 	}
-	fmt.Print(calls)
-}
-
-// inProcess returns how many calls the run made, or 0 if it was killed.
-func (c crash) inProcess(t *testing.T) (calls int64) {
-	cmd := exec.CommandContext(t.Context(), os.Args[0])
-	cmd.Env = append(os.Environ(), victimVariable+"="+string(sure(json.Marshal(c))), "GORACE=atexit_sleep_ms=0")
-	if out, err := cmd.CombinedOutput(); err == nil || len(out) > 0 {
-		if _, scanErr := fmt.Sscan(string(out), &calls); err != nil || scanErr != nil {
-			t.Fatalf("%+v: %v: %s", c, err, out)
-		}
-	}
-	return calls
+	return err
 }
 
 func TestKilledLoadResumes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	for _, c := range slices.Concat(crashes, []crash{{Format: "avro"}, {Format: "excel"}, {Format: "xml"}}) {
 		whole, _, _ := c.start(t, 0)
-		calls := whole.inProcess(t)
+		calls := testkill.Count(t, whole)
 		for _, window := range []int64{calls, 40, 15} { // of the last calls
 			c, before, after := c.start(t, calls-random.Int64N(window))
-			c.inProcess(t)
+			testkill.Count(t, c)
 			c.showsOneOf(t, before, after)
 			c.Call = 0
-			c.inProcess(t)
+			testkill.Count(t, c)
 			c.leavesOnly(t, after)
 			if left := tree(filepath.Dir(c.To.Path)); slices.ContainsFunc(left, func(name string) bool { return strings.Contains(name, ".rowmill-job") }) {
 				t.Errorf("%+v left %q", c, left)

@@ -3,13 +3,10 @@ package blob
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -20,11 +17,10 @@ import (
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/internal/testservice"
 	"github.com/rowmill/rowmill/loader"
 )
-
-const victimVariable = "ROWMILL_TEST_VICTIM"
 
 var strikes = flag.Int64("strikes", 3, "how often to kill each job")
 
@@ -41,8 +37,7 @@ type victim struct {
 func (v *victim) Do(r *http.Request) (*http.Response, error) {
 	answer, err := v.client.Do(r)
 	if v.answered.Add(1) == v.Request {
-		must(0, must(os.FindProcess(os.Getpid())).Kill())
-		select {}
+		testkill.Die()
 	}
 	return answer, err
 }
@@ -52,14 +47,8 @@ func (v *victim) store() *store {
 	return Store(must(blobtest.Open(context.Background(), v.Endpoint, v.Prefix, v))).(*store)
 }
 
-// victimMain prints how many requests the job made, if it lives.
-func victimMain() {
-	encoded := os.Getenv(victimVariable)
-	if encoded == "" {
-		return
-	}
-	var v victim
-	must(0, json.Unmarshal([]byte(encoded), &v))
+// runVictim prints how many requests the job made, if it lives.
+func runVictim(v *victim) error {
 	s, ctx := v.store(), context.Background()
 	var to loader.Loader = parquet.Write("out").Store(s)
 	if v.Folder {
@@ -67,24 +56,16 @@ func victimMain() {
 	}
 	_, err := flow.Extract(extractor.CSV("in.csv").Store(s)).Load(to).
 		Run(ctx, flow.Job(must(sqlite.OpenRepository(ctx, v.Repository)), "load", nil), flow.ChunkSize(100), flow.Partitions(2))
-	if !errors.Is(err, batch.ErrAlreadyComplete) {
-		must(0, err)
+	if err != nil && !errors.Is(err, batch.ErrAlreadyComplete) {
+		return err
 	}
-	fmt.Print(v.answered.Load())
-	os.Exit(0)
+	_, err = fmt.Print(v.answered.Load())
+	return err
 }
 
 // run returns how many requests the job made, or 0 if it was killed.
-func (v *victim) run(t *testing.T, request int64) (requests int64) {
-	cmd := exec.CommandContext(t.Context(), os.Args[0])
-	encoded := must(json.Marshal(&victim{Endpoint: v.Endpoint, Prefix: v.Prefix, Repository: v.Repository, Folder: v.Folder, Request: request}))
-	cmd.Env = append(os.Environ(), victimVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0")
-	if out, err := cmd.CombinedOutput(); request == 0 || len(out) > 0 {
-		if _, scanErr := fmt.Sscan(string(out), &requests); err != nil || scanErr != nil {
-			t.Fatalf("%v: %s", err, out)
-		}
-	}
-	return requests
+func (v *victim) run(t *testing.T, request int64) int64 {
+	return testkill.Count(t, &victim{Endpoint: v.Endpoint, Prefix: v.Prefix, Repository: v.Repository, Folder: v.Folder, Request: request})
 }
 
 func TestKilledJobResumes(t *testing.T) {

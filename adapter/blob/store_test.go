@@ -18,11 +18,12 @@ import (
 	"github.com/rowmill/rowmill/adapter/blob/blobtest"
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/storage"
 )
 
 func TestMain(m *testing.M) {
-	victimMain()
+	testkill.Serve(runVictim)
 	goleak.VerifyTestMain(m)
 }
 

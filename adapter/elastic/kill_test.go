@@ -2,14 +2,11 @@ package elastic_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"maps"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -20,10 +17,9 @@ import (
 	"github.com/rowmill/rowmill/adapter/sqlite"
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/loader"
 )
-
-const victimVariable = "ROWMILL_TEST_VICTIM"
 
 // A transfer is a job that moves the documents of an index, in one of several ways.
 type transfer struct {
@@ -58,15 +54,11 @@ func (tr transfer) run(ctx context.Context) (report flow.Report, err error) {
 	return f.Run(ctx, flow.Job(repo, "transfer", nil), flow.Partitions(tr.Partitions), flow.ChunkSize(30))
 }
 
-func runVictim(plan string) {
-	var tr transfer
-	err := json.Unmarshal([]byte(plan), &tr)
-	if err == nil {
-		_, err = tr.run(context.Background())
+func runVictim(tr transfer) error {
+	if _, err := tr.run(context.Background()); !errors.Is(err, batch.ErrAlreadyComplete) {
+		return err
 	}
-	if err != nil && !errors.Is(err, batch.ErrAlreadyComplete) {
-		log.Fatal(err)
-	}
+	return nil
 }
 
 // An assassin kills a process once the server has acted on its nth page or bulk request.
@@ -90,12 +82,10 @@ func (a *assassin) watch(c call, next func(call) answer) answer {
 
 func (a *assassin) start(t *testing.T, tr transfer, n int) (killed bool) {
 	t.Helper()
-	plan, err := json.Marshal(tr)
-	must(t, err)
-	cmd := exec.CommandContext(t.Context(), os.Args[0])
-	cmd.Env, cmd.Stderr = append(os.Environ(), victimVariable+"="+string(plan), "GORACE=atexit_sleep_ms=0"), t.Output()
+	cmd := testkill.Command(t, tr)
+	cmd.Stderr = t.Output()
 	a.mu.Lock()
-	err = cmd.Start()
+	err := cmd.Start()
 	a.left, a.victim = n, cmd.Process
 	a.mu.Unlock()
 	must(t, err)

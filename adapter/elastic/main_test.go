@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -17,14 +16,12 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/internal/testservice"
 )
 
 func TestMain(m *testing.M) {
-	if plan := os.Getenv(victimVariable); plan != "" {
-		runVictim(plan)
-		return
-	}
+	testkill.Serve(runVictim)
 	batch.ServeChild(serveChild)
 	goleak.VerifyTestMain(m)
 }

@@ -3,15 +3,12 @@ package postgres_test
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"math/rand/v2"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -23,11 +20,10 @@ import (
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/internal/expect"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/internal/testservice"
 	"github.com/rowmill/rowmill/loader"
 )
-
-const victimVariable = "ROWMILL_TEST_VICTIM"
 
 // A victim is a job that is struck when it has sent its nth message, to the target or the repository.
 type victim struct {
@@ -84,32 +80,15 @@ func (v victim) run() (report flow.Report, messages int64, err error) {
 	return report, sent.Load(), errors.Join(err, repo.Close())
 }
 
-func victimMain() {
-	encoded := os.Getenv(victimVariable)
-	if encoded == "" {
-		return
-	}
-	v := victim{strike: func() {
-		self, _ := os.FindProcess(os.Getpid())
-		_ = self.Kill()
-		select {}
-	}}
-	err := json.Unmarshal([]byte(encoded), &v)
-	if err == nil {
-		_, _, err = v.run()
-	}
-	if err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(0)
+func runVictim(v victim) error {
+	v.strike = testkill.Die
+	_, _, err := v.run()
+	return err
 }
 
 func (v victim) killedAt(t *testing.T, message int64) bool {
 	v.Message = message
-	encoded, _ := json.Marshal(v)
-	cmd := exec.CommandContext(t.Context(), os.Args[0])
-	cmd.Env = append(os.Environ(), victimVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0")
-	out, err := cmd.CombinedOutput()
+	out, err := testkill.Command(t, v).CombinedOutput()
 	expect.Equal(t, string(out), "")
 	return err != nil
 }

@@ -12,12 +12,13 @@ import (
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/internal/expect"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/internal/testservice"
 )
 
 func TestMain(m *testing.M) {
 	batch.ServeChild(serveChild)
-	victimMain()
+	testkill.Serve(runVictim)
 	goleak.VerifyTestMain(m)
 }
 

@@ -11,15 +11,10 @@ import (
 	"github.com/rowmill/rowmill/adapter/sqldb"
 	"github.com/rowmill/rowmill/adapter/sqlite"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
-
-func die() {
-	self, _ := os.FindProcess(os.Getpid())
-	_ = self.Kill()
-	select {}
-}
 
 // doomed kills the process just before or after its load is published.
 type doomed struct {
@@ -39,11 +34,11 @@ func (d doomed) Prepare(ctx context.Context, setup loader.Setup) (loader.Target,
 
 func (d doomedTarget) Publish(ctx context.Context, sealed loader.Position) error {
 	if d.when == "before" {
-		die()
+		testkill.Die()
 	}
 	err := d.Target.Publish(ctx, sealed)
 	if err == nil && d.when == "after" {
-		die()
+		testkill.Die()
 	}
 	return err
 }
@@ -58,7 +53,7 @@ func copyTable(db database, repository, when string) flow.Report {
 	db.SetMaxOpenConns(1)
 	return mustRun(db.t, flow.Extract(sqldb.Read(db.DB, "t").ByKey("id")).Map(func(r rows.Row) (rows.Row, error) {
 		if name, _ := rows.Value[string](r, "name"); name == when {
-			die()
+			testkill.Die()
 		}
 		return r, nil
 	}).Load(doomed{sqldb.Write(db.DB, "copied"), when}), flow.Job(repo, "copy", nil), flow.ChunkSize(1000), flow.Workers(1))
