@@ -9,20 +9,20 @@ import (
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/flow/flowtest"
-	"github.com/rowmill/rowmill/internal/formattest"
+	"github.com/rowmill/rowmill/internal/testformat"
 	"github.com/rowmill/rowmill/rows"
 )
 
 func TestTextHasARowForEachLine(t *testing.T) {
 	read := func(text string) extractor.TextExtractor { return extractor.TextFrom(strings.NewReader(text)) }
 	for size := 8; size < 30; size++ {
-		formattest.Reads(t, read("\ufeff \"a,\r\n\r\n007\rNULL\n\né").MaxRecordSize(size),
+		testformat.Reads(t, read("\ufeff \"a,\r\n\r\n007\rNULL\n\né").MaxRecordSize(size),
 			`{"text":" \"a,"}`, `{"text":""}`, `{"text":"007"}`, `{"text":"NULL"}`, `{"text":""}`, `{"text":"é"}`)
 	}
-	formattest.Reads(t, read(""))
-	formattest.Refuses(t, read("a\n\xe9\n"), `:2: "\xe9": the text is not UTF-8`)
-	formattest.Reads(t, read("\xe9\n").Encoding("latin1"), `{"text":"é"}`)
-	formattest.Refuses(t, read("a\n0123456789\n").MaxRecordSize(8), ":2: the record is longer than the limit of 8 bytes")
+	testformat.Reads(t, read(""))
+	testformat.Refuses(t, read("a\n\xe9\n"), `:2: "\xe9": the text is not UTF-8`)
+	testformat.Reads(t, read("\xe9\n").Encoding("latin1"), `{"text":"é"}`)
+	testformat.Refuses(t, read("a\n0123456789\n").MaxRecordSize(8), ":2: the record is longer than the limit of 8 bytes")
 }
 
 func fixedWidth(text string) extractor.FixedWidthExtractor {
@@ -31,17 +31,17 @@ func fixedWidth(text string) extractor.FixedWidthExtractor {
 
 func TestFixedWidthCountsCharacters(t *testing.T) {
 	const text = "title\r\n  1|Zoë😀  1.5\r\n\r\n 22|\"a\tb\"NA\n  \n              \n333|NA      -2   "
-	formattest.Reads(t, fixedWidth(text).Skip(1), `{"id":1,"name":"Zoë😀","price":1.5}`, `{"id":22,"name":"\"a\tb\"","price":null}`,
+	testformat.Reads(t, fixedWidth(text).Skip(1), `{"id":1,"name":"Zoë😀","price":1.5}`, `{"id":22,"name":"\"a\tb\"","price":null}`,
 		`{"id":null,"name":null,"price":null}`, `{"id":333,"name":"NA","price":-2.0}`)
-	formattest.Reads(t, fixedWidth("007 a     1,5"), `{"id":"007","name":"a","price":1.5}`)
-	formattest.Reads(t, fixedWidth("  1 -       -").NullWords("-"), `{"id":1,"name":null,"price":null}`)
+	testformat.Reads(t, fixedWidth("007 a     1,5"), `{"id":"007","name":"a","price":1.5}`)
+	testformat.Reads(t, fixedWidth("  1 -       -").NullWords("-"), `{"id":1,"name":null,"price":null}`)
 	ints := rows.NewSchema(entry.Field{Name: "id", Type: entry.Int64Type})
-	formattest.Reads(t, fixedWidth("007 a").Schema(ints).Ragged(), `{"id":7,"name":"a","price":null}`)
-	formattest.Refuses(t, fixedWidth("\n\nabc a    1").Schema(ints), `:3: column "id": "abc"`)
-	formattest.Refuses(t, fixedWidth("\n  1 a"), ":2: \"  1 a\": the line has 5 characters, and its last column starts after 9")
-	formattest.Refuses(t, fixedWidth("  1 a    123456"), "the line has 15 characters, and the columns take 14")
-	formattest.Refuses(t, fixedWidth("  1 \xe9    1"), `:1: column "name": "\xe9": the text is not UTF-8`)
-	formattest.Refuses(t, fixedWidth("").Column("id", 1), `two columns named "id"`)
+	testformat.Reads(t, fixedWidth("007 a").Schema(ints).Ragged(), `{"id":7,"name":"a","price":null}`)
+	testformat.Refuses(t, fixedWidth("\n\nabc a    1").Schema(ints), `:3: column "id": "abc"`)
+	testformat.Refuses(t, fixedWidth("\n  1 a"), ":2: \"  1 a\": the line has 5 characters, and its last column starts after 9")
+	testformat.Refuses(t, fixedWidth("  1 a    123456"), "the line has 15 characters, and the columns take 14")
+	testformat.Refuses(t, fixedWidth("  1 \xe9    1"), `:1: column "name": "\xe9": the text is not UTF-8`)
+	testformat.Refuses(t, fixedWidth("").Column("id", 1), `two columns named "id"`)
 }
 
 func TestFixedWidthTypesFitTheWholeInput(t *testing.T) {
@@ -53,7 +53,7 @@ func TestFixedWidthTypesFitTheWholeInput(t *testing.T) {
 func FuzzFixedWidth(f *testing.F) {
 	f.Add("  1 \"a\tb\"  1.5\r\n\n 2 é\r")
 	f.Fuzz(func(t *testing.T, text string) {
-		formattest.Survives(t, fixedWidth(text))
+		testformat.Survives(t, fixedWidth(text))
 		got, err := flow.Extract(fixedWidth(text).Gap(len(text) + 1).Ragged()).Count(t.Context())
 		filled := expr.Col("text").Replace(" ", "").Ne("").Or(expr.Col("text").ByteLen().Gt(8))
 		lines, textErr := flow.Extract(extractor.TextFrom(strings.NewReader(text))).Filter(filled).Count(t.Context())

@@ -19,7 +19,7 @@ import (
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/flow/flowtest"
 	"github.com/rowmill/rowmill/internal/expect"
-	"github.com/rowmill/rowmill/internal/formattest"
+	"github.com/rowmill/rowmill/internal/testformat"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -115,13 +115,13 @@ func TestOddNamesCostNoRowOrValue(t *testing.T) {
 	} {
 		var file bytes.Buffer
 		f := streamFormats[c.format]
-		_, err := formattest.Documents(c.lines).Load(f.write(&file)).Run(t.Context())
+		_, err := testformat.Documents(c.lines).Load(f.write(&file)).Run(t.Context())
 		expect.Is(t, err, nil)
-		formattest.Reads(t, f.read(&file, rows.NewSchema()), c.lines)
+		testformat.Reads(t, f.read(&file, rows.NewSchema()), c.lines)
 	}
 }
 
 func TestBlankFixedWidthLineGetsNoAdviceForCSV(t *testing.T) {
 	e := extractor.FixedWidthFrom(strings.NewReader("1 a\n   \n")).Column("n", 2).Column("s", 1)
-	expect.Equal(t, formattest.Reads(t, e, `{"n":1,"s":"a"}`, `{"n":null,"s":null}`), "")
+	expect.Equal(t, testformat.Reads(t, e, `{"n":1,"s":"a"}`, `{"n":null,"s":null}`), "")
 }

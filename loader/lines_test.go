@@ -8,20 +8,20 @@ import (
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/internal/expect"
-	"github.com/rowmill/rowmill/internal/formattest"
+	"github.com/rowmill/rowmill/internal/testformat"
 	"github.com/rowmill/rowmill/loader"
 )
 
 func TestTextWritesALineForEachRow(t *testing.T) {
-	path, err := formattest.Write(t, formattest.Documents(`{"v":"a,\""}`, `{"v":""}`), loader.Text)
+	path, err := testformat.Write(t, testformat.Documents(`{"v":"a,\""}`, `{"v":""}`), loader.Text)
 	expect.Is(t, err, nil)
-	_, err = formattest.Documents(`{"n":1.5}`).Load(loader.Text(path).CRLF().Append()).Run(t.Context())
+	_, err = testformat.Documents(`{"n":1.5}`).Load(loader.Text(path).CRLF().Append()).Run(t.Context())
 	expect.Is(t, err, nil)
 	got, err := os.ReadFile(path)
 	expect.Is(t, err, nil)
 	expect.Equal(t, string(got), "a,\"\n\n1.5\r\n")
 	for row, want := range map[string]string{`{"v":null}`: "cannot be null", `{"v":"a\rb"}`: "line break", `{"a":1,"b":2}`: `have ["a" "b"]`} {
-		_, err = formattest.Write(t, formattest.Documents(row), loader.Text)
+		_, err = testformat.Write(t, testformat.Documents(row), loader.Text)
 		expect.Says(t, err, want)
 	}
 }
@@ -29,14 +29,14 @@ func TestTextWritesALineForEachRow(t *testing.T) {
 func TestFixedWidthPadsOrRefuses(t *testing.T) {
 	var got strings.Builder
 	to := loader.FixedWidthTo(&got).Column("id", 3).Gap(1).Column("name", 4)
-	_, err := formattest.Documents(`{"id":1,"name":"Zoë😀"}`, `{"name":"a","id":"x"}`, `{"id":null}`).Load(to).Run(t.Context())
+	_, err := testformat.Documents(`{"id":1,"name":"Zoë😀"}`, `{"name":"a","id":"x"}`, `{"id":null}`).Load(to).Run(t.Context())
 	expect.Is(t, err, nil)
 	expect.Equal(t, got.String(), "  1 Zoë😀\nx   a   \n        \n")
 	for row, want := range map[string]string{
 		`{"id":1234}`: `:1: column "id": "1234": has 4 characters, and its field holds 3`, `{"name":"a "}`: "padding",
 		`{"name":"a\n"}`: "line break", `{"id":1,"other":2}`: `column "other": it has no field`,
 	} {
-		_, err = formattest.Documents(row).Load(to).Run(t.Context())
+		_, err = testformat.Documents(row).Load(to).Run(t.Context())
 		expect.Says(t, err, want)
 	}
 	_, err = flow.Extract(extractor.CSVFrom(strings.NewReader("id,nmae\n"))).Load(to).Run(t.Context())

@@ -17,7 +17,7 @@ import (
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/flow/flowtest"
 	"github.com/rowmill/rowmill/internal/expect"
-	"github.com/rowmill/rowmill/internal/formattest"
+	"github.com/rowmill/rowmill/internal/testformat"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -70,7 +70,7 @@ func TestEveryTypeIsReadOrPassedOver(t *testing.T) {
 	for _, c := range values {
 		schema := `{"type":"record","name":"","fields":[{"name":"any name","type":` + c.schema + `},{"name":"n","type":"int","default":"wrong"}]}`
 		file := container(schema, 2, c.data+long(1)+c.data+long(2))
-		formattest.Reads(t, from(file), `{"any name":`+c.want+`,"n":1}`, `{"any name":`+c.want+`,"n":2}`)
+		testformat.Reads(t, from(file), `{"any name":`+c.want+`,"n":1}`, `{"any name":`+c.want+`,"n":2}`)
 		flowtest.Equal(t, flow.Extract(from(file)).Select("n").Cast(map[string]entry.Type{"n": entry.Int64Type}), "n\n1\n2")
 	}
 }
@@ -93,13 +93,13 @@ var refused = map[string]string{
 
 func TestDamageIsNamed(t *testing.T) {
 	for want, file := range refused {
-		formattest.Refuses(t, from(file), want)
+		testformat.Refuses(t, from(file), want)
 	}
 }
 
 func TestBadValueIsSkippedOnRequest(t *testing.T) {
 	var rejects strings.Builder
-	got, report, err := formattest.Lines(t.Context(), from(container(`"string"`, 3, sized("a")+sized("\xff")+sized("b"))), flow.Skip(1, loader.NDJSONTo(&rejects)))
+	got, report, err := testformat.Lines(t.Context(), from(container(`"string"`, 3, sized("a")+sized("\xff")+sized("b"))), flow.Skip(1, loader.NDJSONTo(&rejects)))
 	expect.Is(t, err, nil)
 	expect.Equal(t, got, `{"value":"a"}`+"\n"+`{"value":"b"}`)
 	expect.Equal(t, report.Counts.Skipped, 1)
@@ -110,8 +110,8 @@ func FuzzRead(f *testing.F) {
 		f.Add(c.schema, uint8(1), c.data)
 	}
 	f.Fuzz(func(t *testing.T, schema string, count uint8, records string) {
-		formattest.Survives(t, from(container(schema, int64(count), records)))
-		formattest.Survives(t, from("Obj\x01"+records))
+		testformat.Survives(t, from(container(schema, int64(count), records)))
+		testformat.Survives(t, from("Obj\x01"+records))
 	})
 }
 
@@ -139,7 +139,7 @@ func TestEveryTypeReadsBackTheSame(t *testing.T) {
 	source := flow.Extract(extractor.Chunks(want))
 	open := source.Map(func(r rows.Row) (rows.Row, error) { return r, nil })
 	for codec, f := range map[avro.Codec]flow.Flow{avro.Uncompressed: source, avro.Deflate: open, avro.Snappy: source, avro.Zstd: open} {
-		path, err := formattest.Write(t, f, func(path string) avro.Loader { return avro.Write(path).Compression(codec) })
+		path, err := testformat.Write(t, f, func(path string) avro.Loader { return avro.Write(path).Compression(codec) })
 		expect.Is(t, err, nil)
 		flowtest.EqualRows(t, flow.Extract(avro.Read(path)), want)
 
@@ -179,6 +179,6 @@ func TestFilesOfAnotherWriter(t *testing.T) {
 }
 
 func TestTimeThatAvroWouldRoundIsRefused(t *testing.T) {
-	_, err := formattest.Write(t, flow.Extract(extractor.Rows(rows.NewRow(entry.Time("at", 1)))), avro.Write)
+	_, err := testformat.Write(t, flow.Extract(extractor.Rows(rows.NewRow(entry.Time("at", 1)))), avro.Write)
 	expect.Says(t, err, `column "at": "00:00:00.000000001": a time of day in Avro has whole microseconds`)
 }

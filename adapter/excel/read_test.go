@@ -17,7 +17,7 @@ import (
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/flow/flowtest"
 	"github.com/rowmill/rowmill/internal/expect"
-	"github.com/rowmill/rowmill/internal/formattest"
+	"github.com/rowmill/rowmill/internal/testformat"
 	"github.com/rowmill/rowmill/internal/testservice"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -84,24 +84,24 @@ var cells = map[string]string{
 
 func TestCellsKeepTheirValues(t *testing.T) {
 	for cell, want := range cells {
-		formattest.Reads(t, from(archive("", oneColumn(cell))), `{"v":`+want+`}`)
+		testformat.Reads(t, from(archive("", oneColumn(cell))), `{"v":`+want+`}`)
 	}
-	formattest.Reads(t, from(archive(`<workbookPr date1904="1"/>`, oneColumn(number(1, "0"), number(1, "60")))), `{"v":"1904-01-01"}`, `{"v":"1904-03-01"}`)
+	testformat.Reads(t, from(archive(`<workbookPr date1904="1"/>`, oneColumn(number(1, "0"), number(1, "60")))), `{"v":"1904-01-01"}`, `{"v":"1904-03-01"}`)
 }
 
 func TestColumnsTakeATypeThatHoldsEveryCell(t *testing.T) {
 	read := func(cells ...string) excel.Extractor { return from(archive("", oneColumn(cells...))) }
-	formattest.Reads(t, read(number(0, "1"), text("N/A"), number(0, "1.5")), `{"v":1.0}`, `{"v":null}`, `{"v":1.5}`)
-	formattest.Reads(t, read(number(0, "9007199254740993"), number(0, "1.5")), `{"v":"9007199254740993"}`, `{"v":"1.5"}`)
-	formattest.Reads(t, read(number(1, "45351"), number(2, "45351.25")), `{"v":"2024-02-29T00:00:00"}`, `{"v":"2024-02-29T06:00:00"}`)
+	testformat.Reads(t, read(number(0, "1"), text("N/A"), number(0, "1.5")), `{"v":1.0}`, `{"v":null}`, `{"v":1.5}`)
+	testformat.Reads(t, read(number(0, "9007199254740993"), number(0, "1.5")), `{"v":"9007199254740993"}`, `{"v":"1.5"}`)
+	testformat.Reads(t, read(number(1, "45351"), number(2, "45351.25")), `{"v":"2024-02-29T00:00:00"}`, `{"v":"2024-02-29T06:00:00"}`)
 	mixed := read(number(0, "1"), text("02"), text("N/A"))
-	expect.Equal(t, formattest.Reads(t, mixed, `{"v":"1"}`, `{"v":"02"}`, `{"v":"N/A"}`), `column "v" is text, since its cells differ in type; to convert them, use Schema`)
+	expect.Equal(t, testformat.Reads(t, mixed, `{"v":"1"}`, `{"v":"02"}`, `{"v":"N/A"}`), `column "v" is text, since its cells differ in type; to convert them, use Schema`)
 	ints := rows.NewSchema(entry.Field{Name: "v", Type: entry.Int64Type})
-	formattest.Reads(t, mixed.Schema(ints), `{"v":1}`, `{"v":2}`, `{"v":null}`)
-	formattest.Refuses(t, read(number(0, "1.5")).Schema(ints), `[S]:2: column "v": "1.5"`)
+	testformat.Reads(t, mixed.Schema(ints), `{"v":1}`, `{"v":2}`, `{"v":null}`)
+	testformat.Refuses(t, read(number(0, "1.5")).Schema(ints), `[S]:2: column "v": "1.5"`)
 	dates := rows.NewSchema(entry.Field{Name: "v", Type: entry.DateType})
-	formattest.Reads(t, read(number(0, "45351"), text("2024-03-01")).Schema(dates), `{"v":"2024-02-29"}`, `{"v":"2024-03-01"}`)
-	formattest.Refuses(t, read(number(0, "60")).Schema(dates), "is no date or time")
+	testformat.Reads(t, read(number(0, "45351"), text("2024-03-01")).Schema(dates), `{"v":"2024-02-29"}`, `{"v":"2024-03-01"}`)
+	testformat.Refuses(t, read(number(0, "60")).Schema(dates), "is no date or time")
 }
 
 func TestLateCellWidensItsColumn(t *testing.T) {
@@ -110,18 +110,18 @@ func TestLateCellWidensItsColumn(t *testing.T) {
 	flowtest.Equal(t, flow.Extract(e).Aggregate(expr.Col("v").Sum().As("sum")), "sum\n60000.5")
 	flowtest.Equal(t, flow.Extract(e).Limit(1), "v\n1")
 	many[len(many)-1] = number(0, "1") + text("stray")
-	formattest.Refuses(t, from(archive("", oneColumn(many...))), `[S]:60002: "stray": cell B60002 lies outside the table`)
+	testformat.Refuses(t, from(archive("", oneColumn(many...))), `[S]:60002: "stray": cell B60002 lies outside the table`)
 }
 
 func TestFormulaWithoutAValueIsNeverNull(t *testing.T) {
 	failed := from(archive("", oneColumn(number(0, "1"), `<c t="e"><f>1/0</f><v>#DIV/0!</v></c>`)))
-	formattest.Refuses(t, failed, `[S]:3: column "v": "#DIV/0!": cell A3 holds an error`)
-	formattest.Reads(t, failed.ErrorsAsNull(), `{"v":1}`, `{"v":null}`)
-	formattest.Reads(t, failed.AllText(), `{"v":"1"}`, `{"v":"#DIV/0!"}`)
+	testformat.Refuses(t, failed, `[S]:3: column "v": "#DIV/0!": cell A3 holds an error`)
+	testformat.Reads(t, failed.ErrorsAsNull(), `{"v":1}`, `{"v":null}`)
+	testformat.Reads(t, failed.AllText(), `{"v":"1"}`, `{"v":"#DIV/0!"}`)
 	for _, cell := range []string{`<c><f>1+1</f><v/></c>`, `<c t="str"><f>A1</f></c>`} {
-		formattest.Refuses(t, from(archive("", oneColumn(cell))).ErrorsAsNull(), "the formula in cell A2 has no saved result")
+		testformat.Refuses(t, from(archive("", oneColumn(cell))).ErrorsAsNull(), "the formula in cell A2 has no saved result")
 	}
-	notes := formattest.Reads(t, from(archive(`<calcPr fullCalcOnLoad="1"/>`, oneColumn(`<c><f>1+1</f><v>0</v></c>`, `<c t="str"><f>""</f><v/></c>`))), `{"v":0}`)
+	notes := testformat.Reads(t, from(archive(`<calcPr fullCalcOnLoad="1"/>`, oneColumn(`<c><f>1+1</f><v>0</v></c>`, `<c t="str"><f>""</f><v/></c>`))), `{"v":0}`)
 	expect.Equal(t, strings.Contains(notes, "may be placeholders"), true)
 }
 
@@ -145,14 +145,14 @@ func TestReportAsPeopleLayItOut(t *testing.T) {
 		`{"region":null,"n":3,"n_2":4,"column_4":null,"ok":null}`,
 		`{"region":"south","n":5,"n_2":null,"column_4":null,"ok":null}`,
 	}
-	notes := formattest.Reads(t, e.Sheet("sales"), want...)
+	notes := testformat.Reads(t, e.Sheet("sales"), want...)
 	expect.Equal(t, strings.Contains(notes, "passed over the title") && strings.Contains(notes, "use FillMerged") && strings.Contains(notes, "blank rows"), true)
-	formattest.Reads(t, e.SheetNumber(2).Skip(2), want...)
-	formattest.Reads(t, excel.ReadFrom(bytes.NewBuffer(file.Bytes())).Sheet("Sales").Skip(6).NoHeader(), `{"column_1":"south","column_2":5}`)
+	testformat.Reads(t, e.SheetNumber(2).Skip(2), want...)
+	testformat.Reads(t, excel.ReadFrom(bytes.NewBuffer(file.Bytes())).Sheet("Sales").Skip(6).NoHeader(), `{"column_1":"south","column_2":5}`)
 	want[1] = strings.Replace(want[1], "null", `"north"`, 1)
-	formattest.Reads(t, e.Sheet("Sales").FillMerged(), want...)
-	formattest.Refuses(t, e.Sheet("Sails"), `there is no sheet "Sails"; the workbook has ["Sheet1" "Sales"]`)
-	formattest.Refuses(t, e.MaxSize(1000), "raise MaxSize")
+	testformat.Reads(t, e.Sheet("Sales").FillMerged(), want...)
+	testformat.Refuses(t, e.Sheet("Sails"), `there is no sheet "Sails"; the workbook has ["Sheet1" "Sales"]`)
+	testformat.Refuses(t, e.MaxSize(1000), "raise MaxSize")
 }
 
 func TestOtherFilesAreNamed(t *testing.T) {
@@ -169,7 +169,7 @@ func TestOtherFilesAreNamed(t *testing.T) {
 		"XML is malformed":      archive("", `<a><sheetData><row r="1">`),
 		`row 2: column A: the workbook is damaged: "9"`: archive("", oneColumn(`<c t="s"><v>9</v></c>`)),
 	} {
-		formattest.Refuses(t, from(file), want)
+		testformat.Refuses(t, from(file), want)
 	}
 }
 
@@ -189,8 +189,8 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add(`<a><sheetData><row r="2">` + text("a") + `</row><row><c r="B3"><v>1</v></c></row></sheetData><mergeCells><mergeCell ref="B3:C4"/></mergeCells></a>`)
 	f.Fuzz(func(t *testing.T, sheet string) {
-		formattest.Survives(t, from(archive("", sheet)))
-		formattest.Survives(t, from(archive("", sheet)).FillMerged().NoHeader())
+		testformat.Survives(t, from(archive("", sheet)))
+		testformat.Survives(t, from(archive("", sheet)).FillMerged().NoHeader())
 	})
 }
 
@@ -202,7 +202,7 @@ func TestSheetWithAPrefixOverManyBlocks(t *testing.T) {
 	}
 	const end = `</x:sheetData><x:rowBreaks/></x:worksheet>`
 	flowtest.Equal(t, flow.Extract(from(archive("", sheet.String()+end))).Aggregate(expr.Col("shared").Sum().As("sum")), "sum\n199990000")
-	formattest.Refuses(t, from(archive("", sheet.String()+`<x:row><x:c t="e"><x:v>#REF!</x:v></x:c></x:row>`+end)), "cell A60003 holds an error")
+	testformat.Refuses(t, from(archive("", sheet.String()+`<x:row><x:c t="e"><x:v>#REF!</x:v></x:c></x:row>`+end)), "cell A60003 holds an error")
 }
 
 func TestNumberFormats(t *testing.T) {
@@ -214,7 +214,7 @@ func TestNumberFormats(t *testing.T) {
 		expect.Is(t, errors.Join(err, book.SetSheetCol("Sheet1", "A1", &[]any{"v", 6}), book.SetCellStyle("Sheet1", "A2", "A2", style)), nil)
 		file, err := book.WriteToBuffer()
 		expect.Is(t, err, nil)
-		notes := formattest.Reads(t, from(file.Bytes()), `{"v":`+want+`}`)
+		notes := testformat.Reads(t, from(file.Bytes()), `{"v":`+want+`}`)
 		expect.Equal(t, strings.Contains(notes, "leading zeros"), code == "00000")
 	}
 }
@@ -222,6 +222,6 @@ func TestNumberFormats(t *testing.T) {
 func TestYearsUnderATitleAndATotal(t *testing.T) {
 	sheet := `<a><sheetData><row>` + text("Output") + `</row><row r="3">` + text("land") + number(0, "2019") + number(0, "2020") +
 		`</row><row>` + text("NO") + number(0, "1") + number(0, "2") + `</row><row>` + text("Total") + number(0, "1") + `</row></sheetData></a>`
-	notes := formattest.Reads(t, from(archive("", sheet)), `{"land":"NO","2019":1,"2020":2}`, `{"land":"Total","2019":1,"2020":null}`)
+	notes := testformat.Reads(t, from(archive("", sheet)), `{"land":"NO","2019":1,"2020":2}`, `{"land":"Total","2019":1,"2020":null}`)
 	expect.Equal(t, strings.Contains(notes, "row 5 looks like a total"), true)
 }

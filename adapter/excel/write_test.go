@@ -15,7 +15,7 @@ import (
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/flow/flowtest"
 	"github.com/rowmill/rowmill/internal/expect"
-	"github.com/rowmill/rowmill/internal/formattest"
+	"github.com/rowmill/rowmill/internal/testformat"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -50,7 +50,7 @@ func TestValuesAreCellsOrExactText(t *testing.T) {
 	for _, c := range cases {
 		list = append(list, rows.NewRow(c.Entry))
 	}
-	path, err := formattest.Write(t, flow.Extract(extractor.Rows(list...)), func(path string) excel.Loader { return excel.Write(path).Sheet("A & B").NoHeader() })
+	path, err := testformat.Write(t, flow.Extract(extractor.Rows(list...)), func(path string) excel.Loader { return excel.Write(path).Sheet("A & B").NoHeader() })
 	expect.Is(t, err, nil)
 	book, err := excelize.OpenFile(path)
 	expect.Is(t, err, nil)
@@ -89,16 +89,16 @@ func TestRandomRowsReadBackTheSame(t *testing.T) {
 	}
 	want, err := rows.Of(list...)
 	expect.Is(t, err, nil)
-	path, err := formattest.Write(t, flow.Extract(extractor.Chunks(want)), excel.Write, flow.ChunkSize(300))
+	path, err := testformat.Write(t, flow.Extract(extractor.Chunks(want)), excel.Write, flow.ChunkSize(300))
 	expect.Is(t, err, nil)
 	flowtest.EqualRows(t, flow.Extract(excel.Read(path)), want)
 }
 
 func TestWhatASheetCannotHoldIsRefused(t *testing.T) {
-	_, err := formattest.Write(t, formattest.Documents(`{"v":"`+strings.Repeat("😀", 16_384)+`"}`), excel.Write)
+	_, err := testformat.Write(t, testformat.Documents(`{"v":"`+strings.Repeat("😀", 16_384)+`"}`), excel.Write)
 	expect.Says(t, err, "has 32768 characters, and a cell holds 32767")
-	_, err = formattest.Write(t, flow.Extract(extractor.CSVFrom(strings.NewReader("v\n"+strings.Repeat("\n", 1<<20-1)+"1\n"))), excel.Write)
+	_, err = testformat.Write(t, flow.Extract(extractor.CSVFrom(strings.NewReader("v\n"+strings.Repeat("\n", 1<<20-1)+"1\n"))), excel.Write)
 	expect.Says(t, err, "more than the 1048575 rows")
-	_, err = formattest.Write(t, formattest.Documents(`{"v":1}`), func(path string) excel.Loader { return excel.Write(path).Sheet("a/b") })
+	_, err = testformat.Write(t, testformat.Documents(`{"v":1}`), func(path string) excel.Loader { return excel.Write(path).Sheet("a/b") })
 	expect.Says(t, err, `the Sheet "a/b"`)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/rowmill/rowmill/adapter/xml"
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/expect"
-	"github.com/rowmill/rowmill/internal/formattest"
+	"github.com/rowmill/rowmill/internal/testformat"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -37,10 +37,10 @@ const instance = "http://www.w3.org/2001/XMLSchema-instance"
 
 func TestElementsBecomeRowsAndBack(t *testing.T) {
 	for element, want := range elements {
-		formattest.Reads(t, from("<all>\n "+element+element+"\n</all>\n"), want, want)
-		path, err := formattest.Write(t, formattest.Documents(want), xml.Write)
+		testformat.Reads(t, from("<all>\n "+element+element+"\n</all>\n"), want, want)
+		path, err := testformat.Write(t, testformat.Documents(want), xml.Write)
 		expect.Is(t, err, nil)
-		formattest.Reads(t, xml.Read(path), want)
+		testformat.Reads(t, xml.Read(path), want)
 	}
 }
 
@@ -48,20 +48,20 @@ func TestPathsNamespacesAndTypes(t *testing.T) {
 	const feed = `<?xml version="1.0"?><!DOCTYPE f [<!ENTITY e "]>"><!-- ' -->]>
 <a:f xmlns:a="urn:a" xmlns="urn:b"><head><n>0</n></head><a:l><a:i><n> 1 </n><a:t>x</a:t></a:i><a:i><n/></a:i></a:l></a:f>`
 	for _, path := range []string{"i", "//i", "l/a:i", "/f/*/i"} {
-		formattest.Reads(t, from(feed).Elements(path), `{"n":" 1 ","a:t":"x"}`, `{"n":""}`)
+		testformat.Reads(t, from(feed).Elements(path), `{"n":" 1 ","a:t":"x"}`, `{"n":""}`)
 	}
 	typed := from(feed).Elements("i").Namespace("", "urn:a").Lists("t").Schema(rows.NewSchema(entry.Field{Name: "n", Type: entry.Int64Type}))
-	formattest.Reads(t, typed, `{"n":1,"t":["x"]}`, `{"n":null}`)
-	formattest.Reads(t, from(feed).Elements("head").Namespace("b", "urn:b"), `{"b:n":"0"}`)
-	formattest.Refuses(t, from(feed).Elements("/i"), `no element matches "/i", and there are ["/a:f/head"`)
-	formattest.Reads(t, from(feed).Elements("/i").AllowEmpty())
-	formattest.Refuses(t, from(feed).Elements("i").Schema(rows.NewSchema(entry.Field{Name: "a:t", Type: entry.DateType})), `:2: column "a:t": "x"`)
+	testformat.Reads(t, typed, `{"n":1,"t":["x"]}`, `{"n":null}`)
+	testformat.Reads(t, from(feed).Elements("head").Namespace("b", "urn:b"), `{"b:n":"0"}`)
+	testformat.Refuses(t, from(feed).Elements("/i"), `no element matches "/i", and there are ["/a:f/head"`)
+	testformat.Reads(t, from(feed).Elements("/i").AllowEmpty())
+	testformat.Refuses(t, from(feed).Elements("i").Schema(rows.NewSchema(entry.Field{Name: "a:t", Type: entry.DateType})), `:2: column "a:t": "x"`)
 }
 
 func TestEncodings(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?><a><r>é</r></a>`)
 	for _, document := range []string{wide, "\ufeff<a><r>é</r></a>", "<?xml version='1.0' encoding='ISO-8859-1'?><a><r>\xe9</r></a>"} {
-		formattest.Reads(t, from(document), `{"#text":"é"}`)
+		testformat.Reads(t, from(document), `{"#text":"é"}`)
 	}
 }
 
@@ -82,9 +82,9 @@ func TestMalformedDocumentsAreNamed(t *testing.T) {
 		`<?xml version="1.0" encoding="x"?><a/>`:                  `encoding "x" is not known`,
 		strings.Repeat("<a>", 300) + strings.Repeat("</a>", 300): "nest more than 200",
 	} {
-		formattest.Refuses(t, from(document), want)
+		testformat.Refuses(t, from(document), want)
 	}
-	formattest.Refuses(t, from("<a><r>"+strings.Repeat("x", 200)).MaxRecordSize(100), "raise MaxRecordSize")
+	testformat.Refuses(t, from("<a><r>"+strings.Repeat("x", 200)).MaxRecordSize(100), "raise MaxRecordSize")
 }
 
 func TestCutsFallAnywhere(t *testing.T) {
@@ -95,13 +95,13 @@ func TestCutsFallAnywhere(t *testing.T) {
 		want = append(want, fmt.Sprintf(`{"v":"</r>%d"}`, i))
 	}
 	for size := 36; size < 100; size++ {
-		formattest.Reads(t, from("<a>"+document.String()+"</a>").Elements("r").MaxRecordSize(size), want...)
-		formattest.Refuses(t, from("<a>"+document.String()+"</b>").Elements("r").MaxRecordSize(size), ":41: <a> is closed by </b>")
+		testformat.Reads(t, from("<a>"+document.String()+"</a>").Elements("r").MaxRecordSize(size), want...)
+		testformat.Refuses(t, from("<a>"+document.String()+"</b>").Elements("r").MaxRecordSize(size), ":41: <a> is closed by </b>")
 	}
 }
 
 func TestWrittenDocument(t *testing.T) {
-	path, err := formattest.Write(t, formattest.Documents(`{"n":1.5,"@id":"a\n","d:x":[[1,2],null],"u:y":true,"1":"]]>"}`), func(path string) xml.Loader {
+	path, err := testformat.Write(t, testformat.Documents(`{"n":1.5,"@id":"a\n","d:x":[[1,2],null],"u:y":true,"1":"]]>"}`), func(path string) xml.Loader {
 		return xml.Write(path).Elements("d:all", "one").Namespace("d", "urn:d")
 	})
 	expect.Is(t, err, nil)
@@ -115,7 +115,7 @@ func TestWrittenDocument(t *testing.T) {
 	for row, want := range map[string]string{
 		`{"a":{"b":"\u0000"}}`: "XML cannot hold the character U+0000", `{"#xml":"</m><m>"}`: "not well-formed", `{"":1}`: "needs a name",
 	} {
-		_, err = formattest.Write(t, formattest.Documents(row), xml.Write)
+		_, err = testformat.Write(t, testformat.Documents(row), xml.Write)
 		expect.Says(t, err, want)
 	}
 }
@@ -127,14 +127,14 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add("a&amp;<![CDATA[\r\n]]>&#10;")
 	f.Fuzz(func(t *testing.T, text string) {
-		formattest.Survives(t, from(text).Elements("r"))
+		testformat.Survives(t, from(text).Elements("r"))
 		document := "<a><r><v>" + text + "</v></r></a>"
-		formattest.Survives(t, from(document))
+		testformat.Survives(t, from(document))
 		var want struct {
 			Values []string `xml:"r>v"`
 		}
 		var got struct{ V *string }
-		lines, _, err := formattest.Lines(t.Context(), from(document))
+		lines, _, err := testformat.Lines(t.Context(), from(document))
 		if err != nil || !utf8.ValidString(text) || stdxml.Unmarshal([]byte(document), &want) != nil || len(want.Values) != 1 {
 			return
 		}
@@ -148,8 +148,8 @@ func TestRowsOfSeveralNamesAreNoted(t *testing.T) {
 	e := func() xml.Extractor {
 		return xml.ReadFrom(strings.NewReader(`<r><made>today</made><item a="1"/><item a="2"/></r>`))
 	}
-	notes := formattest.Reads(t, e(), `{"#text":"today"}`, `{"@a":"1"}`, `{"@a":"2"}`)
-	notes += formattest.Reads(t, e().Elements("item"), `{"@a":"1"}`, `{"@a":"2"}`)
+	notes := testformat.Reads(t, e(), `{"#text":"today"}`, `{"@a":"1"}`, `{"@a":"2"}`)
+	notes += testformat.Reads(t, e().Elements("item"), `{"@a":"1"}`, `{"@a":"2"}`)
 	if want := "<reader>: both <made> and <item> are read as rows; to choose, use Elements"; notes != want {
 		t.Errorf("got the notes %q, want %q", notes, want)
 	}

@@ -1,4 +1,5 @@
-// Package testformat puts a file format through the conformance suites.
+// Package testformat serves the tests of file formats: it puts one through the conformance suites,
+// and compares what a source gives with lines of JSON.
 package testformat
 
 import (

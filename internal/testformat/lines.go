@@ -1,5 +1,4 @@
-// Package formattest serves the tests of file formats.
-package formattest
+package testformat
 
 import (
 	"context"
