@@ -14,6 +14,7 @@ import (
 	"github.com/rowmill/rowmill/internal/fileset"
 	"github.com/rowmill/rowmill/internal/regroup"
 	"github.com/rowmill/rowmill/internal/stored"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
@@ -116,7 +117,7 @@ func firstClash(old, added []entry.Field, fit func(a, b entry.Type) bool) (_ ent
 // unite returns the keys and columns of all partitions together, and the rows of each.
 func (t *folderTarget) unite(finished []Position) (whole folderPart, parts []regroup.Staged, _ error) {
 	whole.Keys = slices.Clone(t.batch.Keys)
-	var columns columnUnion
+	var columns variants.Columns
 	for _, position := range finished {
 		p, err := t.part(position)
 		if err != nil {
@@ -125,10 +126,10 @@ func (t *folderTarget) unite(finished []Position) (whole folderPart, parts []reg
 		for k, key := range p.Keys {
 			uniteKey(&whole.Keys[k], key.Type)
 		}
-		columns.add(p.Columns)
+		columns.Mix(p.Columns...)
 		parts, whole.HasRows = append(parts, p.Staged), whole.HasRows || p.HasRows
 	}
-	if whole.Columns = columns.fields; !t.setup.Schema.IsOpen() {
+	if whole.Columns = columns.Fields; !t.setup.Schema.IsOpen() {
 		whole.Columns = t.setup.Schema.Fields()
 	}
 	for k, key := range whole.Keys {

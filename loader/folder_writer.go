@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"github.com/rowmill/rowmill/entry"
-	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/fileset"
 	"github.com/rowmill/rowmill/internal/regroup"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -25,8 +25,8 @@ type folderWriter struct {
 	out     *regroup.Writer
 	trial   Writer // finds the rows that the format will refuse, and is never committed to; or nil
 	part    folderPart
-	columns columnUnion
-	leaves  sync.Map // of *leafFolder, by what appendKey makes of the values
+	columns variants.Columns // of documents, so that all files can have the same
+	leaves  sync.Map         // of *leafFolder, by what appendKey makes of the values
 }
 
 // A leafFolder is the folder for one value of each key.
@@ -41,7 +41,7 @@ func (t *folderTarget) Open(ctx context.Context, partition int, from Position) (
 	if w.part, err = t.part(from); err != nil {
 		return nil, err
 	}
-	w.columns.add(w.part.Columns)
+	w.columns.Mix(w.part.Columns...)
 	if w.out, err = regroup.Open(ctx, t.staging, w.part.Staged, t.memory()); err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (w *folderWriter) add(chunk rows.Rows, leaves []*leafFolder, of []int32) er
 		}
 	}
 	if w.part.HasRows = true; w.part.Schema.IsOpen() {
-		w.columns.addChunk(chunk)
+		w.columns.Mix(typedKeys(chunk)...)
 	}
 	return w.out.Add(chunk, labels, of)
 }
@@ -195,7 +195,7 @@ func (w *folderWriter) position(staged regroup.Staged, err error) (Position, err
 	if err != nil {
 		return nil, err
 	}
-	w.part.Staged, w.part.Columns = staged, w.columns.fields
+	w.part.Staged, w.part.Columns = staged, w.columns.Fields
 	return folderPosition.Encode(w.part), nil
 }
 
@@ -206,39 +206,16 @@ func (w *folderWriter) Close() error {
 	return errors.Join(w.trial.Close(), w.out.Close())
 }
 
-// A columnUnion is the columns of documents, in order of first appearance, so that all files can have the same.
-// Each has the type that its values have in common, or any.
-type columnUnion struct {
-	fields []entry.Field
-	index  map[string]int
-}
-
-func (u *columnUnion) add(fields []entry.Field) {
-	if u.index == nil {
-		u.index = map[string]int{}
-	}
-	for _, f := range fields {
-		k, known := u.index[f.Name]
-		if !known {
-			u.index[f.Name], u.fields = len(u.fields), append(u.fields, f)
-		} else if common, ok := cast.Common(u.fields[k].Type, f.Type); ok && u.fields[k].Type.Kind != entry.KindAny {
-			u.fields[k].Type = common
-		} else {
-			u.fields[k].Type = entry.AnyType
-		}
-	}
-}
-
-func (u *columnUnion) addChunk(chunk rows.Rows) {
-	var fields []entry.Field
+// typedKeys returns a field for each key of a chunk's documents and each type that its values have.
+func typedKeys(chunk rows.Rows) (fields []entry.Field) {
 	for _, name := range chunk.Keys() {
-		variants := []rows.Column{chunk.ColumnOrNull(name)}
-		if variants[0].Type.Kind == entry.KindAny {
-			variants = slices.DeleteFunc(slices.Clone(variants[0].Children), func(c rows.Column) bool { return c.Len == 0 })
+		kinds := []rows.Column{chunk.ColumnOrNull(name)}
+		if kinds[0].Type.Kind == entry.KindAny {
+			kinds = slices.DeleteFunc(slices.Clone(kinds[0].Children), func(c rows.Column) bool { return c.Len == 0 })
 		}
-		for _, v := range variants {
+		for _, v := range kinds {
 			fields = append(fields, entry.Field{Name: name, Type: v.Type})
 		}
 	}
-	u.add(fields)
+	return fields
 }

@@ -9,30 +9,28 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 )
 
 // columns are those of one or more Arrow schemas, united by name.
 type columns struct {
+	united   variants.Columns
 	schema   rows.Schema
 	refusals map[string]error // by name; they matter only if a scan needs the column
 }
 
 func (c *columns) add(source string, schema *arrow.Schema) error {
-	fields := slices.Clone(c.schema.Fields())
 	for _, field := range schema.Fields() {
 		if len(schema.FieldIndices(field.Name)) > 1 {
 			return fmt.Errorf("%s: two columns are named %q", source, field.Name)
 		}
 		t, isColumn, refusal := typeOf(field)
-		if k := c.schema.Index(field.Name); k < 0 && isColumn {
-			fields = append(fields, entry.Field{Name: field.Name, Type: t})
-		} else if k < 0 {
+		if !isColumn && !c.united.Has(field.Name) {
 			continue
-		} else if common, ok := cast.Common(fields[k].Type, t); ok {
-			fields[k].Type = common
-		} else {
-			refusal = fmt.Errorf("column %q is %v here, and %v in the files before", field.Name, t, fields[k].Type)
+		}
+		if before, ok := c.united.Add(entry.Field{Name: field.Name, Type: t}); !ok {
+			refusal = fmt.Errorf("column %q is %v here, and %v in the files before", field.Name, t, before)
 		}
 		if c.refusals == nil {
 			c.refusals = map[string]error{}
@@ -41,7 +39,7 @@ func (c *columns) add(source string, schema *arrow.Schema) error {
 			c.refusals[field.Name] = fmt.Errorf("%s: %w", source, refusal)
 		}
 	}
-	c.schema = rows.NewSchema(fields...)
+	c.schema = c.united.Schema()
 	return nil
 }
 

@@ -14,10 +14,10 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
-	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/internal/fileset"
 	"github.com/rowmill/rowmill/internal/stored"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
@@ -49,7 +49,8 @@ var stateFormat = stored.Format[[]storage.File]{Name: "list of Avro files", Vers
 
 type source struct {
 	filescan.Files
-	own rows.Schema
+	united variants.Columns
+	own    rows.Schema
 }
 
 // Open implements [extractor.Extractor].
@@ -101,17 +102,10 @@ func (s *source) open(ctx context.Context, i int, before *file) (*file, error) {
 
 // unite adds a file's columns. One whose types have nothing in common keeps each value's own.
 func (s *source) unite(row *node) {
-	fields := slices.Clone(s.own.Fields())
 	for i, f := range row.to.Fields {
-		if k := s.own.Index(f.Name); k < 0 {
-			fields = append(fields, entry.Field{Name: f.Name, Type: row.meant[i]})
-		} else if common, ok := cast.Common(fields[k].Type, row.meant[i]); ok {
-			fields[k].Type = common
-		} else {
-			fields[k].Type = entry.AnyType
-		}
+		s.united.Mix(entry.Field{Name: f.Name, Type: row.meant[i]})
 	}
-	s.own = rows.NewSchema(fields...)
+	s.own = s.united.Schema()
 }
 
 func (s *source) Schema() rows.Schema    { return s.Set.Schema(s.own) }

@@ -14,9 +14,9 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
-	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/fileset"
 	"github.com/rowmill/rowmill/internal/stored"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
@@ -73,6 +73,7 @@ type source struct {
 	set      *fileset.Set
 	groups   []groupPlace
 	total    int64
+	united   variants.Columns
 	schema   rows.Schema      // of the files themselves
 	refusals map[string]error // by column; they matter only if a scan needs it
 }
@@ -118,21 +119,16 @@ func (s *source) add(f *file) {
 			s.total += group.NumRows
 		}
 	}
-	fields := slices.Clone(s.schema.Fields())
 	for _, n := range f.columns {
 		refusal := n.refusal
-		if k := s.schema.Index(n.Name); k < 0 {
-			fields = append(fields, n.Field)
-		} else if common, ok := cast.Common(fields[k].Type, n.Type); ok {
-			fields[k].Type = common
-		} else if refusal == nil {
-			refusal = fmt.Errorf("it is %v here, and %v in the files before", n.Type, fields[k].Type)
+		if before, ok := s.united.Add(n.Field); !ok && refusal == nil {
+			refusal = fmt.Errorf("it is %v here, and %v in the files before", n.Type, before)
 		}
 		if refusal != nil && s.refusals[n.Name] == nil {
 			s.refusals[n.Name] = columnError(f.Name, n.Name, refusal)
 		}
 	}
-	s.schema = rows.NewSchema(fields...)
+	s.schema = s.united.Schema()
 }
 
 func columnError(file, column string, err error) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -20,19 +21,16 @@ func (u Union) Bind(inputs []rows.Schema) (barrier.Bound, error) {
 	if slices.ContainsFunc(inputs, rows.Schema.IsOpen) {
 		return s.bound(rows.OpenSchema(), len(inputs)), nil
 	}
-	var united rows.Schema
+	var united variants.Columns
 	for i, in := range inputs {
 		for _, f := range in.Fields() {
-			before, _ := united.Type(f.Name) // null, if it is new
-			common, ok := cast.Common(before, f.Type)
-			if !ok {
+			if before, ok := united.Add(f); !ok {
 				return barrier.Bound{}, fmt.Errorf("column %q is of type %s in flow %d and %s before it; cast one of them", f.Name, f.Type, i+1, before)
 			}
-			united = united.With(f.Name, common)
 		}
 	}
 	s.conform = widen
-	return s.bound(united, len(inputs)), nil
+	return s.bound(united.Schema(), len(inputs)), nil
 }
 
 func asIs(chunk rows.Rows, _ rows.Schema, _ rows.Fail) rows.Rows { return chunk }
