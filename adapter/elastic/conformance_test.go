@@ -48,7 +48,7 @@ func TestLoaderConformance(t *testing.T) {
 		"Rebuild": func(b elastic.BulkLoader) elastic.BulkLoader { return b.ID(elastic.EntryID("id")).Rebuild() },
 	} {
 		client, index := sampleIndex(t)
-		t.Run(name, loadertest.Suite{Unordered: true, New: func(t *testing.T) (loader.Loader, loadertest.Read) {
+		t.Run(name, loadertest.Suite{Unordered: true, Overwrites: true, New: func(t *testing.T) (loader.Loader, loadertest.Read) {
 			clearIndex(t, index)
 			documents := flow.Extract(elastic.Search(client, index).Refresh()).Rows(elastic.HitsToRows())
 			return how(elastic.BulkIndex(client, index)), testformat.Fetch(t, documents)

@@ -25,6 +25,9 @@ type Suite struct {
 	Unordered bool
 	// Volatile means that what is staged is lost with the process, so that no later run can publish it.
 	Volatile bool
+	// Overwrites means that a staged loader cannot drop what followed its checkpoint, and counts on
+	// the restart to write the same rows over it. It must be Idempotent.
+	Overwrites bool
 }
 
 var checks = []struct {

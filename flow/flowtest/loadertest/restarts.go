@@ -36,9 +36,9 @@ type interrupted struct {
 const strangers = 100
 
 // beyond returns where the rows start that a run writes after its checkpoint at n. A loader that must
-// drop them gets strangers, so that none can pass for its own repetition. One that is idempotent may keep them.
+// drop them gets strangers, so that none can pass for its own repetition.
 func (c *check) beyond(n int) int {
-	if c.traits.Staged && !c.traits.Idempotent {
+	if c.traits.Staged && (!c.Overwrites || !c.traits.Idempotent) {
 		return strangers + n
 	}
 	return n
