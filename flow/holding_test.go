@@ -13,6 +13,7 @@ import (
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/testkill"
 	"github.com/rowmill/rowmill/storage"
 )
 
@@ -74,11 +75,11 @@ func TestKillUnderHeldRowsLeavesTheSameBytesAndNoSpillFile(t *testing.T) {
 		s.Records, s.ChunkSize = 60, 25
 		t.Run(s.Format, func(t *testing.T) {
 			t.Parallel()
-			want, calls := s.undisturbed(t), victim{Scenario: s.create(t)}.start(t)
+			want, calls := s.undisturbed(t), testkill.Count(t, victim{Scenario: s.create(t)})
 			for moment := range int64(moments) {
 				v := victim{Scenario: s.create(t), Call: 1 + moment*calls/moments}
 				when := fmt.Sprintf("%+v", v)
-				if v.start(t) != 0 {
+				if testkill.Count(t, v) != 0 {
 					t.Fatalf("%s was not killed", when)
 				}
 				want.checkWhole(t, v.Scenario, when)

@@ -59,7 +59,7 @@ func (s Suite) Run(t *testing.T) {
 }
 
 func (s Suite) check(t *testing.T, run func(*check)) error {
-	c := &check{Case: &suite.Case{T: t, Row: s.Row, Unordered: s.Unordered}, volatile: s.Volatile}
+	c := &check{Case: &suite.Case{T: t, Row: s.Row, Unordered: s.Unordered}, volatile: s.Volatile, overwrites: s.Overwrites}
 	c.loader, c.read = s.New(t)
 	c.traits = c.loader.Traits()
 	return c.Run(func() {

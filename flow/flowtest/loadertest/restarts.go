@@ -38,7 +38,7 @@ const strangers = 100
 // beyond returns where the rows start that a run writes after its checkpoint at n. A loader that must
 // drop them gets strangers, so that none can pass for its own repetition.
 func (c *check) beyond(n int) int {
-	if c.traits.Staged && (!c.Overwrites || !c.traits.Idempotent) {
+	if c.traits.Staged && (!c.overwrites || !c.traits.Idempotent) {
 		return strangers + n
 	}
 	return n

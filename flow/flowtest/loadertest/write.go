@@ -19,13 +19,14 @@ import (
 // A check drives a loader as the engine may.
 type check struct {
 	*suite.Case
-	loader   loader.Loader
-	traits   loader.Traits
-	read     Read
-	volatile bool
-	setup    loader.Setup
-	written  atomic.Int64
-	open     []func() error
+	loader     loader.Loader
+	traits     loader.Traits
+	read       Read
+	volatile   bool
+	overwrites bool
+	setup      loader.Setup
+	written    atomic.Int64
+	open       []func() error
 }
 
 // onExit returns a close that takes effect once, at the latest when the check ends.
