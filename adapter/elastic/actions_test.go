@@ -21,7 +21,7 @@ func given(documents ...string) flow.Flow {
 }
 
 // store loads documents, and returns how many were written, and the rejects.
-func store(t *testing.T, l elastic.BulkLoader, documents ...string) (written int64, rejects string) {
+func store(t *testing.T, l elastic.Loader, documents ...string) (written int64, rejects string) {
 	t.Helper()
 	var text strings.Builder
 	report, err := given(documents...).Load(l.Retry(quickRetry)).Run(t.Context(), flow.Skip(10, loader.NDJSONTo(&text)))
@@ -32,7 +32,7 @@ func store(t *testing.T, l elastic.BulkLoader, documents ...string) (written int
 
 func TestActions(t *testing.T) {
 	t.Parallel()
-	type loader = elastic.BulkLoader
+	type loader = elastic.Loader
 	const old, set = `{"n":0,"old":true}`, `ctx._source.v = params.v`
 	for name, c := range map[string]struct {
 		configure func(loader) loader

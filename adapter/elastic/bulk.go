@@ -10,8 +10,8 @@ import (
 	"github.com/rowmill/rowmill/loader"
 )
 
-// A BulkLoader is the loader that [BulkIndex] returns.
-type BulkLoader struct {
+// A Loader is the loader that [BulkIndex] returns.
+type Loader struct {
 	api        api
 	index      string
 	id         ID
@@ -28,7 +28,7 @@ type BulkLoader struct {
 
 	definition       definition
 	rebuild, keepOld bool
-	copies           *Searcher // the verbatim search that the rows come from, or nil
+	copies           *Extractor // the verbatim search that the rows come from, or nil
 }
 
 // BulkIndex writes each row as a document of an index or alias, replacing any that has its id.
@@ -36,54 +36,54 @@ type BulkLoader struct {
 //
 // A row counts as written once the server has confirmed it. One that the server refuses fails
 // with a [*ServerError]. Writes to one id keep their order within a partition.
-func BulkIndex(client Transport, index string) BulkLoader {
-	return BulkLoader{api: newAPI(client), index: index, action: indexing, chunkSize: 5000, chunkBytes: 5 << 20, inFlight: 4}.Retry(defaultRetry)
+func BulkIndex(client Transport, index string) Loader {
+	return Loader{api: newAPI(client), index: index, action: indexing, chunkSize: 5000, chunkBytes: 5 << 20, inFlight: 4}.Retry(defaultRetry)
 }
 
 // ID sets where the documents' ids come from; see [ID] for the default.
-func (b BulkLoader) ID(id ID) BulkLoader {
+func (b Loader) ID(id ID) Loader {
 	b.id = id
 	return b
 }
 
 // Create refuses a row whose id another document has. Data streams take nothing else.
 // If that document is the very same, the row counts as written: an earlier attempt may have stored it.
-func (b BulkLoader) Create() BulkLoader {
+func (b Loader) Create() Loader {
 	b.action = creating
 	return b
 }
 
 // Update merges each row into the document with its id, and refuses the row if there is none.
-func (b BulkLoader) Update() BulkLoader {
+func (b Loader) Update() Loader {
 	b.action = updating
 	return b
 }
 
-// Upsert is like [BulkLoader.Update], and adds the documents that are missing.
-func (b BulkLoader) Upsert() BulkLoader {
+// Upsert is like [Loader.Update], and adds the documents that are missing.
+func (b Loader) Upsert() Loader {
 	b.action = upserting
 	return b
 }
 
 // Delete removes the document with each row's id. One that is already gone counts as written.
-func (b BulkLoader) Delete() BulkLoader {
+func (b Loader) Delete() Loader {
 	b.action = deleting
 	return b
 }
 
 // DeleteIf removes the document for each row whose named entry is true, in order with the other writes.
 // The entry is stored in the other documents, as false or null.
-func (b BulkLoader) DeleteIf(entry string) BulkLoader {
+func (b Loader) DeleteIf(entry string) Loader {
 	b.deleteIf = entry
 	return b
 }
 
 // Script updates each document by a Painless script, whose params are the row's entries.
-// With [BulkLoader.Upsert], it starts from an empty document where there is none.
+// With [Loader.Upsert], it starts from an empty document where there is none.
 //
 // A script must not run twice for a row. So the run fails if a reply is lost, and a job that
-// can restart is refused, unless the script is [BulkLoader.Repeatable].
-func (b BulkLoader) Script(source string) BulkLoader {
+// can restart is refused, unless the script is [Loader.Repeatable].
+func (b Loader) Script(source string) Loader {
 	if b.script = source; b.action == indexing {
 		b.action = updating
 	}
@@ -91,67 +91,67 @@ func (b BulkLoader) Script(source string) BulkLoader {
 }
 
 // Repeatable promises that running the script again for some rows leaves the same documents.
-func (b BulkLoader) Repeatable() BulkLoader {
+func (b Loader) Repeatable() Loader {
 	b.repeatable = true
 	return b
 }
 
 // IndexFrom sends each row to the index that the named entry holds, unless that is null.
-func (b BulkLoader) IndexFrom(entry string) BulkLoader {
+func (b Loader) IndexFrom(entry string) Loader {
 	b.indexFrom = entry
 	return b
 }
 
 // Routing routes each document by the named entry, unless that is null.
-func (b BulkLoader) Routing(entry string) BulkLoader {
+func (b Loader) Routing(entry string) Loader {
 	b.routing = entry
 	return b
 }
 
 // Version takes each document's external version from the named entry. The server keeps the highest,
 // whatever the order of the writes. A row counts as written if it has that version or a higher one.
-func (b BulkLoader) Version(entry string) BulkLoader {
+func (b Loader) Version(entry string) Loader {
 	b.version = entry
 	return b
 }
 
 // Pipeline passes the documents through an ingest pipeline.
-func (b BulkLoader) Pipeline(id string) BulkLoader {
+func (b Loader) Pipeline(id string) Loader {
 	b.pipeline = id
 	return b
 }
 
 // ChunkSize sets the most documents in a request. The default is 5,000.
-func (b BulkLoader) ChunkSize(documents int) BulkLoader {
+func (b Loader) ChunkSize(documents int) Loader {
 	b.chunkSize = documents
 	return b
 }
 
 // ChunkBytes sets the most bytes in a request; a larger document is sent alone. The default is 5 MiB.
-func (b BulkLoader) ChunkBytes(n int) BulkLoader {
+func (b Loader) ChunkBytes(n int) Loader {
 	b.chunkBytes = n
 	return b
 }
 
 // InFlight sets how many requests each partition may have under way. The default is 4.
-func (b BulkLoader) InFlight(requests int) BulkLoader {
+func (b Loader) InFlight(requests int) Loader {
 	b.inFlight = requests
 	return b
 }
 
 // Timeout sets how long one request may take. The default is 2 minutes.
-func (b BulkLoader) Timeout(d time.Duration) BulkLoader {
+func (b Loader) Timeout(d time.Duration) Loader {
 	b.api.timeout = d
 	return b
 }
 
 // Retry sets how documents are sent again after a passing failure. The default is batch.Retry(10).
-func (b BulkLoader) Retry(policy batch.RetryPolicy) BulkLoader {
+func (b Loader) Retry(policy batch.RetryPolicy) Loader {
 	b.api.retry = policy
 	return b
 }
 
-func (b BulkLoader) String() string {
+func (b Loader) String() string {
 	text := fmt.Sprintf("elastic.BulkIndex(%q)", b.index)
 	if b.action != indexing {
 		text += " to " + string(b.action)
@@ -163,7 +163,7 @@ func (b BulkLoader) String() string {
 }
 
 // Traits does not promise to borrow, since documents are confirmed after their commit.
-func (b BulkLoader) Traits() loader.Traits {
+func (b Loader) Traits() loader.Traits {
 	traits := loader.Traits{Staged: b.rebuild, Idempotent: !b.onlyOnce()}
 	if b.rebuild {
 		traits.Replaces = fmt.Sprintf("alias %s at %p", b.index, b.api.transport)
@@ -172,9 +172,9 @@ func (b BulkLoader) Traits() loader.Traits {
 }
 
 // onlyOnce reports whether a write must not be sent again if the server may have applied it.
-func (b BulkLoader) onlyOnce() bool { return b.script != "" && !b.repeatable }
+func (b Loader) onlyOnce() bool { return b.script != "" && !b.repeatable }
 
-func (b BulkLoader) check(setup loader.Setup) error {
+func (b Loader) check(setup loader.Setup) error {
 	changes := b.action != indexing && b.action != creating
 	for _, rule := range []struct {
 		broken bool

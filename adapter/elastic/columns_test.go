@@ -15,7 +15,7 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-func hits(search elastic.Searcher) flow.Flow { return flow.Extract(search).Rows(elastic.HitsToRows()) }
+func hits(search elastic.Extractor) flow.Flow { return flow.Extract(search).Rows(elastic.HitsToRows()) }
 
 func fetch(t *testing.T, f flow.Flow, options ...flow.Option) []string {
 	t.Helper()

@@ -43,9 +43,9 @@ func TestExtractorConformance(t *testing.T) {
 }
 
 func TestLoaderConformance(t *testing.T) {
-	for name, how := range map[string]func(elastic.BulkLoader) elastic.BulkLoader{
-		"Index":   func(b elastic.BulkLoader) elastic.BulkLoader { return b.ChunkSize(4) },
-		"Rebuild": func(b elastic.BulkLoader) elastic.BulkLoader { return b.ID(elastic.EntryID("id")).Rebuild() },
+	for name, how := range map[string]func(elastic.Loader) elastic.Loader{
+		"Index":   func(b elastic.Loader) elastic.Loader { return b.ChunkSize(4) },
+		"Rebuild": func(b elastic.Loader) elastic.Loader { return b.ID(elastic.EntryID("id")).Rebuild() },
 	} {
 		client, index := sampleIndex(t)
 		t.Run(name, loadertest.Suite{Unordered: true, Overwrites: true, New: func(t *testing.T) (loader.Loader, loadertest.Read) {

@@ -17,8 +17,8 @@ import (
 // With to.Version("_version"), the versions are copied too.
 //
 // Several indices, or a data stream, may hold an id twice. They are copied only by
-// [BulkLoader.Create], which refuses the second, and their definitions are not copied.
-func Copy(from Searcher, to BulkLoader) flow.Flow {
+// [Loader.Create], which refuses the second, and their definitions are not copied.
+func Copy(from Extractor, to Loader) flow.Flow {
 	from.yields, from.metadata = verbatim, []string{"_id", "_routing"}
 	for _, name := range []string{to.version, to.indexFrom} {
 		if name != "" {

@@ -30,15 +30,15 @@ type indexBody struct {
 }
 
 // Define creates the index, if it is missing, with the "settings", "mappings" and "aliases" in
-// json. Each of its settings and top-level fields replaces that of [BulkLoader.DefineLike] or
-// [BulkLoader.DefineFromSchema].
-func (b BulkLoader) Define(json string) BulkLoader {
+// json. Each of its settings and top-level fields replaces that of [Loader.DefineLike] or
+// [Loader.DefineFromSchema].
+func (b Loader) Define(json string) Loader {
 	b.definition.own = json
 	return b
 }
 
 // DefineFromSchema creates the index, if it is missing, with a field for each column that has a type.
-func (b BulkLoader) DefineFromSchema() BulkLoader {
+func (b Loader) DefineFromSchema() Loader {
 	b.definition.base = func(_ context.Context, t *bulkTarget) (indexBody, error) {
 		fields := slices.DeleteFunc(slices.Clone(t.setup.Schema.Fields()), func(f entry.Field) bool { return !t.inDocument(f.Name) })
 		return indexBody{Mappings: object{"properties": properties(fields)}}, nil
@@ -48,7 +48,7 @@ func (b BulkLoader) DefineFromSchema() BulkLoader {
 
 // DefineLike creates the index, if it is missing, with the mapping and the settings of another,
 // which may be in another cluster. Settings that tie an index to its nodes or its past are left out.
-func (b BulkLoader) DefineLike(client Transport, index string) BulkLoader {
+func (b Loader) DefineLike(client Transport, index string) Loader {
 	b.definition.base = func(ctx context.Context, t *bulkTarget) (indexBody, error) {
 		from := t.api
 		from.transport = beneathProductCheck(client)
@@ -60,7 +60,7 @@ func (b BulkLoader) DefineLike(client Transport, index string) BulkLoader {
 	return b
 }
 
-// Mapping returns the "mappings" that [BulkLoader.DefineFromSchema] would use, as JSON.
+// Mapping returns the "mappings" that [Loader.DefineFromSchema] would use, as JSON.
 func Mapping(schema rows.Schema) string {
 	return string(encode(object{"properties": properties(schema.Fields())}))
 }

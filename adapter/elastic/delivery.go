@@ -166,7 +166,7 @@ func (b *bulk) post(ctx context.Context, t *bulkTarget, part []*item) (again []*
 var errInDoubt = errors.New("the server may have run the Script for some rows, so they are not sent again; if that would be harmless, mark it Repeatable")
 
 // guardRepeat forbids a retry after a failure that may have come after the work, if the work must be done only once.
-func (b BulkLoader) guardRepeat(err error) error {
+func (b Loader) guardRepeat(err error) error {
 	if status := statusOf(err); !b.onlyOnce() || status/100 == 4 && status != http.StatusRequestTimeout {
 		return err
 	}

@@ -26,7 +26,7 @@ func (hitsToRows) String() string { return "elastic.HitsToRows()" }
 
 // Fuse returns a search that gives the documents itself.
 func (hitsToRows) Fuse(source extractor.Extractor) (extractor.Extractor, bool) {
-	search, ok := source.(Searcher)
+	search, ok := source.(Extractor)
 	if !ok || search.yields != pages {
 		return source, false
 	}

@@ -11,7 +11,7 @@ import (
 // Mark serves an incremental flow. It refreshes the index, if the user has the right to, since a
 // document that is acknowledged and not yet searchable could fall behind the cursor for good.
 // The bookmark is empty: the server does not know which documents are new.
-func (s Searcher) Mark(ctx context.Context, _ extractor.Cursor, _ extractor.Bookmark) (extractor.Bookmark, error) {
+func (s Extractor) Mark(ctx context.Context, _ extractor.Cursor, _ extractor.Bookmark) (extractor.Bookmark, error) {
 	err := s.check()
 	if err == nil {
 		err = s.api.refresh(ctx, s.index)
@@ -22,7 +22,7 @@ func (s Searcher) Mark(ctx context.Context, _ extractor.Cursor, _ extractor.Book
 	return extractor.Bookmark{}, err
 }
 
-// Between is never called with the bookmarks of [Searcher.Mark].
-func (Searcher) Between(string, extractor.Bookmark, extractor.Bookmark) (extractor.Extractor, error) {
+// Between is never called with the bookmarks of [Extractor.Mark].
+func (Extractor) Between(string, extractor.Bookmark, extractor.Bookmark) (extractor.Extractor, error) {
 	return nil, errors.ErrUnsupported
 }

@@ -139,7 +139,7 @@ func TestRebuild(t *testing.T) {
 	wantError(t, err, "must be deleted to become an alias")
 
 	for round, c := range []struct {
-		loader  elastic.BulkLoader
+		loader  elastic.Loader
 		indices int
 	}{{bulk, 1}, {bulk, 1}, {bulk.KeepOld(), 2}} {
 		_, err = shifted.Load(c.loader).Map(func(r rows.Row) (rows.Row, error) {

@@ -48,8 +48,8 @@ func (tr transfer) run(ctx context.Context) (report flow.Report, err error) {
 		"copy":            elastic.Copy(search, bulk),
 		"rebuild":         elastic.Copy(search, bulk.Rebuild()),
 		"generated ids":   hits(search).Load(bulk),
-		"create by a key": hits(search.UniqueKey("n")).Load(bulk.ID(elastic.HashID("n")).Create()),
-		"file by a key":   hits(search.UniqueKey("n")).Load(loader.NDJSON(tr.file())),
+		"create by a key": hits(search.ByKey("n")).Load(bulk.ID(elastic.HashID("n")).Create()),
+		"file by a key":   hits(search.ByKey("n")).Load(loader.NDJSON(tr.file())),
 	}[tr.Way]
 	return f.Run(ctx, flow.Job(repo, "transfer", nil), flow.Partitions(tr.Partitions), flow.ChunkSize(30))
 }

@@ -76,7 +76,7 @@ func newPager(ctx context.Context, s *source, scan extractor.Scan, share *slice,
 	p.body = filtered(p.body, p.at.Filter)
 	if s.key != "" {
 		if err := p.startAtKey(ctx); err != nil {
-			return nil, fmt.Errorf("UniqueKey(%q): %w", s.key, err)
+			return nil, fmt.Errorf("ByKey(%q): %w", s.key, err)
 		}
 	}
 	p.rest.from = p.at
@@ -204,7 +204,7 @@ func (p *pager) advance(page *page, size int64) error {
 	}
 	hint := `does the query depend on "now" or on chance?`
 	if p.source.key != "" {
-		hint = "is the UniqueKey unique, with one value in each document, or " + hint
+		hint = "is the field of ByKey unique, with one value in each document, or " + hint
 	}
 	switch {
 	case exact && page.total.Value != at.Total:

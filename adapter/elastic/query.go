@@ -41,7 +41,7 @@ var reserved = map[string]string{
 	"collapse":         "collapsed hits cannot be checked against the total",
 }
 
-func (s Searcher) parseQuery() (query, error) {
+func (s Extractor) parseQuery() (query, error) {
 	q, err := parseBody(s.body)
 	if err != nil {
 		return q, err
@@ -126,7 +126,7 @@ func (s *source) adaptQuery(ctx context.Context) error {
 	}
 	if s.key != "" {
 		if err := s.sortByKey(ctx); err != nil {
-			return fmt.Errorf("UniqueKey(%q): %w", s.key, err)
+			return fmt.Errorf("ByKey(%q): %w", s.key, err)
 		}
 		return nil
 	}

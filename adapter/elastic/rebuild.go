@@ -18,17 +18,17 @@ import (
 
 // Rebuild writes to a new index, and once the run has succeeded makes the loader's name an alias
 // of it, in one step. A failed run leaves the old documents. The new index is defined like the
-// old one, unless [BulkLoader.DefineLike] or [BulkLoader.DefineFromSchema] says otherwise.
+// old one, unless [Loader.DefineLike] or [Loader.DefineFromSchema] says otherwise.
 //
 // That step deletes an index that has the name itself, or that an earlier rebuild made and no
 // other alias uses. Any other index only loses the alias.
-func (b BulkLoader) Rebuild() BulkLoader {
+func (b Loader) Rebuild() Loader {
 	b.rebuild = true
 	return b
 }
 
 // KeepOld makes a rebuild delete no index. It is refused if an index has the name itself.
-func (b BulkLoader) KeepOld() BulkLoader {
+func (b Loader) KeepOld() Loader {
 	b.keepOld = true
 	return b
 }

@@ -72,7 +72,7 @@ func TestPartitionsReadSlices(t *testing.T) {
 			if sent := p.sent("search")[0]; !strings.Contains(sent, fmt.Sprintf(`"max":%d`, n)) || len(p.sent("open")) != 1 {
 				t.Errorf("sent %s, want a slice of one snapshot", sent)
 			}
-			equal(t, "by a key", sorted(fetch(t, hits(search.UniqueKey("n")), flow.Partitions(n))), sorted(want))
+			equal(t, "by a key", sorted(fetch(t, hits(search.ByKey("n")), flow.Partitions(n))), sorted(want))
 			equal(t, "in order", fetch(t, hits(search.Body(byNumber)), flow.Partitions(n)), want)
 		}
 	})
@@ -85,7 +85,7 @@ func TestKeywordAsAKey(t *testing.T) {
 		want = append(want, fmt.Sprintf(`{"k":"é\",%02d"}`, 20-n))
 	}
 	p, out := newProxy(t), filepath.Join(t.TempDir(), "out.ndjson")
-	search := elastic.Search(p, newIndex(t, 3, `"k":{"type":"keyword"}`, want...)).UniqueKey("k").Size(6)
+	search := elastic.Search(p, newIndex(t, 3, `"k":{"type":"keyword"}`, want...)).ByKey("k").Size(6)
 	equal(t, "in partitions", sorted(fetch(t, hits(search), flow.Partitions(4))), sorted(want))
 	restart := interrupted(t, hits(search.Body(`{"sort":{"k":"desc"}}`)).Map((&crash{at: 12}).once).Load(loader.NDJSON(out)))
 	p.expire(t)
@@ -192,7 +192,7 @@ func TestExpiredSnapshot(t *testing.T) {
 	t.Parallel()
 	// The crash comes after 14 rows are saved. Then one of those goes, and one that is still to come.
 	changes := []string{`{"delete":{"_id":"11"}}`, `{"delete":{"_id":"20"}}`, `{"index":{}}`, `{"n":30}`}
-	run := func(t *testing.T, configure func(elastic.Searcher) elastic.Searcher, target func(*proxy) loader.Loader) (flow.Report, error) {
+	run := func(t *testing.T, configure func(elastic.Extractor) elastic.Extractor, target func(*proxy) loader.Loader) (flow.Report, error) {
 		p, index := newProxy(t), newIndex(t, 3, "", numbered(0, 30)...)
 		search := configure(elastic.Search(p, index).Body(byNumber).Size(10))
 		restart := interrupted(t, hits(search).Map((&crash{at: 16}).once).Load(target(p)))
@@ -200,12 +200,12 @@ func TestExpiredSnapshot(t *testing.T) {
 		change(t, index, changes...)
 		return restart()
 	}
-	plain := func(s elastic.Searcher) elastic.Searcher { return s }
+	plain := func(s elastic.Extractor) elastic.Extractor { return s }
 	now, goneOn := slices.Concat(numbered(0, 11), numbered(12, 20), numbered(21, 31)), slices.Concat(numbered(0, 20), numbered(21, 31))
 
 	t.Run("goes on by a key", func(t *testing.T) {
 		out := filepath.Join(t.TempDir(), "out.ndjson")
-		_, err := run(t, func(s elastic.Searcher) elastic.Searcher { return s.UniqueKey("n") }, func(*proxy) loader.Loader { return loader.NDJSON(out) })
+		_, err := run(t, func(s elastic.Extractor) elastic.Extractor { return s.ByKey("n") }, func(*proxy) loader.Loader { return loader.NDJSON(out) })
 		must(t, err)
 		equal(t, "documents", linesOf(t, out), goneOn)
 	})
@@ -231,14 +231,14 @@ func TestExpiredSnapshot(t *testing.T) {
 	})
 	t.Run("fails where rows would come twice", func(t *testing.T) {
 		_, err := run(t, plain, func(*proxy) loader.Loader { return loader.NDJSONTo(new(strings.Builder)) })
-		wantError(t, err, "has expired", "UniqueKey", "would get rows twice")
+		wantError(t, err, "has expired", "ByKey", "would get rows twice")
 	})
 }
 
 func TestKeyDoesNotCarryOverToAnotherIndex(t *testing.T) {
 	t.Parallel()
 	p, index, out := newProxy(t), newIndex(t, 1, "", numbered(0, 20)...), filepath.Join(t.TempDir(), "out.ndjson")
-	restart := interrupted(t, hits(elastic.Search(p, index).UniqueKey("n").Size(5)).Map((&crash{at: 12}).once).Load(loader.NDJSON(out)))
+	restart := interrupted(t, hits(elastic.Search(p, index).ByKey("n").Size(5)).Map((&crash{at: 12}).once).Load(loader.NDJSON(out)))
 	mustAsk(t, "DELETE", "/"+index, "")
 	change(t, index, `{"index":{}}`, `{"n":1}`)
 	_, err := restart()
@@ -251,13 +251,13 @@ func TestKeyThatIsNotUniqueFailsTheRun(t *testing.T) {
 	p := newProxy(t)
 	index := newIndex(t, 1, "", `{"k":1,"most":1}`, `{"k":2,"most":2}`, `{"k":2}`, `{"k":3,"most":3}`)
 	for _, size := range []int{2, 10} {
-		_, err := read(t, elastic.Search(p, index).UniqueKey("k").Size(size))
-		wantError(t, err, "is the UniqueKey unique")
+		_, err := read(t, elastic.Search(p, index).ByKey("k").Size(size))
+		wantError(t, err, "is the field of ByKey unique")
 	}
-	_, err := read(t, elastic.Search(p, index).UniqueKey("most"))
+	_, err := read(t, elastic.Search(p, index).ByKey("most"))
 	wantError(t, err, "missing from 1 of the documents")
 
-	source, err := elastic.Search(p, index).UniqueKey("k").Size(2).Open(t.Context(), nil)
+	source, err := elastic.Search(p, index).ByKey("k").Size(2).Open(t.Context(), nil)
 	must(t, err)
 	cutter, err := source.Scan(t.Context(), extractor.Scan{})
 	must(t, err)

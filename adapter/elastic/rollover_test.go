@@ -38,12 +38,12 @@ func TestRolloverBeforeARepeatDoublesNothing(t *testing.T) {
 	must(t, os.WriteFile(in, []byte(strings.Join(want, "\n")), 0o600))
 	for name, c := range map[string]struct {
 		target  func(*testing.T) string
-		options func(elastic.BulkLoader) elastic.BulkLoader
+		options func(elastic.Loader) elastic.Loader
 		restart bool
 	}{
-		"a retry to a stream":   {newStream, func(l elastic.BulkLoader) elastic.BulkLoader { return l.Create().ID(elastic.EntryID("n")) }, false},
-		"a restart to a stream": {newStream, elastic.BulkLoader.Create, true},
-		"a retry to an alias":   {newRolloverAlias, func(l elastic.BulkLoader) elastic.BulkLoader { return l }, false},
+		"a retry to a stream":   {newStream, func(l elastic.Loader) elastic.Loader { return l.Create().ID(elastic.EntryID("n")) }, false},
+		"a restart to a stream": {newStream, elastic.Loader.Create, true},
+		"a retry to an alias":   {newRolloverAlias, func(l elastic.Loader) elastic.Loader { return l }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -26,7 +26,7 @@ func asJSON(chunk rows.Rows) (documents []string) {
 }
 
 // scan drives a search, fused with HitsToRows, as the engine would.
-func scan(ctx context.Context, search elastic.Searcher, what extractor.Scan) (documents []string, err error) {
+func scan(ctx context.Context, search elastic.Extractor, what extractor.Scan) (documents []string, err error) {
 	fused, _ := elastic.HitsToRows().(interface {
 		Fuse(extractor.Extractor) (extractor.Extractor, bool)
 	}).Fuse(search.Retry(quickRetry))
@@ -59,11 +59,11 @@ func scan(ctx context.Context, search elastic.Searcher, what extractor.Scan) (do
 	return documents, err
 }
 
-func read(t *testing.T, search elastic.Searcher) ([]string, error) {
+func read(t *testing.T, search elastic.Extractor) ([]string, error) {
 	return scan(t.Context(), search, extractor.Scan{})
 }
 
-func wantOnce(t *testing.T, search elastic.Searcher, want []string) {
+func wantOnce(t *testing.T, search elastic.Extractor, want []string) {
 	t.Helper()
 	got, err := read(t, search)
 	must(t, err)
@@ -173,7 +173,7 @@ func TestBadPages(t *testing.T) {
 		"no sort":      {rewrite(`"sort"`, `"other"`), false, "no sort values"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			search := func(faulty ...int) elastic.Searcher {
+			search := func(faulty ...int) elastic.Extractor {
 				return elastic.Search(newProxy(t, on("search", c.fault, faulty...)), index).Size(10).Body(byNumber)
 			}
 			_, err := read(t, search(2, 3, 4, 5))
@@ -267,7 +267,7 @@ func TestSearchErrors(t *testing.T) {
 	t.Parallel()
 	p, index := newProxy(t), newIndex(t, 1, "", numbered(0, 2)...)
 	search := elastic.Search(p, index)
-	for want, s := range map[string]elastic.Searcher{
+	for want, s := range map[string]elastic.Extractor{
 		`must not set "size"`:             search.Body(`{"size":10}`),
 		`must not set "from"`:             search.Body(`{"from":10}`),
 		`must not set "search_after"`:     search.Body(`{"search_after":[1]}`),
@@ -287,8 +287,8 @@ func TestSearchErrors(t *testing.T) {
 		"must not contain '#'":            elastic.Search(p, index+"#x"),
 		`"_ttl" is none of`:               search.Metadata("_ttl"),
 		`must not set "slice"`:            search.Body(`{"slice":{}}`),
-		"no sort but this field":          search.UniqueKey("n").Body(`{"sort":["n","_doc"]}`),
-		`it is mapped as []`:              search.UniqueKey("m"),
+		"no sort but this field":          search.ByKey("n").Body(`{"sort":["n","_doc"]}`),
+		`it is mapped as []`:              search.ByKey("m"),
 		"the client is nil":               elastic.Search(nil, index),
 	} {
 		_, err := read(t, s)

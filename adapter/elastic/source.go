@@ -14,7 +14,7 @@ import (
 
 // A source is a search over one point in time.
 type source struct {
-	Searcher
+	Extractor
 	dialect    dialect
 	query      query
 	pit        *pointInTime
@@ -48,11 +48,11 @@ var (
 )
 
 // Open takes the snapshot, or finds the saved one.
-func (s Searcher) Open(ctx context.Context, saved []byte) (_ extractor.Source, err error) {
+func (s Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, err error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	src := &source{Searcher: s}
+	src := &source{Extractor: s}
 	if src.query, err = s.parseQuery(); err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (s *source) resume(ctx context.Context, search string, saved []byte) (err e
 		return err
 	}
 	if s.key == "" {
-		s.expired = errors.New("its point in time has expired, and it has no UniqueKey to go on by")
+		s.expired = errors.New("its point in time has expired, and it is not read ByKey")
 		return nil
 	}
 	indices, err := s.api.indices(ctx, s.index)

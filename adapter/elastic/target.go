@@ -13,11 +13,11 @@ import (
 )
 
 // Prepare checks the options.
-func (b BulkLoader) Prepare(_ context.Context, setup loader.Setup) (loader.Target, error) {
+func (b Loader) Prepare(_ context.Context, setup loader.Setup) (loader.Target, error) {
 	if err := b.check(setup); err != nil {
 		return nil, err
 	}
-	t := &bulkTarget{BulkLoader: b, setup: setup, into: b.index, query: url.Values{"filter_path": {"items.*.status,items.*.error,items.*.failure_store"}}}
+	t := &bulkTarget{Loader: b, setup: setup, into: b.index, query: url.Values{"filter_path": {"items.*.status,items.*.error,items.*.failure_store"}}}
 	t.before, t.after = b.frame()
 	if b.pipeline != "" {
 		t.query.Set("pipeline", b.pipeline)
@@ -30,7 +30,7 @@ func (b BulkLoader) Prepare(_ context.Context, setup loader.Setup) (loader.Targe
 
 // A bulkTarget writes to an index that others can see.
 type bulkTarget struct {
-	BulkLoader
+	Loader
 	setup         loader.Setup
 	into          string     // the index or alias that requests go to
 	query         url.Values // of each request

@@ -33,13 +33,13 @@ type write struct {
 }
 
 // addressEntries returns the entries that say where and how a row is written.
-func (b BulkLoader) addressEntries() []string {
+func (b Loader) addressEntries() []string {
 	names := slices.DeleteFunc([]string{b.indexFrom, b.routing, b.version, b.deleteIf}, func(name string) bool { return name == "" })
 	return append(names, b.id.entries...)
 }
 
 // inDocument reports whether an entry is stored. No document may hold a key that names metadata.
-func (b BulkLoader) inDocument(name string) bool {
+func (b Loader) inDocument(name string) bool {
 	_, reserved := metadata[name]
 	return !reserved || !slices.Contains(b.addressEntries(), name)
 }
@@ -177,7 +177,7 @@ func (w *write) appendTo(body []byte, t *bulkTarget) (_ []byte, second int) {
 }
 
 // frame returns what goes before and after a row to make the second line of its write.
-func (b BulkLoader) frame() (before, after string) {
+func (b Loader) frame() (before, after string) {
 	switch {
 	case b.script != "" && b.action == upserting:
 		return `{"scripted_upsert":true,"upsert":{},"script":{"source":` + string(encode(b.script)) + `,"params":`, "}}\n"

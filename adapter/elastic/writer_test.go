@@ -28,7 +28,7 @@ type load struct {
 	failed  map[int]error // by row of its chunk
 }
 
-func startLoad(t *testing.T, l elastic.BulkLoader, run string, from loader.Position) *load {
+func startLoad(t *testing.T, l elastic.Loader, run string, from loader.Position) *load {
 	t.Helper()
 	target, err := l.Retry(quickRetry).Prepare(t.Context(), loader.Setup{Schema: rows.OpenSchema(), Run: run, Partitions: 1})
 	must(t, err)
@@ -90,7 +90,7 @@ func wantDocuments(t *testing.T, index string, want []string) {
 	equal(t, "documents", slices.Sorted(maps.Values(searchable(t, index))), slices.Sorted(slices.Values(want)))
 }
 
-func byN(p *proxy, index string) elastic.BulkLoader {
+func byN(p *proxy, index string) elastic.Loader {
 	return elastic.BulkIndex(p, index).ID(elastic.EntryID("n"))
 }
 
@@ -348,7 +348,7 @@ func TestBadLoadersAreRefused(t *testing.T) {
 	t.Parallel()
 	client := &elastic.Client{} // never called
 	setup := loader.Setup{Schema: rows.NewSchema(entry.Field{Name: "id"})}
-	for want, l := range map[string]elastic.BulkLoader{
+	for want, l := range map[string]elastic.Loader{
 		`contain '#'`:             elastic.BulkIndex(client, "a#b"),
 		`contain '*'`:             elastic.BulkIndex(client, "a*"),
 		`contain ','`:             elastic.BulkIndex(client, "a,b"),

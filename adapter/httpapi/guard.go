@@ -21,7 +21,7 @@ type guard struct {
 // A shorter header or parameter is taken for a setting, whose text may well appear by chance.
 const shortestKey = 8
 
-func newGuard(r Reader, home *url.URL) (*guard, error) {
+func newGuard(r Extractor, home *url.URL) (*guard, error) {
 	g := &guard{home: home}
 	for _, other := range r.others {
 		u, err := parseURL(other)

@@ -76,9 +76,9 @@ func paged(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(w, `{"data": [ %s ], "meta": {"next": %s, "cursor": %s}}`, strings.Join(records(from, from+3), ",\n"), next, cursor)
 }
 
-func pagings(url string) map[string]httpapi.Reader {
+func pagings(url string) map[string]httpapi.Extractor {
 	r := httpapi.Read(url).Pointer("/data").Retry(quickly)
-	return map[string]httpapi.Reader{
+	return map[string]httpapi.Extractor{
 		"link": r, "url": r.NextURL("/meta/next"), "cursor": r.Cursor("/meta/cursor", "after"),
 		"offset": r.Offset("offset"), "number": r.PageNumber("page", 1),
 	}
@@ -90,14 +90,14 @@ func read(t *testing.T, f flow.Flow, options ...flow.Option) (string, error) {
 	return out.String(), err
 }
 
-func wantRows(t *testing.T, r httpapi.Reader, want string) {
+func wantRows(t *testing.T, r httpapi.Extractor, want string) {
 	t.Helper()
 	if got, err := read(t, flow.Extract(r)); err != nil || got != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
 
-func wantError(t *testing.T, r httpapi.Reader, want string) {
+func wantError(t *testing.T, r httpapi.Extractor, want string) {
 	t.Helper()
 	_, err := read(t, flow.Extract(r.Retry(quickly)))
 	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
@@ -227,7 +227,7 @@ func TestRetryAfter(t *testing.T) {
 	}
 }
 
-func scan(t *testing.T, r httpapi.Reader, state, from []byte) extractor.Cutter {
+func scan(t *testing.T, r httpapi.Extractor, state, from []byte) extractor.Cutter {
 	t.Helper()
 	source, err := r.Open(t.Context(), state)
 	if err != nil {
@@ -265,7 +265,7 @@ func TestCredentialsStayAtHome(t *testing.T) {
 	})
 	for _, server := range []*httptest.Server{httptest.NewServer(handler), httptest.NewTLSServer(handler)} {
 		defer server.Close()
-		at := func(path string) httpapi.Reader {
+		at := func(path string) httpapi.Extractor {
 			return httpapi.Read(strings.Replace(server.URL, "//", "//me:s3cr3t@", 1)+path).Client(server.Client()).Header("X-Key", secret).QueryAuth("key", secret)
 		}
 		for _, path := range []string{"/moved", "/link"} {
@@ -305,7 +305,7 @@ func TestAJobGoesOnFromItsPage(t *testing.T) {
 	})
 	for name, r := range pagings(url + "?token=a+b") {
 		out, job := filepath.Join(t.TempDir(), "out.ndjson"), flow.Job(batch.InMemory(), "copy", nil)
-		run := func(r httpapi.Reader, fail int64) error {
+		run := func(r httpapi.Extractor, fail int64) error {
 			served.Store(0)
 			failAt.Store(fail)
 			_, err := flow.Extract(r).Load(loader.NDJSON(out)).Run(t.Context(), job, flow.ChunkSize(2))

@@ -17,7 +17,7 @@ import (
 )
 
 type source struct {
-	Reader
+	Extractor
 	guard *guard
 	first *url.URL
 	// unpaged means that the first reply had nothing under the paging's pointer.
@@ -33,7 +33,7 @@ type state struct {
 var stateFormat = stored.Format[state]{Name: "state of an HTTP API", Version: 1}
 
 // Open implements [extractor.Extractor]. It sends no request.
-func (r Reader) Open(_ context.Context, saved []byte) (extractor.Source, error) {
+func (r Extractor) Open(_ context.Context, saved []byte) (extractor.Source, error) {
 	home, err := parseURL(r.url)
 	if err = errors.Join(err, r.checkOptions()); err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (r Reader) Open(_ context.Context, saved []byte) (extractor.Source, error) 
 		r = r.BasicAuth(user.Username(), password)
 		r.headers = append(r.headers, own...)
 	}
-	s := &source{Reader: r}
+	s := &source{Extractor: r}
 	if s.guard, err = newGuard(r, home); err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (r Reader) Open(_ context.Context, saved []byte) (extractor.Source, error) 
 	return s, nil
 }
 
-func (r Reader) checkOptions() error {
+func (r Extractor) checkOptions() error {
 	_, rowsErr := jsonread.ParsePointer(r.pointer)
 	_, nextErr := jsonread.ParsePointer(r.paging.Pointer)
 	switch {
@@ -98,9 +98,9 @@ func (s *source) Notes() []extractor.Note {
 	}
 	if s.paging.Style == byLink {
 		return extractor.NotesOf(fmt.Sprintf("%s: the first reply has no Link to a next page, so it was taken as the only one; "+
-			"if there are more, use NextURL, Cursor, Offset or PageNumber", s.Reader))
+			"if there are more, use NextURL, Cursor, Offset or PageNumber", s.Extractor))
 	}
-	return extractor.NotesOf(fmt.Sprintf("%s: the first reply has nothing at %q, so it was taken as the only page", s.Reader, s.paging.Pointer))
+	return extractor.NotesOf(fmt.Sprintf("%s: the first reply has nothing at %q, so it was taken as the only page", s.Extractor, s.paging.Pointer))
 }
 
 func (s *source) Scan(_ context.Context, scan extractor.Scan) (extractor.Cutter, error) {

@@ -32,7 +32,7 @@ const writerID = `(SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint)
 	- (((SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint) - xmin::text::bigint) & 4294967295)`
 
 // Between implements [extractor.Tracker].
-func (r Reader) Between(column string, last, next extractor.Bookmark) (extractor.Extractor, error) {
+func (r Extractor) Between(column string, last, next extractor.Bookmark) (extractor.Extractor, error) {
 	now, err := horizonFormat.Decode(next.State)
 	if err != nil {
 		return nil, err

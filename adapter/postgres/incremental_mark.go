@@ -18,7 +18,7 @@ import (
 // A marker makes one bookmark. The order of its steps matters: a transaction that could write below
 // the new floor must have ended before the table is read.
 type marker struct {
-	Reader
+	Extractor
 	extractor.Cursor
 	horizon
 	from string
@@ -28,11 +28,11 @@ type marker struct {
 }
 
 // Mark implements [extractor.Tracker], for a table whose cursor is an integer, a date or a timestamp.
-func (r Reader) Mark(ctx context.Context, cursor extractor.Cursor, last extractor.Bookmark) (_ extractor.Bookmark, err error) {
+func (r Extractor) Mark(ctx context.Context, cursor extractor.Cursor, last extractor.Bookmark) (_ extractor.Bookmark, err error) {
 	if r.query != "" || r.pool == nil {
 		return extractor.Bookmark{}, nil
 	}
-	m := &marker{Reader: r, Cursor: cursor, last: last, next: last}
+	m := &marker{Extractor: r, Cursor: cursor, last: last, next: last}
 	if err := m.describe(ctx); errors.Is(err, pgx.ErrNoRows) {
 		return extractor.Bookmark{}, nil
 	} else if err != nil {

@@ -11,7 +11,7 @@ import (
 
 // ByKey reads the table in the order of its primary key, so that a restarted job goes on after its
 // checkpoint. The rest is then read from a newer snapshot.
-func (r Reader) ByKey() Reader {
+func (r Extractor) ByKey() Extractor {
 	r.byKey = true
 	return r
 }

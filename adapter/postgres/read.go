@@ -18,19 +18,19 @@ import (
 
 // Read reads a table or a view, in no promised order. The partitions of a run share a table by its
 // pages, and all see one snapshot. A job that is restarted reads it again from the start, unless
-// it is read [Reader.ByKey].
-func Read(pool *pgxpool.Pool, table string) Reader {
-	return Reader{pool: pool, table: table}
+// it is read [Extractor.ByKey].
+func Read(pool *pgxpool.Pool, table string) Extractor {
+	return Extractor{pool: pool, table: table}
 }
 
 // Query reads the rows of a SELECT, in a read-only transaction. The arguments fill $1, $2 and so on.
 // It may be run twice on one snapshot, the first time to settle the columns' types.
 func Query(pool *pgxpool.Pool, query string, args ...any) extractor.Extractor {
-	return Reader{pool: pool, query: strings.TrimRight(query, "; \t\r\n"), args: args}
+	return Extractor{pool: pool, query: strings.TrimRight(query, "; \t\r\n"), args: args}
 }
 
-// A Reader reads a table. See [Read].
-type Reader struct {
+// An Extractor reads a table. See [Read].
+type Extractor struct {
 	pool         *pgxpool.Pool
 	table, query string
 	args         []any
@@ -38,7 +38,7 @@ type Reader struct {
 	terms        []string // that the rows of an increment meet
 }
 
-func (r Reader) String() string {
+func (r Extractor) String() string {
 	switch {
 	case r.query != "":
 		return fmt.Sprintf("PostgreSQL query %.60q", strings.Join(strings.Fields(r.query), " "))
@@ -57,7 +57,7 @@ const waitBriefly = "SET LOCAL lock_timeout = '30s'"
 func joinSnapshot(id string) string { return "SET TRANSACTION SNAPSHOT " + literal(id) }
 
 // Open implements [extractor.Extractor].
-func (r Reader) Open(ctx context.Context, saved []byte) (_ extractor.Source, err error) {
+func (r Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, err error) {
 	var then readState
 	if saved != nil {
 		if then, err = stateFormat.Decode(saved); err != nil {
@@ -68,7 +68,7 @@ func (r Reader) Open(ctx context.Context, saved []byte) (_ extractor.Source, err
 	if err != nil {
 		return nil, err
 	}
-	s := &source{Reader: r, keeper: keeper, from: "(" + r.query + "\n) AS q"}
+	s := &source{Extractor: r, keeper: keeper, from: "(" + r.query + "\n) AS q"}
 	if err = s.open(ctx, then.Snapshot); err == nil && saved != nil {
 		err = s.restore(then)
 	}
@@ -80,7 +80,7 @@ func (r Reader) Open(ctx context.Context, saved []byte) (_ extractor.Source, err
 }
 
 type source struct {
-	Reader
+	Extractor
 	keeper   session // holds the snapshot, and the locks that keep the tables as they are
 	snapshot string
 	from     string

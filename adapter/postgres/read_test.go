@@ -123,7 +123,7 @@ func TestKeysWithTiesAreReadOnce(t *testing.T) {
 
 func TestPartsAreBalancedOnSkewedKeys(t *testing.T) {
 	db := open(t, "CREATE TABLE t (id bigint PRIMARY KEY); INSERT INTO t SELECT n * n * n * n FROM generate_series(1::bigint, 10000) n")
-	for _, reader := range []postgres.Reader{postgres.Read(db.Pool, "t"), postgres.Read(db.Pool, "t").ByKey()} {
+	for _, reader := range []postgres.Extractor{postgres.Read(db.Pool, "t"), postgres.Read(db.Pool, "t").ByKey()} {
 		source, err := reader.Open(t.Context(), nil)
 		expect.Is(t, err, nil)
 		parts, err := source.(extractor.Splitter).Split(t.Context(), 4)

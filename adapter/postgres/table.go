@@ -40,7 +40,7 @@ func (s session) inspect(ctx context.Context, name tableName) (table, error) {
 }
 
 // modelOf returns a table with the source's columns, in the types that have the same names here.
-func (s session) modelOf(ctx context.Context, source Reader) (model table, err error) {
+func (s session) modelOf(ctx context.Context, source Extractor) (model table, err error) {
 	name, err := parseTableName(source.table)
 	if err != nil {
 		return model, err

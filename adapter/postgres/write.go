@@ -14,7 +14,7 @@ type Loader struct {
 	keys          []string
 	deleteMissing bool
 	addColumns    bool
-	like          *Reader
+	like          *Extractor
 }
 
 // A mode is what a load does with its rows.
@@ -83,7 +83,7 @@ func (l Loader) AddColumns() Loader {
 
 // Like gives each new column the type that the source's column of that name has, such as an interval,
 // which a flow knows only as text. The target's database must have the type too.
-func (l Loader) Like(source Reader) Loader {
+func (l Loader) Like(source Extractor) Loader {
 	l.like = &source
 	return l
 }

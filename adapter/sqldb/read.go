@@ -14,8 +14,8 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// A Reader reads a table or a query. See [Read] and [Query].
-type Reader struct {
+// An Extractor reads a table or a query. See [Read] and [Query].
+type Extractor struct {
 	db           *sql.DB
 	dialect      *Dialect
 	table, query string
@@ -25,29 +25,29 @@ type Reader struct {
 }
 
 // Read reads a table or a view, in no promised order. A job that is restarted reads it again from
-// the start, unless it is read [Reader.ByKey].
-func Read(db *sql.DB, table string) Reader { return Reader{db: db, table: table} }
+// the start, unless it is read [Extractor.ByKey].
+func Read(db *sql.DB, table string) Extractor { return Extractor{db: db, table: table} }
 
 // Query reads the rows of a SELECT, whose placeholders are the driver's own. It may be run more
 // than once, to learn the columns' types, so it must change nothing.
-func Query(db *sql.DB, query string, args ...any) Reader {
-	return Reader{db: db, query: strings.TrimRight(query, "; \t\r\n"), args: args}
+func Query(db *sql.DB, query string, args ...any) Extractor {
+	return Extractor{db: db, query: strings.TrimRight(query, "; \t\r\n"), args: args}
 }
 
 // ByKey reads a table in the order of some columns, which must be unique together and never null.
 // A job that is restarted goes on after the key of its checkpoint.
-func (r Reader) ByKey(key ...string) Reader {
+func (r Extractor) ByKey(key ...string) Extractor {
 	r.byKey, r.key = true, key
 	return r
 }
 
 // Dialect says which SQL the database speaks, where its driver does not show that.
-func (r Reader) Dialect(d Dialect) Reader {
+func (r Extractor) Dialect(d Dialect) Extractor {
 	r.dialect = &d
 	return r
 }
 
-func (r Reader) String() string {
+func (r Extractor) String() string {
 	switch {
 	case r.query != "":
 		return fmt.Sprintf("SQL query %.60q", strings.Join(strings.Fields(r.query), " "))
@@ -58,7 +58,7 @@ func (r Reader) String() string {
 }
 
 type source struct {
-	reader Reader
+	reader Extractor
 	database
 	// from is what follows FROM, or "" for a query that must be run as it is.
 	from     string
@@ -69,7 +69,7 @@ type source struct {
 }
 
 // Open implements [extractor.Extractor].
-func (r Reader) Open(ctx context.Context, saved []byte) (extractor.Source, error) {
+func (r Extractor) Open(ctx context.Context, saved []byte) (extractor.Source, error) {
 	d, err := database{r.db, r.dialect}.resolve()
 	if errors.Is(err, errNoDialect) && r.query != "" {
 		d.Dialect, err = &Standard, nil

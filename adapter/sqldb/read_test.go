@@ -104,7 +104,7 @@ func TestAnUnknownDriverNeedsADialect(t *testing.T) {
 	db.fill("t", 1)
 	wantError(t, documents(`{"id":2}`).Load(sqldb.Write(db.DB, "t")), "say which with Dialect")
 	mustRun(t, documents(`{"id":2}`).Load(sqldb.Write(db.DB, "t").Dialect(sqldb.Standard)))
-	for _, r := range []sqldb.Reader{sqldb.Query(db.DB, "SELECT * FROM t"), sqldb.Read(db.DB, "t").Dialect(sqldb.SQLite)} {
+	for _, r := range []sqldb.Extractor{sqldb.Query(db.DB, "SELECT * FROM t"), sqldb.Read(db.DB, "t").Dialect(sqldb.SQLite)} {
 		wantJSON(t, flow.Extract(r).Select("id"), `{"id":1}`, `{"id":2}`)
 	}
 }

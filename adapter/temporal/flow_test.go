@@ -112,9 +112,9 @@ const makeOrders = `CREATE TABLE orders (id bigint PRIMARY KEY, customer bigint,
 	INSERT INTO orders SELECT i, i % 211, i % 97 FROM generate_series(1, 2400) AS i; ANALYZE orders`
 
 func TestPostgresRangesSpread(t *testing.T) {
-	for name, read := range map[string]func(postgres.Reader) postgres.Reader{
-		"of pages": func(r postgres.Reader) postgres.Reader { return r },
-		"of keys":  postgres.Reader.ByKey,
+	for name, read := range map[string]func(postgres.Extractor) postgres.Extractor{
+		"of pages": func(r postgres.Extractor) postgres.Extractor { return r },
+		"of keys":  postgres.Extractor.ByKey,
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newCluster(t)

@@ -69,9 +69,9 @@ func indexSource(ctx context.Context, s *session, f *flags, address string) (sou
 		return source{}, err
 	}
 	search := elastic.Search(x.client, x.index)
-	with(f, "query", &search, elastic.Searcher.Body)
-	with(f, "unique-key", &search, elastic.Searcher.UniqueKey)
-	withAll(f, "metadata", &search, elastic.Searcher.Metadata)
+	with(f, "query", &search, elastic.Extractor.Body)
+	with(f, "by-key", &search, elastic.Extractor.ByKey)
+	withAll(f, "metadata", &search, elastic.Extractor.Metadata)
 	if fields := f.types(); f.on("typed") || fields != nil {
 		search = search.Typed(fields...)
 	}
@@ -84,8 +84,8 @@ func indexTarget(ctx context.Context, s *session, f *flags, address string) (tar
 		return target{}, err
 	}
 	l := elastic.BulkIndex(x.client, x.index)
-	turnOn(f, "replace", &l, elastic.BulkLoader.Rebuild)
-	withAll(f, "upsert", &l, func(l elastic.BulkLoader, key ...string) elastic.BulkLoader {
+	turnOn(f, "replace", &l, elastic.Loader.Rebuild)
+	withAll(f, "upsert", &l, func(l elastic.Loader, key ...string) elastic.Loader {
 		if len(key) == 1 {
 			return l.ID(elastic.EntryID(key[0]))
 		}

@@ -19,7 +19,7 @@ func rowsOf(f *flags, in source) flow.Flow {
 
 func allRows(in source) flow.Flow {
 	all := flow.Extract(in.extractor)
-	if _, ok := in.extractor.(elastic.Searcher); ok {
+	if _, ok := in.extractor.(elastic.Extractor); ok {
 		return all.Rows(elastic.HitsToRows())
 	}
 	return all
@@ -42,12 +42,12 @@ func columnsOf(f *flags, all flow.Flow) flow.Flow {
 func pipeline(f *flags, in source, out target) flow.Flow {
 	switch to := out.loader.(type) {
 	case postgres.Loader:
-		if table, ok := in.extractor.(postgres.Reader); ok {
+		if table, ok := in.extractor.(postgres.Extractor); ok {
 			out.loader = to.Like(table)
 		}
-	case elastic.BulkLoader:
+	case elastic.Loader:
 		reshapes := slices.ContainsFunc([]string{"select", "drop", "limit", "upsert", "metadata", "type", "typed"}, f.given)
-		if search, ok := in.extractor.(elastic.Searcher); ok && !reshapes {
+		if search, ok := in.extractor.(elastic.Extractor); ok && !reshapes {
 			return elastic.Copy(search, to)
 		}
 		out.loader = to.DefineFromSchema()

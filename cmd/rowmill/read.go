@@ -55,7 +55,7 @@ func readFlags(cmd *cobra.Command) *flags {
 	f.toggle("int96-nanos", "parquet: read INT96 timestamps to the nanosecond")
 	f.toggle("typed", "index: type the columns by the mapping")
 	f.names("metadata", "index: add these `columns`, such as _id")
-	f.text("unique-key", "index: the `field` by which --resume goes on after a long pause")
+	f.text("by-key", "index: the `field` by which --resume goes on after a long pause")
 	f.text("ca-cert", "index: trust the certificates in this PEM `file`")
 	completeFormats(cmd, "from")
 	cmd.MarkFlagsMutuallyExclusive("day-first", "month-first")
