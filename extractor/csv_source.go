@@ -1,8 +1,10 @@
 package extractor
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -24,6 +26,8 @@ const (
 type csvState struct {
 	Files []storage.File `json:"files"`
 	Table *csvread.Table `json:"table"`
+	// Options are those by which Table was made.
+	Options json.RawMessage `json:"options"`
 	// Settled means that no record that will be read can change a type.
 	Settled bool `json:"settled"`
 }
@@ -43,12 +47,17 @@ func (e CSVExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
 }
 
 func (e CSVExtractor) open(ctx context.Context, saved []byte, fixed *fixedLayout) (Source, error) {
-	s, err := &csvSource{fixed: fixed}, e.err
-	if saved != nil && err == nil {
-		s.csvState, err = csvStateFormat.Decode(saved)
-	}
-	if err != nil {
+	options, err := json.Marshal(e.options)
+	if err = cmp.Or(e.err, err); err != nil {
 		return nil, err
+	}
+	s := &csvSource{fixed: fixed, csvState: csvState{Options: options}}
+	if saved != nil {
+		if s.csvState, err = csvStateFormat.Decode(saved); err != nil {
+			return nil, err
+		} else if !bytes.Equal(s.Options, options) {
+			return nil, fmt.Errorf("%w: it has other options", ErrChanged)
+		}
 	}
 	e.input.maxRecord = cmp.Or(e.input.maxRecord, defaultMaxCSVRecord)
 	if s.files, err = e.input.open(ctx, s.Files); err != nil {
@@ -64,7 +73,7 @@ func (e CSVExtractor) open(ctx context.Context, saved []byte, fixed *fixedLayout
 
 // guess finds each file's layout, and types the columns by the start of the input.
 func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
-	s.csvState = csvState{Files: s.list, Table: &csvread.Table{Spelling: o.Spelling}, Settled: true}
+	s.Files, s.Table, s.Settled = s.list, &csvread.Table{Spelling: o.Spelling}, true
 	headers, err := s.detectAll(ctx, o)
 	if err != nil {
 		return err

@@ -47,7 +47,11 @@ func TestStartOverTakesACorrection(t *testing.T) {
 				t.Fatal(report, err)
 			}
 
-			f, options := c.correct(source, in).Load(loader.CSV(out)), append(options, flow.StartOver())
+			f := c.correct(source, in).Load(loader.CSV(out))
+			_, err = f.Run(t.Context(), options...)
+			wantError(t, err, "once with flow.StartOver")
+
+			options = append(options, flow.StartOver())
 			report, err = f.Run(t.Context(), options...)
 			if err != nil || !strings.HasPrefix(report.String(), "read 4, wrote 4 in") {
 				t.Fatal(report, err)

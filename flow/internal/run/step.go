@@ -100,7 +100,9 @@ func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
 	if !resuming {
 		r.state.Sources = nil
 	}
-	if err := r.openSources(ctx); err != nil {
+	if err := r.openSources(ctx); resuming && r.state.Unstaged == "" && errors.Is(err, extractor.ErrChanged) {
+		return fmt.Errorf("%w; to read it anew, run once with flow.StartOver", err)
+	} else if err != nil {
 		return err
 	}
 	if err := r.narrow(ctx); err != nil {
