@@ -65,6 +65,9 @@ type Setup struct {
 	Partitioned bool
 	// Restartable means that a later run may go on from this one's positions.
 	Restartable bool
+	// Renumbering means that a restart may start over on rows that have changed and are known only by
+	// their number, so that the [rows.Place] of one row comes to be another's.
+	Renumbering bool
 	// Durable means that what a position covers must survive a loss of power.
 	Durable bool
 	// Skipping means that the run may go on past a row that the target refuses.

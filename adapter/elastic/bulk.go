@@ -185,6 +185,7 @@ func (b Loader) check(setup loader.Setup) error {
 		{changes && b.pipeline != "", "a Pipeline does not apply to an update or a delete"},
 		{b.script != "" && !b.action.updates(), "a Script goes only with Update or Upsert"},
 		{b.onlyOnce() && setup.Restartable, "a restart would run the Script again for some rows; if that is harmless, mark it Repeatable"},
+		{b.id.kind == generated && setup.Renumbering && !b.rebuild, "a restart of this job reads its source afresh, and generated ids could then double documents; set an ID, or use Rebuild"},
 		{b.version != "" && (b.action != indexing && b.action != deleting || b.id.kind == generated), "a Version needs an ID, and does not apply to a create or an update"},
 		{b.deleteIf != "" && (b.action != indexing && b.action != upserting || b.id.kind == generated), "DeleteIf needs an ID, and goes only with plain writes or Upsert"},
 		{b.indexFrom != "" && (b.rebuild || b.definition.isSet()), "IndexFrom goes with neither Rebuild nor a definition; use an index template"},

@@ -330,3 +330,22 @@ func TestOtherProcessesJoinTheSnapshot(t *testing.T) {
 	equal(t, "documents", sorted(got), sorted(numbered(0, 40)))
 	equal(t, "snapshots opened and closed", []int{len(p.sent("open")), len(p.sent("close"))}, []int{1, 1})
 }
+
+func TestGeneratedIDsAreRefusedWhereARestartRenumbersRows(t *testing.T) {
+	t.Parallel()
+	p := newProxy(t)
+	search := hits(elastic.Search(p, newIndex(t, 1, "", numbered(0, 3)...)))
+	pipe := func() flow.Flow {
+		return flow.Extract(extractor.JSONFrom(strings.NewReader(strings.Join(numbered(0, 3), "\n"))))
+	}
+	load := func(f flow.Flow, to elastic.BulkLoader) error {
+		_, err := f.Load(to).Run(t.Context(), flow.Job(batch.InMemory(), "load", nil))
+		return err
+	}
+	dest := indexName(t)
+	wantError(t, load(pipe(), elastic.BulkIndex(p, dest)), "set an ID")
+	wantError(t, load(search.Distinct("n"), elastic.BulkIndex(p, dest)), "set an ID")
+	must(t, load(pipe(), elastic.BulkIndex(p, dest).ID(elastic.EntryID("n"))))
+	wantDocuments(t, dest, numbered(0, 3))
+	must(t, load(pipe(), elastic.BulkIndex(p, indexName(t)).Rebuild()))
+}

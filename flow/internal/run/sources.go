@@ -35,6 +35,16 @@ func (r *run) unsavedSource() *plan.Stage {
 	return nil
 }
 
+// mayRenumber reports whether a restart may start over on rows that have no lasting place:
+// those of a source that is not saved, or a barrier's results if a snapshot can expire.
+func (r *run) mayRenumber() bool {
+	expires := slices.ContainsFunc(r.plan.Stages, func(s *plan.Stage) bool {
+		_, ok := r.sources[s.ID].(extractor.Snapshot)
+		return ok
+	})
+	return r.Restartable && (r.unsavedSource() != nil || expires && len(r.plan.Segments) > 1)
+}
+
 // renewExpired opens the sources of a resumed run afresh if one that is still to be read has lost
 // its snapshot, and reports whether it did. It fails if a target would then get rows twice.
 func (r *run) renewExpired(ctx context.Context) (renewed bool, err error) {

@@ -60,7 +60,7 @@ func (r *run) setup(stage *plan.Stage) loader.Setup {
 	setup := loader.Setup{
 		Schema: stage.Schema, Run: r.runOf(stage), Generation: r.state.Generation,
 		Repeating: r.again || r.state.Generation > 1, Partitioned: r.state.Partitioned,
-		Restartable: r.Restartable, Durable: r.durable, Partitions: r.Partitions,
+		Restartable: r.Restartable, Renumbering: r.mayRenumber(), Durable: r.durable, Partitions: r.Partitions,
 		Workers: r.Workers, Memory: r.Memory / 4,
 		Skipping: r.skipping() && stage.Node != r.Rejects, Partial: r.Partial,
 	}
