@@ -84,9 +84,10 @@ func (f Files) String() string {
 	if len(f.PartitionBy) > 0 {
 		text += ", by " + strings.Join(f.PartitionBy, "/")
 	}
-	if f.Mode == Append {
+	switch f.Mode {
+	case Append:
 		text += ", append"
-	} else if f.Mode == ReplaceKeys {
+	case ReplaceKeys:
 		text += ", replace keys"
 	}
 	return text

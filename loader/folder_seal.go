@@ -134,11 +134,12 @@ func (t *folderTarget) unite(finished []Position) (whole folderPart, parts []reg
 	}
 	for k, key := range whole.Keys {
 		declared, err := rows.NewSchema(whole.Columns...).Type(key.Name)
-		if err != nil && whole.HasRows {
+		switch {
+		case err != nil && whole.HasRows:
 			return whole, nil, fmt.Errorf("PartitionBy: %w", err)
-		} else if len(whole.Columns) == len(whole.Keys) { // a file needs a column
+		case len(whole.Columns) == len(whole.Keys): // a file needs a column
 			whole.Keys[k].Type = entry.AnyType
-		} else if key.Type.Kind == entry.KindNull && declared.Kind != entry.KindAny {
+		case key.Type.Kind == entry.KindNull && declared.Kind != entry.KindAny:
 			whole.Keys[k].Type = declared
 		}
 	}

@@ -39,6 +39,6 @@ func TestFixedWidthPadsOrRefuses(t *testing.T) {
 		_, err = testformat.Documents(row).Load(to).Run(t.Context())
 		expect.Says(t, err, want)
 	}
-	_, err = flow.Extract(extractor.CSVFrom(strings.NewReader("id,nmae\n"))).Load(to).Run(t.Context())
+	_, err = flow.Extract(extractor.CSVFrom(strings.NewReader("id,label\n"))).Load(to).Run(t.Context())
 	expect.Says(t, err, `"name"`)
 }

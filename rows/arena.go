@@ -46,6 +46,9 @@ func Zeroed[T any](a *Arena, n int) []T {
 	return s
 }
 
+// Clone is like [Alloc], with the values of s.
+func Clone[T any](a *Arena, s []T) []T { return append(Alloc[T](a, len(s))[:0], s...) }
+
 func (a *Arena) take(size int) unsafe.Pointer {
 	size = (size + cacheLine - 1) &^ (cacheLine - 1)
 	if size > len(a.block)-a.used {

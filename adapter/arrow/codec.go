@@ -39,7 +39,7 @@ func (c Codec) decompress(a *rows.Arena, data []byte) (out []byte, err error) {
 	size := take(&data)
 	switch {
 	case size == -1: // it was not worth compressing
-		return append(rows.Alloc[byte](a, len(data))[:0], data...), nil
+		return rows.Clone(a, data), nil
 	case size == 0:
 		return nil, nil
 	case size < 0:

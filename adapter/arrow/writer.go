@@ -64,7 +64,7 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (_
 		data, header, err = w.message(scratch, chunk)
 	} else if seen, err = catalogOf(chunk, scratch); err == nil {
 		err = frame.With(chunk, func(frame []byte) error {
-			data = append(rows.Alloc[byte](scratch, len(frame))[:0], frame...)
+			data = rows.Clone(scratch, frame)
 			return nil
 		})
 	}

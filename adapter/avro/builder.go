@@ -253,7 +253,7 @@ func (b *builder) column(a *rows.Arena, failure *error) rows.Column {
 			c.Data[i>>3] |= v << (i & 7)
 		}
 	default:
-		c.Data = append(rows.Alloc[byte](a, len(b.data))[:0], b.data...)
+		c.Data = rows.Clone(a, b.data)
 	}
 	if b.to.Kind.IsBinary() || b.op == opArray || b.op == opMap {
 		c.Offsets = append(append(rows.Alloc[int32](a, b.len+1)[:0], 0), b.ends...)

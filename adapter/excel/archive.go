@@ -147,7 +147,7 @@ func (f *fileFormat) Wrap(w io.Writer, columns []entry.Field, total blockfile.To
 	head, tail = deflate.Part(nil, head), append(deflate.Part(nil, tail), deflate.End...)
 	const version, firstDay = 20, 1<<5 | 1 // of the zip format, and 1980-01-01 in it
 	sheet, err := archive.CreateRaw(&zip.FileHeader{
-		Name: firstSheetPart, Method: zip.Deflate, CreatorVersion: version, ReaderVersion: version, ModifiedDate: firstDay, //nolint:staticcheck // CreateRaw reads no other date
+		Name: firstSheetPart, Method: zip.Deflate, CreatorVersion: version, ReaderVersion: version, ModifiedDate: firstDay, // CreateRaw reads no other date
 		CRC32: sum.CRC, UncompressedSize64: uint64(sum.Size), CompressedSize64: uint64(int64(len(head)+len(tail)) + total.Content.Size()),
 	})
 	if err == nil {

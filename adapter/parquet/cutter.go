@@ -42,7 +42,8 @@ func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Pi
 	err := c.seek(ctx)
 	if err == io.EOF { //nolint:errorlint // a wrapped one is a failure
 		return nil, cmp.Or(c.leaveFile(ctx), err)
-	} else if err == nil {
+	}
+	if err == nil {
 		p, err = c.cut(memory)
 	}
 	if err != nil {

@@ -75,7 +75,7 @@ func (l *leaf) bound(stored []byte, t entry.Type) entry.Value {
 	case len(stored) != max(l.width, 1):
 		return entry.Value{}
 	}
-	c, err := l.fromStored(nil, rows.Column{Len: 1, Data: clone(nil, stored)})
+	c, err := l.fromStored(nil, rows.Column{Len: 1, Data: rows.Clone(nil, stored)})
 	if err == nil {
 		c, err = cast.All(nil, &c, t)
 	}

@@ -60,7 +60,7 @@ func withoutNulls(a *rows.Arena, c rows.Column) rows.Column {
 }
 
 func (n *node) descend(a *rows.Arena, c *rows.Column, above trail, stripes []stripe) (_ []stripe, err error) {
-	t := trail{clone(a, above.at), above.rep, clone(a, above.def)}
+	t := trail{rows.Clone(a, above.at), above.rep, rows.Clone(a, above.def)}
 	for i, row := range t.at {
 		switch {
 		case row < 0:
@@ -87,8 +87,6 @@ func (n *node) descend(a *rows.Arena, c *rows.Column, above trail, stripes []str
 	}
 	return stripes, nil
 }
-
-func clone[T any](a *rows.Arena, s []T) []T { return append(rows.Alloc[T](a, len(s))[:0], s...) }
 
 // items gives each item of the lists an entry of its own.
 func (t trail) items(a *rows.Arena, lists *rows.Column, item levels) trail {

@@ -146,7 +146,7 @@ func (m *marker) raiseFloor(ctx context.Context, latest *int64) error {
 		m.raise(&m.next.Floor, m.floorBelow(*latest))
 		m.Floor, m.Awaited = 0, nil
 	case m.Awaited == nil:
-		m.Floor, m.Awaited = m.floorBelow(*latest), append(awaited, prepared)
+		m.Floor, m.Awaited = m.floorBelow(*latest), append(slices.Clip(awaited), prepared)
 	}
 	return nil
 }

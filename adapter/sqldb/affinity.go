@@ -36,7 +36,7 @@ func (c column) affinity() affinity {
 		return textAffinity
 	case has("BLOB") || c.declared == "":
 		return noAffinity
-	case has("REAL", "FLOA", "DOUB"):
+	case has("REAL", "FLOA", "DOUB"): //nolint:misspell // SQLite looks for these four letters
 		return realAffinity
 	}
 	return numericAffinity

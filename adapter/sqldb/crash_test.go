@@ -70,7 +70,7 @@ func TestExactlyOnceAfterKills(t *testing.T) {
 		if db.driver == "sqlite" {
 			repository, _, _ = strings.Cut(db.name, "?")
 		}
-		db.fill("t", 14_000)
+		db.fill(14_000)
 		db.run("CREATE TABLE copied (id bigint, name text)")
 		for _, when := range []string{"n9000", "n13999", "before", "after"} {
 			db.want("SELECT count(*) FROM copied", "0")

@@ -32,7 +32,7 @@ func withPlaces(chunk rows.Rows, whole bool) rows.Rows {
 		}
 	}
 	for k := range texts {
-		texts[k].Data = append(rows.Alloc[byte](nil, len(texts[k].Data))[:0], texts[k].Data...) // for the slack
+		texts[k].Data = rows.Clone(nil, texts[k].Data) // for the slack
 	}
 	for k, c := range [...]rows.Column{texts[0], lines, texts[1], texts[2]} {
 		chunk = chunk.With(placeColumns[k], c)

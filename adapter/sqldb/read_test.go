@@ -29,7 +29,7 @@ func TestPostgresTypes(t *testing.T) {
 
 func TestSQLiteValuesKeepTheirOwnTypes(t *testing.T) {
 	db := onSQLite(t)
-	db.fill("t", 3000)
+	db.fill(3000)
 	db.run(`ALTER TABLE t ADD n INTEGER; ALTER TABLE t ADD b BOOLEAN; ALTER TABLE t ADD at DATETIME;
 		UPDATE t SET n = 1, b = 1, at = '2020-01-02 03:04:05';
 		UPDATE t SET n = 'x', b = 2, at = '2020-01-02T03:04:05+02:00' WHERE id = 2999;
@@ -62,7 +62,7 @@ func TestFiltersKeepTheirMeaning(t *testing.T) {
 
 func TestAQueryThatBreaksOffFails(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
-		db.fill("t", 3000)
+		db.fill(3000)
 		query := sqldb.Query(db.DB, "SELECT id, abs(-9223372036854775807 - id / 3000) AS bad FROM t")
 		wantError(t, flow.Extract(query).Load(loader.CSVTo(io.Discard)), "broke off")
 		wantJSON(t, flow.Extract(query).Select("id").Filter(expr.Col("id").Eq(3000)), `{"id":3000}`) // the other column is not fetched
@@ -101,7 +101,7 @@ func init() {
 
 func TestAnUnknownDriverNeedsADialect(t *testing.T) {
 	db := open(t, "wrapped", onSQLite(t).name)
-	db.fill("t", 1)
+	db.fill(1)
 	wantError(t, documents(`{"id":2}`).Load(sqldb.Write(db.DB, "t")), "say which with Dialect")
 	mustRun(t, documents(`{"id":2}`).Load(sqldb.Write(db.DB, "t").Dialect(sqldb.Standard)))
 	for _, r := range []sqldb.Extractor{sqldb.Query(db.DB, "SELECT * FROM t"), sqldb.Read(db.DB, "t").Dialect(sqldb.SQLite)} {

@@ -128,7 +128,7 @@ func TestRefusedRowsAreSkipped(t *testing.T) {
 
 func TestOneDatabaseIsSourceAndTarget(t *testing.T) {
 	onBoth(t, func(t *testing.T, db database) {
-		db.fill("t", 12_000) // more pieces than the engine reads ahead
+		db.fill(12_000) // more pieces than the engine reads ahead
 		for i, connections := range []int{0, 1} {
 			db.SetMaxOpenConns(connections)
 			f := flow.Extract(sqldb.Read(db.DB, "t")).Load(sqldb.Write(db.DB, "a").Replace()).Select("id").Load(sqldb.Write(db.DB, "b").Upsert("id"))

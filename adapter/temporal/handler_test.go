@@ -151,9 +151,9 @@ func TestCancelEndsTheWorkflow(t *testing.T) {
 func (c *cluster) wantNoneRunning() {
 	c.t.Helper()
 	for _, run := range c.started {
-		workflow, err := c.DescribeWorkflowExecution(c.t.Context(), run.GetID(), run.GetRunID())
+		workflow, err := c.DescribeWorkflow(c.t.Context(), run.GetID(), run.GetRunID())
 		expect.Is(c.t, err, nil)
-		if workflow.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		if workflow.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 			c.t.Errorf("%s is still running", run.GetID())
 		}
 	}

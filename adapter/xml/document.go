@@ -139,14 +139,15 @@ func (d *document) cut(r *run) (used int, err error) {
 				return from, errors.New("a second root element starts here, and a document has one")
 			}
 			inner := outer.within(s.Body)
-			if name := inner.rename(s.Name, d.options.namespaces); !d.matches(name) {
+			switch name := inner.rename(s.Name, d.options.namespaces); {
+			case !d.matches(name):
 				err = d.enter(ancestor{string(s.Name), string(name), inner}, s.Empty)
-			} else if s.Skip() {
+			case s.Skip():
 				r.elements = append(r.elements, element{from, s.At, outer})
 				d.foundRow(name)
-			} else if s.Err != nil {
+			case s.Err != nil:
 				return s.At, s.Err
-			} else {
+			default:
 				return from, nil
 			}
 			if d.hasRoot = true; err != nil {

@@ -42,8 +42,8 @@ func (l Loader) Elements(root, row string) Loader {
 
 // Namespace binds a prefix for the whole document. The empty prefix sets the default namespace.
 func (l Loader) Namespace(prefix, uri string) Loader {
-	others := slices.DeleteFunc(slices.Clone(l.format.scope), func(b binding) bool { return b.prefix == prefix })
-	l.format.scope = append(others, binding{prefix, uri})
+	l.format.scope = slices.DeleteFunc(slices.Clone(l.format.scope), func(b binding) bool { return b.prefix == prefix })
+	l.format.scope = append(l.format.scope, binding{prefix, uri})
 	return l
 }
 

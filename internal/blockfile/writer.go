@@ -49,7 +49,7 @@ func (w *writer[S]) keep(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (
 	}
 	var data []byte
 	err := frame.With(chunk, func(encoded []byte) error {
-		data = append(rows.Alloc[byte](scratch, len(encoded))[:0], encoded...)
+		data = rows.Clone(scratch, encoded)
 		return nil
 	})
 	columns := columnsOf(chunk)

@@ -152,7 +152,7 @@ func (h *Header) skipPreamble(head []byte, o *Options) (from int) {
 	}
 	if quoted { // it may be the name of a lone column, whose values have quotes around any usual separator
 		next, _ := firstLine(head[from+size:])
-		if b := (Dialect{Separator: line[4]}).Frame(nil, append(rows.Alloc[byte](nil, len(next)+1)[:0], next...), true); b.fields < 2 || !strings.Contains(parse.UsualSeparators, string(line[4])) {
+		if b := (Dialect{Separator: line[4]}).Frame(nil, append(rows.Alloc[byte](nil, len(next)+1)[:0], next...), true); b.fields < 2 || !strings.ContainsRune(parse.UsualSeparators, rune(line[4])) {
 			return from
 		}
 	}

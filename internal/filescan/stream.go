@@ -16,10 +16,11 @@ type Stream struct {
 
 // Fill copies what is carried to new memory, and reads until that has size bytes or the text ends.
 func (s *Stream) Fill(a *rows.Arena, size int) ([]byte, error) {
-	data := append(rows.Alloc[byte](a, max(size, len(s.Carry)))[:0], s.Carry...)
+	data := rows.Alloc[byte](a, max(size, len(s.Carry)))[:0]
+	data = append(data, s.Carry...)
 	for len(data) < size && !s.EOF {
 		n, err := s.In.Read(data[len(data):size])
-		if data, s.EOF = data[:len(data)+n], err == io.EOF; err != nil && !s.EOF { //nolint:errorlint // as io.Reader has it
+		if data, s.EOF = data[:len(data)+n], err == io.EOF; err != nil && !s.EOF {
 			return nil, err
 		}
 	}

@@ -56,11 +56,12 @@ func (r *Ranges) Find(a *rows.Arena, keys *rows.Column, ids []int32) {
 	r.countBelow(words, below)
 	for i, word := range words {
 		from, to := int(below[i]), len(r.bounds)
-		if unlike[i] != 0 { // its word says nothing of its order
+		switch {
+		case unlike[i] != 0: // its word says nothing of its order
 			from = 0
-		} else if r.words[from] == word {
+		case r.words[from] == word:
 			to = r.ties[from]
-		} else {
+		default:
 			ids[i] = 2 * int32(from)
 			continue
 		}
