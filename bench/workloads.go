@@ -58,6 +58,12 @@ var workloads = append([]workload{
 	arrowToArrow, arrowGroup,
 	commandWorkload("command", orders.name), commandWorkload("command-start", "100-rows"),
 	{name: "map", from: csv, to: ndjson, output: withTotal, entrants: againstLoop("map")},
+	{name: "chunk-step", from: csv, to: ndjson, output: withTotal, entrants: []entrant{
+		runner("Rowmill", "chunk step"), runner("standard library", "map loop"),
+	}},
+	{name: "csv-to-rows", from: csv, to: csv, output: summary, entrants: []entrant{
+		runner("Rowmill", "read rows"), runner("standard library", "read structs loop"),
+	}},
 	{name: "csv-to-structs", from: csv, to: csv, output: summary, entrants: againstLoop("read structs")},
 	{name: "ndjson-to-structs", from: ndjson, to: csv, output: summary, entrants: againstLoop("read structs")},
 	{name: "structs-to-csv", to: csv, output: unchanged, entrants: againstLoop("write structs")},

@@ -23,10 +23,7 @@ const bufferSize = 256 << 10
 func mapLoop(_ context.Context, j job.Job) error {
 	return writeFile(j.Output, func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
-		var out struct {
-			order
-			Total float64 `json:"total"`
-		}
+		var out totalled
 		for o, err := range readOrders(j) {
 			if err != nil {
 				return err

@@ -45,6 +45,8 @@ var tasks = map[string]func(context.Context, job.Job) error{
 	"fill source index":        onElastic(loadIndex(job.SourceIndex)),
 	"export target index":      onElastic(exportIndex(job.TargetIndex)),
 	"map":                      mapRows,
+	"chunk step":               chunkStep,
+	"read rows":                readRows,
 	"map loop":                 mapLoop,
 	"read structs":             readStructs,
 	"read structs loop":        readStructsLoop,
