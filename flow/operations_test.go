@@ -246,7 +246,7 @@ func TestOperationsAreCheckedBeforeTheRun(t *testing.T) {
 		`cannot cast int64 to uuid`:           f.Cast(map[string]entry.Type{"a": entry.UUIDType}),
 		`the schema has no column "A"`:        f.Rows(onlyA),
 		`"a" is of type string, not int64`:    f.Drop("a").Rename("A", "a").Rows(onlyA.Evolving()),
-		`no column "a"`:                       f.Drop("a").Rows(onlyA.Selective()),
+		`no column "a"`:                       f.Drop("a", "A").Rows(onlyA.Selective()),
 		`no column "later"`:                   openRows(t, `{"a":1}`).Rows(onlyA).Filter(expr.Col("later").IsNull()),
 		`string in flow 2 and int64 before`:   f.Union(f.Drop("a").Rename("A", "a")),
 		`at least 1 row`:                      f.Rebatch(0),

@@ -21,6 +21,9 @@ type itemReader[T any] struct {
 	source extractor.Source
 	cutter extractor.Cutter
 	decode func(rows.Rows, rows.Fail) []T
+	// Structs are copies, so their chunks can be built in an arena: one for the piece in hand, and one for the next.
+	held, spare *rows.Arena
+	scratch     rows.Arena
 
 	state    []byte
 	position []byte          // at which the scan started
@@ -79,7 +82,7 @@ func (r *itemReader[T]) scan(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		r.decode = decoder.Decode
+		r.decode, r.held, r.spare = decoder.Decode, new(rows.Arena), new(rows.Arena)
 	}
 	cutter, err := r.source.Scan(ctx, extractor.Scan{From: r.position})
 	if err == nil {
@@ -101,7 +104,10 @@ func (r *itemReader[T]) Read(ctx context.Context) (zero T, _ error) {
 		if r.fault != nil {
 			return zero, r.fault
 		}
-		piece, err := r.cutter.Cut(ctx, extractor.Memory{})
+		if r.scratch.Reset(); r.spare != nil {
+			r.spare.Reset()
+		}
+		piece, err := r.cutter.Cut(ctx, extractor.Memory{Chunks: r.spare, Scratch: &r.scratch})
 		if err == io.EOF || batch.IsTransient(err) { //nolint:errorlint // a wrapped EOF is a failure
 			return zero, err
 		} else if err != nil {
@@ -109,6 +115,7 @@ func (r *itemReader[T]) Read(ctx context.Context) (zero T, _ error) {
 			continue
 		}
 		r.piece, r.taken = piece, r.taken-len(r.items)
+		r.held, r.spare = r.spare, r.held
 		r.load(piece)
 	}
 	r.taken++
@@ -118,9 +125,9 @@ func (r *itemReader[T]) Read(ctx context.Context) (zero T, _ error) {
 // load makes an item of each of a piece's records.
 func (r *itemReader[T]) load(piece extractor.Piece) {
 	decoded, fault := piece.Decode()
-	r.items, r.fault = make([]readItem[T], decoded.Len()), batch.Fatal(fault)
+	r.items, r.fault = append(r.items[:0], make([]readItem[T], decoded.Len())...), batch.Fatal(fault)
 	for _, failure := range decoded.Failures {
-		r.items[failure.Record].err = failure.Err
+		r.items[failure.Record].err = rows.Locate(failure.Err, failure.Err.Place)
 	}
 	for _, chunk := range decoded.Chunks {
 		values := r.decode(chunk, func(row int, err error) bool {

@@ -23,6 +23,7 @@ type itemWriter[T any] struct {
 	target    loader.Target
 	writer    loader.Writer // opened when it is first needed, since what is staged may be published already
 	published bool
+	scratch   rows.Arena
 
 	id       string
 	position loader.Position
@@ -75,8 +76,9 @@ func (w *itemWriter[T]) Write(ctx context.Context, items []T) error {
 	if err != nil {
 		return err
 	}
+	w.scratch.Reset()
 	refusals := &refusals{items: batch.ItemErrors{}}
-	commit, err := w.writer.Encode(chunk.WithOrigin(itemNumbers(w.items), 0), nil, func(row int, err error) bool {
+	commit, err := w.writer.Encode(chunk.WithOrigin(itemNumbers(w.items), 0), &w.scratch, func(row int, err error) bool {
 		return refusals.Refused(row, err) == nil
 	})
 	if err == nil {

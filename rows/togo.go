@@ -30,6 +30,9 @@ func Value[T any](r Row, name string) (T, error) {
 			kind == entry.KindString && set(p, c.Text(r.index)):
 			return out, nil
 		}
+		if v := c.Value(r.index); !v.IsNull() { // else the key may be missing
+			return valueAs[T](r, name, v)
+		}
 	}
 	return boxedValue[T](r, name)
 }
@@ -57,10 +60,14 @@ func boxedValue[T any](r Row, name string) (out T, _ error) {
 	if !ok {
 		return out, &ColumnError{Name: name, Known: r.names()}
 	}
+	return valueAs[T](r, name, v)
+}
+
+func valueAs[T any](r Row, name string, v entry.Value) (out T, _ error) {
 	switch p, kind := any(&out), v.Kind(); {
-	case kind == entry.KindString && set(p, v.Text()),
-		kind.IsSigned() && (set(p, v.Int()) || int64(int(v.Int())) == v.Int() && set(p, int(v.Int()))),
-		kind.IsFloat() && set(p, v.Float()),
+	case kind == entry.KindString && (set(p, v.Text()) || setPointer(p, v.Text())),
+		kind.IsSigned() && (set(p, v.Int()) || setPointer(p, v.Int()) || int64(int(v.Int())) == v.Int() && set(p, int(v.Int()))),
+		kind.IsFloat() && (set(p, v.Float()) || setPointer(p, v.Float())),
 		kind == entry.KindBool && set(p, v.Bool()),
 		(kind.IsTimestamp() || kind == entry.KindDate) && set(p, v.Time()),
 		kind.IsUnsigned() && set(p, v.Uint()),
@@ -76,6 +83,14 @@ func set[T any](p any, v T) bool {
 	own, ok := p.(*T)
 	if ok {
 		*own = v
+	}
+	return ok
+}
+
+func setPointer[T any](p any, v T) bool {
+	own, ok := p.(**T)
+	if ok {
+		*own = new(v)
 	}
 	return ok
 }
