@@ -31,6 +31,9 @@ type Dialect struct {
 	Numbered    bool
 	// MaxParameters is how many parameters an INSERT of several rows may have. With 0, each row has its own.
 	MaxParameters int
+	// NoCascades promises that deleting a table's rows changes no other table. [Standard] cannot
+	// look that up, and refuses [Loader.Replace] without it.
+	NoCascades bool
 
 	drivers []string // parts of their import paths
 

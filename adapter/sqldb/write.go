@@ -125,8 +125,12 @@ func (t *target) checkTable(ctx context.Context) error {
 	if t.columns == nil {
 		return nil
 	}
-	if _, err := match(t.columns, t.names(nil)); err != nil || t.load.mode != replacing || t.cascades == nil {
+	if _, err := match(t.columns, t.names(nil)); err != nil || t.load.mode != replacing || t.NoCascades {
 		return err
+	}
+	if t.cascades == nil {
+		return errors.New("this dialect cannot tell whether to replace the rows would also change another table through its foreign key; " +
+			"if it would not, set NoCascades in a copy of the dialect")
 	}
 	var other string
 	query, arg := t.cascades(t.Dialect, t.table)

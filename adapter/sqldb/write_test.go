@@ -139,3 +139,20 @@ func TestOneDatabaseIsSourceAndTarget(t *testing.T) {
 		}
 	})
 }
+
+func TestStandardReplacesOnlyIfNothingCascades(t *testing.T) {
+	onBoth(t, func(t *testing.T, db database) {
+		db.run("CREATE TABLE t (id bigint)")
+		db.run("INSERT INTO t VALUES (1)")
+		dialect := sqldb.Standard
+		if db.driver != "sqlite" {
+			dialect.Placeholder, dialect.Numbered = "$", true
+		}
+		replace := sqldb.Write(db.DB, "t").Replace()
+		wantError(t, documents(`{"id":2}`).Load(replace.Dialect(dialect)), "set NoCascades")
+		db.want("SELECT id FROM t", "1")
+		dialect.NoCascades = true
+		mustRun(t, documents(`{"id":2}`).Load(replace.Dialect(dialect)))
+		db.want("SELECT id FROM t", "2")
+	})
+}
