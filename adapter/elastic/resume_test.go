@@ -338,7 +338,7 @@ func TestGeneratedIDsAreRefusedWhereARestartRenumbersRows(t *testing.T) {
 	pipe := func() flow.Flow {
 		return flow.Extract(extractor.JSONFrom(strings.NewReader(strings.Join(numbered(0, 3), "\n"))))
 	}
-	load := func(f flow.Flow, to elastic.BulkLoader) error {
+	load := func(f flow.Flow, to elastic.Loader) error {
 		_, err := f.Load(to).Run(t.Context(), flow.Job(batch.InMemory(), "load", nil))
 		return err
 	}
