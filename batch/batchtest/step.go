@@ -39,12 +39,6 @@ func (l Launcher) JobContext(c batch.ExecutionContext) Launcher {
 	return l
 }
 
-// Repository sets the repository, for a step that shares its transaction.
-func (l Launcher) Repository(repo batch.Repository) Launcher {
-	l.repo = repo
-	return l
-}
-
 // An Outcome is the report of a launched step.
 type Outcome struct {
 	batch.Report
