@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/internal/expect"
+	_ "github.com/rowmill/rowmill/internal/testseed"
 )
 
 func TestContextEncoding(t *testing.T) {

@@ -23,6 +23,7 @@ import (
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/flow/flowtest"
+	_ "github.com/rowmill/rowmill/internal/testseed"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -197,6 +198,12 @@ func TestScalesCoverTheirSpan(t *testing.T) {
 			t.Fatalf("%v in %d steps: %v", d.x, n, s)
 		}
 	})
+}
+
+func TestScaleCoversATinyNegativeBesideAHugeValue(t *testing.T) {
+	if s := numberScale(span{low: -1e-184, high: 2e139}, 1); s.low() > -1e-184 {
+		t.Errorf("got %v", s)
+	}
 }
 
 func TestEveryKindDrawsOddRows(t *testing.T) {

@@ -49,6 +49,8 @@ func numberScale(s span, n int) scale {
 	first := math.Floor(s.low / at(1))
 	if at(first+1) <= s.low {
 		first++
+	} else if at(first) > s.low { // the quotient was rounded up
+		first--
 	}
 	var ticks scale
 	for i := first; len(ticks) < 2 || ticks.high() < s.high; i++ {

@@ -102,7 +102,8 @@ func TestFewNumbersAsATableDoes(t *testing.T) {
 }
 
 func TestFewGivesUpOnManyKeys(t *testing.T) {
-	c := column(1000, func() entry.Entry { return entry.Int("", rand.Int64()) })
+	r := rand.New(rand.NewPCG(1, 0))
+	c := column(1000, func() entry.Entry { return entry.Int("", r.Int64()) })
 	if _, count := Few(nil, c.Len, []keys.Field{{Type: c.Type}}, []rows.Column{c}); count != 0 {
 		t.Errorf("it numbered %d keys", count)
 	}

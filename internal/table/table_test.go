@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rowmill/rowmill/entry"
+	_ "github.com/rowmill/rowmill/internal/testseed"
 )
 
 func TestFitCutsTextAndThenLeavesOutTheMiddle(t *testing.T) {
