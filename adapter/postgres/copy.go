@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -41,7 +41,37 @@ func (w *writer) copyStatement(t tuples) string {
 func (w *writer) try(ctx context.Context, t tuples) error {
 	first := w.stage.Next
 	statements := []string{"SAVEPOINT chunk", w.copyStatement(t)}
-	return w.own.copy(ctx, strings.Join(append(statements, w.afterCopy(first)...), "; "), bytes.NewReader(t.bytes()))
+	lent := &loan{data: t.bytes()}
+	defer lent.end()
+	return w.own.copy(ctx, strings.Join(append(statements, w.afterCopy(first)...), "; "), lent)
+}
+
+// A loan reads bytes until their owner wants them back. When a connection breaks, pgx returns
+// from a COPY without waiting for the goroutine that reads them.
+type loan struct {
+	mu    sync.Mutex
+	data  []byte
+	ended bool
+}
+
+func (l *loan) Read(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.ended:
+		return 0, io.ErrClosedPipe
+	case len(l.data) == 0:
+		return 0, io.EOF
+	}
+	n := copy(p, l.data)
+	l.data = l.data[n:]
+	return n, nil
+}
+
+func (l *loan) end() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.ended = true
 }
 
 // A stream is one COPY that takes many chunks. It costs the server far less than one for each, but
