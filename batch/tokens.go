@@ -15,8 +15,9 @@ func newTokens(free, most int) tokens {
 
 func (t tokens) give() { t <- struct{}{} }
 
-// polls lasts about as long as the work on a chunk.
-const polls = 2000
+// All polls last about as long as the work on a chunk. Each looks many times before it yields,
+// since yielding takes a lock that all cores share.
+const polls, looks = 64, 2000
 
 // take reports whether it got a token before done was closed. It polls before it sleeps, since
 // waking a core takes a good part of a chunk's time, during which the serial work would stand still.
@@ -28,6 +29,9 @@ func (t tokens) take(done <-chan struct{}) bool {
 		case <-done:
 			return false
 		default:
+			for look := 0; look < looks && len(t) == 0; {
+				look++
+			}
 			runtime.Gosched()
 		}
 	}

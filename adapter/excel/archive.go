@@ -135,7 +135,7 @@ func (f *fileFormat) Wrap(w io.Writer, columns []entry.Field, total blockfile.To
 	for _, part := range slices.SortedFunc(slices.Values(f.empty.File), func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) }) {
 		if part.Name == firstSheetPart {
 			continue
-		} else if err := archive.Copy(part); err != nil {
+		} else if err := archive.Copy(new(*part)); err != nil { // it changes the header, which other files share
 			return err
 		}
 	}

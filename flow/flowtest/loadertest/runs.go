@@ -3,6 +3,7 @@ package loadertest
 import (
 	"context"
 	"crypto/rand"
+	"runtime"
 	"slices"
 
 	"github.com/rowmill/rowmill/flow/flowtest/internal/suite"
@@ -62,6 +63,15 @@ func (c *check) partitions() {
 
 // borrows overwrites the scratch memory after each commit, and the chunk too if the loader borrows.
 func (c *check) borrows() {
+	const when = "when memory is reused after each commit"
+	defer func() { // overwritten offsets lead anywhere
+		cause := recover()
+		if err, ok := cause.(runtime.Error); ok {
+			c.Must(when, err)
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
 	t := c.prepare()
 	w, memory, scratch := t.writer(0, nil), suite.NewArena(), suite.NewArena()
 	for _, chunk := range c.chunks(0, 30) {
@@ -77,7 +87,7 @@ func (c *check) borrows() {
 		suite.Spoil(scratch)
 	}
 	t.complete(w.finish())
-	c.shows("when memory is reused after each commit", 30)
+	c.shows(when, 30)
 }
 
 func (c *check) staged() {
