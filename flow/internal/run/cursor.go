@@ -45,7 +45,7 @@ func mayGive(ctx context.Context, from extractor.Extractor, c rows.Condition) (_
 			return false, err
 		}
 		if d, fault := piece.Decode(); fault != nil || d.Len() > 0 {
-			return true, nil //nolint:nilerr // the flow's own scan reports the fault
+			return true, nil // the flow's own scan reports the fault
 		}
 	}
 }
