@@ -155,6 +155,10 @@ func (e *ColumnError) Error() string {
 	if fitting := slices.DeleteFunc(slices.Clone(e.Known), func(own string) bool { return !alike(own, e.Name) }); len(fitting) > 1 {
 		return fmt.Sprintf("no column %q; it could mean %q or %q", e.Name, fitting[0], fitting[1])
 	}
+	flattened := func(own string) bool { return strings.Contains(own, ".") }
+	if outer, path, ok := strings.Cut(e.Name, "."); ok && slices.Contains(e.Known, outer) && !slices.ContainsFunc(e.Known, flattened) {
+		return fmt.Sprintf("no column %q; to look inside %q, use Flatten or Col(%[2]q).Get(%q)", e.Name, outer, path)
+	}
 	distance := func(name string) int {
 		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(e.Name))
 	}
