@@ -36,13 +36,13 @@ var errWrongSize = errors.New("a buffer does not have the size that it states")
 // decompress takes a size and the compressed bytes. It sets no more room aside than they are likely to need.
 func (c Codec) decompress(a *rows.Arena, data []byte) (out []byte, err error) {
 	const bestLZ4 = 256
-	size := take(&data)
+	size, frame := take(&data), zstd.Header{}
 	switch {
 	case size == -1: // it was not worth compressing
 		return rows.Clone(a, data), nil
 	case size == 0:
 		return nil, nil
-	case size < 0:
+	case size < 0 || c == Zstd && frame.Decode(data) == nil && frame.FrameContentSize > uint64(size): // the decoder would trust the frame
 		return nil, errWrongSize
 	}
 	out = rows.Alloc[byte](a, int(min(size, bestLZ4*int64(len(data)))))

@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
+	frames "github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/compress/brotli"
 	"github.com/parquet-go/parquet-go/compress/gzip"
@@ -39,6 +41,12 @@ var libraryCodecs = map[format.CompressionCodec]compress.Codec{
 	format.Zstd:         &zstd.Codec{},
 }
 
+// zstdDecoder keeps to the room that it is given. parquet-go's allocates whatever size a frame states.
+var zstdDecoder = sync.OnceValue(func() *frames.Decoder {
+	d, _ := frames.NewReader(nil, frames.WithDecoderConcurrency(0), frames.WithDecodeAllCapLimit(true)) // the options are valid
+	return d
+})
+
 // compressPage uses the memory of dst if that is enough.
 func compressPage(codec format.CompressionCodec, dst, page []byte) ([]byte, error) {
 	if codec == format.Snappy {
@@ -64,6 +72,9 @@ func decompressPage(a *rows.Arena, codec format.CompressionCodec, data []byte, s
 		got = size
 	case codec == format.Lz4 || codec == format.Lz4Raw: // parquet-go's decoder never gives up on damaged input
 		got, err = lz4.UncompressBlock(data, page)
+	case codec == format.Zstd:
+		page, err = zstdDecoder().DecodeAll(data, page[:0])
+		got = len(page)
 	case library != nil:
 		page, err = library.Decode(page[:0], data)
 		got = len(page)

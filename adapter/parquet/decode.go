@@ -181,14 +181,16 @@ func joinStreams(a *rows.Arena, data []byte, width int) []byte {
 }
 
 func (l *leaf) decodeDeltas(a *rows.Arena, encoding format.Encoding, data []byte, n int) (c rows.Column, err error) {
-	var count uint64
-	for i, head := 0, data; i < 3; i++ { // the block size, the miniblocks, and the count
-		var size int
-		count, size = binary.Uvarint(head)
-		head = head[max(size, 0):]
+	width := byte(32)
+	if l.physical == format.Int64 {
+		width = 64
 	}
-	if count != uint64(n) {
-		return c, fmt.Errorf("a page has %d values in place of %d", count, n)
+	rest, err := skipDeltas(data, n, width)
+	if err == nil && encoding == format.DeltaByteArray { // the suffixes' lengths follow the prefixes'
+		_, err = skipDeltas(rest, n, width)
+	}
+	if err != nil {
+		return c, err
 	}
 	var offsets []uint32
 	switch packed := encoding == format.DeltaBinaryPacked; {
