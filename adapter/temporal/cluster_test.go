@@ -43,6 +43,7 @@ type role struct {
 }
 
 // A message is a line of a child's output: a chunk at a worker's gate, or a launcher's final counts.
+// The first is empty, and says that the child has connected.
 type message struct {
 	First, Rows int64
 	Counts      *batch.Counts
@@ -88,6 +89,9 @@ func play(ctx context.Context, text string) error {
 		return err
 	}
 	passes, say := make(chan struct{}), json.NewEncoder(os.Stdout).Encode
+	if err := say(message{}); err != nil {
+		return err
+	}
 	go func() {
 		for in := bufio.NewScanner(os.Stdin); in.Scan(); {
 			passes <- struct{}{}
@@ -123,6 +127,7 @@ type child struct {
 	exited chan struct{}
 }
 
+// startChild returns once the child has connected, so that the script may then restart the server.
 func startChild(t *testing.T, r role, messages chan<- message) *child {
 	t.Helper()
 	text, err := json.Marshal(r)
@@ -134,10 +139,11 @@ func startChild(t *testing.T, r role, messages chan<- message) *child {
 	stdout, err := cmd.StdoutPipe()
 	expect.Is(t, err, nil)
 	expect.Is(t, cmd.Start(), nil)
-	c := &child{cmd.Process, stdin, make(chan struct{})}
+	c, lines := &child{cmd.Process, stdin, make(chan struct{})}, json.NewDecoder(stdout)
+	expect.Is(t, lines.Decode(new(message)), nil)
 	go func() {
 		defer close(c.exited)
-		for lines, m := json.NewDecoder(stdout), (message{from: c}); lines.Decode(&m) == nil; {
+		for m := (message{from: c}); lines.Decode(&m) == nil; {
 			select {
 			case messages <- m:
 			case <-t.Context().Done():
