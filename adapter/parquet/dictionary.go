@@ -121,7 +121,7 @@ func (d *dictionary) insertTexts(a *rows.Arena, values rows.Column, indexes []in
 	if count > 0 {
 		values, places = values.Take(a, hashtable.Firsts(a, own, 0, count)), rows.Alloc[int32](a, count)
 	}
-	d.texts.Insert(&values, hashtable.Digests(a, &values), places)
+	d.texts.Insert(a, &values, hashtable.Hashes(a, &values), places)
 	for i, k := range own {
 		indexes[i] = places[k]
 	}

@@ -62,15 +62,14 @@ func (l *lists) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 // unseen returns the positions of the values that are new to their groups.
 func (l *lists) unseen(a *rows.Arena, ids []int32, values *rows.Column) []int32 {
 	if l.item.Kind != entry.KindInt64 {
-		before := l.seen.Len()
-		numbers := l.number(a, ids, values)
-		return hashtable.Firsts(a, numbers, before, l.seen.Len())
+		_, fresh := l.number(a, ids, values)
+		return fresh
 	}
 	integers, runs := rows.Values[int64](values), rows.Alloc[int64](a, len(ids))
 	for i, n := range integers {
 		runs[i] = n >> 6
 	}
-	numbers := l.number(a, ids, new(rows.FixedColumn(l.item, runs, nil)))
+	numbers, _ := l.number(a, ids, new(rows.FixedColumn(l.item, runs, nil)))
 	l.members = grow.To(l.members, l.seen.Len())
 	fresh, count := rows.Alloc[int32](a, len(ids)), 0
 	for i, n := range integers {
@@ -82,17 +81,16 @@ func (l *lists) unseen(a *rows.Arena, ids []int32, values *rows.Column) []int32 
 	return fresh[:count]
 }
 
-// number returns the place in seen of each pair of a group and a value.
-func (l *lists) number(a *rows.Arena, ids []int32, values *rows.Column) []int32 {
-	encoded := keys.Encode(a, len(ids), []keys.Field{{Type: l.item}}, []rows.Column{*values})
+// number returns the place in seen of each pair of a group and a value, and the positions of the new pairs.
+func (l *lists) number(a *rows.Arena, ids []int32, values *rows.Column) (numbers, added []int32) {
+	encoded := keys.Identify(a, len(ids), []keys.Field{{Type: l.item}}, []rows.Column{*values})
 	pairs := kernel.NewText(a, len(ids), len(encoded.Data)+binary.MaxVarintLen32*len(ids))
 	for i, id := range ids {
 		pairs.Data = append(binary.AppendUvarint(pairs.Data, uint64(id)), encoded.Bytes(i)...)
 		pairs.End()
 	}
 	column, numbers := pairs.Column(entry.BytesType), rows.Alloc[int32](a, len(ids))
-	l.seen.Insert(&column, hashtable.Digests(a, &column), numbers)
-	return numbers
+	return numbers, l.seen.Insert(a, &column, hashtable.Hashes(a, &column), numbers)
 }
 
 func (l *lists) Merge(a *rows.Arena, ids []int32, states *rows.Column) {

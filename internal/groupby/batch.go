@@ -12,8 +12,8 @@ import (
 type batch struct {
 	kept    rows.Rows
 	keys    rows.Column
-	digests []hashtable.Digest // nil until the keys are encoded
-	inputs  []rows.Column      // for each aggregate, values or states
+	hashes  []uint64      // nil until the keys are encoded
+	inputs  []rows.Column // for each aggregate, values or states
 	partial bool
 	// The ordinal of row i is base + ordinals[i], or base + i if there are none.
 	base     int64
@@ -24,9 +24,9 @@ func stateColumn(k int) string { return barrier.Hidden + "state" + strconv.Itoa(
 
 // encode gives the batch its keys, unless it has them.
 func (b *batch) encode(a *rows.Arena, g *grouping) {
-	if b.digests == nil {
+	if b.hashes == nil {
 		b.keys = g.encode(a, b.kept)
-		b.digests = hashtable.Digests(a, &b.keys)
+		b.hashes = hashtable.Hashes(a, &b.keys)
 	}
 }
 
@@ -90,7 +90,7 @@ func (b *batch) ordinalsAt(a *rows.Arena, at []int32) []int64 {
 // take copies some rows.
 func (b *batch) take(a *rows.Arena, at []int32) batch {
 	out := batch{
-		kept: b.kept.In(a).Take(at), keys: b.keys.Take(a, at), digests: rows.Gather(a, b.digests, at),
+		kept: b.kept.In(a).Take(at), keys: b.keys.Take(a, at), hashes: rows.Gather(a, b.hashes, at),
 		inputs: make([]rows.Column, len(b.inputs)), partial: b.partial, ordinals: b.ordinalsAt(a, at),
 	}
 	for k := range b.inputs {
@@ -102,15 +102,15 @@ func (b *batch) take(a *rows.Arena, at []int32) batch {
 // hashBits are some bits of a key's hash, counted from the top.
 type hashBits struct{ skip, take int }
 
-// deal returns the positions of the digests that have each value of the bits.
-func (h hashBits) deal(a *rows.Arena, digests []hashtable.Digest) [][]int32 {
-	hands, of := make([][]int32, 1<<h.take), rows.Alloc[uint8](a, len(digests))
+// deal returns the positions of the hashes that have each value of the bits.
+func (h hashBits) deal(a *rows.Arena, hashes []uint64) [][]int32 {
+	hands, of := make([][]int32, 1<<h.take), rows.Alloc[uint8](a, len(hashes))
 	var next [256]int32
-	for i, d := range digests {
-		of[i] = uint8(d.Hash() << (h.skip & 63) >> ((64 - h.take) & 63))
+	for i, hash := range hashes {
+		of[i] = uint8(hash << (h.skip & 63) >> ((64 - h.take) & 63))
 		next[of[i]]++
 	}
-	at, start := rows.Alloc[int32](a, len(digests)), int32(0)
+	at, start := rows.Alloc[int32](a, len(hashes)), int32(0)
 	for k := range hands {
 		hands[k] = at[start : start+next[k]]
 		next[k], start = start, start+next[k]

@@ -23,24 +23,27 @@ func (g *grouping) hasIntegerKey(chunk rows.Rows) bool {
 	return len(g.names) == 1 && chunk.ColumnOrNull(g.names[0]).Type.Kind == entry.KindInt64
 }
 
-// numberDirectly numbers rows that have an integer key, and reports whether that paid.
-func (t *table) numberDirectly(a *rows.Arena, kept rows.Rows, ids []int32) bool {
+// numberDirectly numbers rows that have an integer key, and returns those that start a group.
+func (t *table) numberDirectly(a *rows.Arena, kept rows.Rows, ids []int32) []int32 {
 	column := kept.ColumnOrNull(t.names[0])
 	keys := rows.Values[int64](&column)
 	missed := t.direct.find(a, keys, column.Valid, ids)
 	if len(missed) == 0 {
-		return true
+		return nil
 	}
 	b, found := batch{kept: kept.In(a).Take(missed)}, rows.Alloc[int32](a, len(missed))
 	b.encode(a, &t.grouping)
-	t.index.Insert(&b.keys, b.digests, found)
+	added := t.index.Insert(a, &b.keys, b.hashes, found)
 	fits, most := true, min(maxDirect, t.tableMemory()/16, directPerRow*(len(ids)+t.index.Len()))
 	for k, row := range missed {
 		if ids[row] = found[k]; fits && !column.IsNull(int(row)) {
 			fits = t.direct.set(keys[row], found[k], uint64(most))
 		}
 	}
-	return fits
+	if !fits {
+		t.sparse.Store(true)
+	}
+	return rows.Gather(a, missed, added)
 }
 
 // find sets the ids that it knows, and returns the positions of the others.

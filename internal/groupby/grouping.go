@@ -97,7 +97,7 @@ func (g *grouping) kept(a *rows.Arena, chunk rows.Rows) rows.Rows {
 
 func (g *grouping) encode(a *rows.Arena, chunk rows.Rows) rows.Column {
 	if !g.wholeRow {
-		return keys.Encode(a, chunk.Len(), g.fields, g.keyColumns(chunk))
+		return keys.Identify(a, chunk.Len(), g.fields, g.keyColumns(chunk))
 	}
 	names := slices.Sorted(slices.Values(chunk.Schema().Names()))
 	columns, encoded := make([]rows.Column, len(names)), make([]rows.Column, len(names))

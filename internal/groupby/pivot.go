@@ -93,7 +93,7 @@ type headings struct {
 // add numbers values. Of several spellings of one, the name is the shortest, whichever comes first.
 func (h *headings) add(values *rows.Column) {
 	encoded, ids := h.encode(nil, values), make([]int32, values.Len)
-	h.index.Insert(&encoded, hashtable.Digests(nil, &encoded), ids)
+	h.index.Insert(nil, &encoded, hashtable.Hashes(nil, &encoded), ids)
 	for i, id := range ids {
 		if int(id) == len(h.names) {
 			h.names = append(h.names, strings.Clone(values.Value(i).String()))
@@ -184,7 +184,7 @@ func (h *headings) spread(groups rows.Rows) rows.Rows {
 	a, n := groups.Arena(), groups.Len()
 	offsets, values, results := cellsOf(groups)
 	encoded, ids := h.encode(a, &values), rows.Alloc[int32](a, values.Len)
-	h.index.Find(&encoded, hashtable.Digests(a, &encoded), ids)
+	h.index.Find(&encoded, hashtable.Hashes(a, &encoded), ids)
 	at, empty := rows.Alloc[int32](a, n*len(h.names)), int32(-1)
 	if h.counts {
 		results, empty = rows.ConcatColumns(a, []rows.Column{results, rows.FixedColumn(entry.Int64Type, []int64{0}, nil)}), int32(results.Len)

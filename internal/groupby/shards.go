@@ -28,7 +28,7 @@ var shareArenas = sync.Pool{New: func() any { return new(rows.Arena) }}
 func (s *state) divide(a *rows.Arena, b *batch) []share {
 	b.encode(a, &s.grouping)
 	shares := make([]share, 1<<s.tableBits.take)
-	for k, at := range s.tableBits.deal(a, b.digests) {
+	for k, at := range s.tableBits.deal(a, b.hashes) {
 		if len(at) > 0 {
 			arena := shareArenas.Get().(*rows.Arena)
 			shares[k] = share{b.take(arena, at), arena}

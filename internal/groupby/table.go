@@ -41,16 +41,16 @@ func (t *table) bytes() int {
 }
 
 func (t *table) add(b *batch) error {
-	a, before := &t.scratch, t.index.Len()
+	a := &t.scratch
 	a.Reset()
 	ids := rows.Alloc[int32](a, b.kept.Len())
-	if b.digests != nil {
-		t.index.Insert(&b.keys, b.digests, ids)
-	} else if !t.numberDirectly(a, b.kept, ids) {
-		t.sparse.Store(true)
+	var at []int32
+	if b.hashes != nil {
+		at = t.index.Insert(a, &b.keys, b.hashes, ids)
+	} else {
+		at = t.numberDirectly(a, b.kept, ids)
 	}
-	if t.index.Len() > before {
-		at := hashtable.Firsts(a, ids, before, t.index.Len())
+	if len(at) > 0 {
 		firsts, err := rows.Concat(b.kept.In(a).Take(at).Trim().With(ordinalColumn, rows.FixedColumn(entry.Int64Type, b.ordinalsAt(a, at), nil)))
 		if err != nil {
 			return err
@@ -107,7 +107,7 @@ func (t *table) spill(ctx context.Context, out *spill.Writer, by hashBits, bucke
 	var scratch rows.Arena
 	return t.partials(func(chunk rows.Rows, from int) error {
 		own := all.Slice(nil, from, from+chunk.Len())
-		for k, at := range by.deal(&t.scratch, hashtable.Digests(&t.scratch, &own)) {
+		for k, at := range by.deal(&t.scratch, hashtable.Hashes(&t.scratch, &own)) {
 			if len(at) == 0 {
 				continue
 			}

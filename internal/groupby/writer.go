@@ -83,7 +83,7 @@ func (w *writer) addAlone(ctx context.Context, b *batch) error {
 	if err := w.addTo(ctx, only, b); err != nil {
 		return err
 	}
-	if w.tableBits.take == 0 || b.digests == nil || b.partial || only.bytes() < min(spreadSize, w.tableMemory()/2) {
+	if w.tableBits.take == 0 || b.hashes == nil || b.partial || only.bytes() < min(spreadSize, w.tableMemory()/2) {
 		return nil
 	}
 	w.tables = make([]*table, 1<<w.tableBits.take)

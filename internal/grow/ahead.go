@@ -9,7 +9,7 @@ const (
 	// cached is the size up to which an array stays in a core's own cache.
 	cached = 512 << 10
 	// run is about how many loads a core keeps in flight.
-	run = 32
+	run = 128
 )
 
 // Ahead yields the bounds of runs that cover at, for a loop that uses n values from s[at[i]] on.

@@ -1,7 +1,6 @@
 package hashtable
 
 import (
-	"encoding/binary"
 	"math"
 	"unsafe"
 
@@ -127,17 +126,9 @@ func numberWords[T int32 | int64](t *few, ids []int32, words []T, valid rows.Bit
 	return true
 }
 
-// textMasks select the bytes of a text of each length.
-var textMasks = func() (masks [maxSpelt + 1]spelling) {
-	for size := range masks {
-		masks[size] = spelling{1<<(8*size) - 1, 1<<(8*max(size-8, 0)) - 1}
-	}
-	return masks
-}()
-
-func spell(padded *[16]byte, size int32) spelling {
-	mask := &textMasks[size&maxSpelt]
-	return spelling{binary.LittleEndian.Uint64(padded[:]) & mask.low, binary.LittleEndian.Uint64(padded[8:])&mask.high | uint64(size)<<56}
+func spell(text unsafe.Pointer, size int32) spelling {
+	mask := &masks[size&maxSpelt]
+	return spelling{word(text, 0) & mask[0], word(text, 1)&mask[1] | uint64(size)<<56}
 }
 
 func (t *few) numberText(ids []int32, c *rows.Column) bool {
@@ -149,8 +140,8 @@ func (t *few) numberText(ids []int32, c *rows.Column) bool {
 		if len(text) > maxSpelt && !c.IsNull(i) {
 			s = spelling{xxh3.Hash(text), tagLong}
 		} else if !c.IsNull(i) {
-			var padded [16]byte
-			s = spell(&padded, int32(copy(padded[:], text)))
+			var bytes [16]byte
+			s = spell(unsafe.Pointer(&bytes), int32(copy(bytes[:], text)))
 		}
 		if ids[i] = int32(t.find(s, i, c)) - 1; ids[i] < 0 {
 			return false
@@ -168,7 +159,7 @@ func (t *few) matchText(ids []int32, c *rows.Column, i int) int {
 		if size > maxSpelt || int(from) > last {
 			break
 		}
-		s := spell((*[16]byte)(unsafe.Add(data, from)), size)
+		s := spell(unsafe.Add(data, from), size)
 		if valid != nil && !valid.Get(i) {
 			s = spelling{high: tagNull}
 		}

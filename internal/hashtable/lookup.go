@@ -1,113 +1,91 @@
 package hashtable
 
 import (
-	"bytes"
+	"iter"
 	"unsafe"
 
 	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
-// stride is how many keys are looked up together. What they touch must stay in the cache.
-const stride = 1024
+const (
+	// stride is how many keys are looked up together. What they touch must stay in the cache.
+	stride = 1024
+	// ahead is how many keys early a load from memory is started.
+	ahead = 64
+)
 
 // A lookup finds most of a stride's keys, in loops whose cache misses overlap and in which no
 // branch depends on what is loaded.
 type lookup struct {
-	at     [stride]int32 // a key's slot, and then where its bytes are
-	missed [stride]uint16
+	picked [stride + 2*ahead]int32 // always the numbers of keys
+	open   [stride]int32
 }
 
-// guess sets the ids of the stride that starts at from, and returns the positions in it that it left open.
-func (l *lookup) guess(t *Table, keys *rows.Column, digests []Digest, ids []int32, from int) []uint16 {
-	digests = digests[from:min(from+stride, len(digests))]
-	ids = ids[from:][:len(digests)]
-	at, mask, highs := l.at[:len(digests)], uint64(len(t.slots)-1), uint32(0)
-	for k, d := range digests {
-		at[k], highs = int32(d.home()&mask), highs|d.high
-	}
-	for start, end := range grow.Ahead(t.slots, at, 2) {
-		matchPairs(t.slots, digests[start:end], at[start:end], ids[start:end])
-	}
-	if highs&long == 0 {
-		return l.open(ids)
-	}
-	for _, k := range l.crowded(t, digests, ids) {
-		s := t.candidate(digests[k])
-		ids[k], at[k] = s.id-1, int32(s.high&^long)
-	}
-	for start, end := range grow.Ahead(t.data, at, len(t.data)/max(t.Len(), 1)+1) {
-		confirm(t.data, keys.Data, keys.Offsets[from+start:from+end+1], at[start:end], ids[start:end])
-	}
-	return l.open(ids)
-}
-
-// matchPairs sets each id from the two slots at its home, or to -1 if they have other digests.
-func matchPairs(slots []slot, digests []Digest, at, ids []int32) {
-	at, ids = at[:len(digests)], ids[:len(digests)]
-	for k, d := range digests {
-		pair := (*[2]slot)(slots[at[k]:])
-		s := &pair[isZero(pair[1].low^d.low)&1]
-		same := -int32(isZero(s.low ^ d.low | uint64(min(s.high, long)^d.high)))
-		ids[k], at[k] = s.id&same-1, int32(s.high&^long)
-	}
-}
-
-func isZero(word uint64) (bit uint8) {
-	if word == 0 {
-		bit = 1
-	}
-	return bit
-}
-
-func (l *lookup) open(ids []int32) []uint16 {
-	n := 0
-	for k, id := range ids {
-		l.missed[n%stride] = uint16(k)
-		n += int(uint32(id) >> 31)
-	}
-	return l.missed[:n]
-}
-
-// crowded returns the open positions whose keys may lie beyond the two slots at their home.
-func (l *lookup) crowded(t *Table, digests []Digest, ids []int32) []uint16 {
-	n, mask := 0, uint64(len(t.slots)-1)
-	for _, k := range l.open(ids) {
-		l.missed[n%stride] = k
-		n += int(uint32(-t.slots[digests[k].home()&mask+1].id) >> 31)
-	}
-	return l.missed[:n]
-}
-
-// candidate returns the first slot that has the digest or is free.
-func (t *Table) candidate(d Digest) *slot {
-	mask := uint64(len(t.slots) - 1)
-	for at := d.home(); ; at++ {
-		if s := &t.slots[at&mask]; s.id == 0 || s.digest() == d {
-			return s
-		}
-	}
-}
-
-// confirm sets the id of each long key to -1 unless stored has its bytes at its place.
-func confirm(stored, keys []byte, offsets, at, ids []int32) {
-	ends, at := offsets[1:][:len(ids)], at[:len(ids)]
-	start := offsets[0]
-	for k, id := range ids {
-		key := keys[start:ends[k]]
-		if start = ends[k]; len(key) <= maxInline || id < 0 {
-			continue
-		}
-		other := stored[at[k]:]
-		if len(key) > maxWords || len(key) > len(other) {
-			if !bytes.HasPrefix(other, key) {
-				ids[k] = -1
+// guess sets the ids of most keys that the table has, and yields the positions of the others, in order.
+func (t *Table) guess(keys *rows.Column, hashes []uint64, ids []int32) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		var l lookup
+		data := padded(keys)
+		for from := 0; from < len(hashes); from += stride {
+			n := min(stride, len(hashes)-from)
+			if t.Len() > 0 {
+				pick(t.buckets, hashes[from:][:n], &l, t.numberBits(), uint32(t.Len()-1))
+				n = confirm(t.data, t.offsets, data, keys.Offsets[from:][:n+1], &l)
+				copy(ids[from:], l.picked[:min(stride, len(hashes)-from)])
+			} else {
+				for k := range l.open {
+					l.open[k] = int32(k)
+				}
 			}
-			continue
-		}
-		a, b, c, d := words(unsafe.Pointer(&key[0]), len(key))
-		if w, x, y, z := words(unsafe.Pointer(&other[0]), len(key)); (a^w)|(b^x)|(c^y)|(d^z) != 0 {
-			ids[k] = -1
+			for _, k := range l.open[:n] {
+				if !yield(from + int(k)) {
+					return
+				}
+			}
 		}
 	}
+}
+
+// pickPortably takes for each hash the number in a slot that agrees with it, or else any up to last.
+func pickPortably(buckets []bucket, hashes []uint64, l *lookup, numbers, last uint32) {
+	at := l.picked[:len(hashes)]
+	for k, hash := range hashes {
+		at[k] = int32(hash) & int32(len(buckets)-1)
+	}
+	for from, to := range grow.Ahead(buckets, at, 1) {
+		for k := from; k < to; k++ {
+			b, tag := &buckets[at[k]], uint32(hashes[k])&^numbers
+			least := min(min(b[0]^tag, b[1]^tag), min(b[2]^tag, b[3]^tag), min(b[4]^tag, b[5]^tag), min(b[6]^tag, b[7]^tag))
+			at[k] = int32(min(least-1, last))
+		}
+	}
+}
+
+// confirmPortably lists the keys that differ from the stored ones that were picked, and returns how many do.
+func confirmPortably(stored []byte, bounds []int32, data unsafe.Pointer, offsets []int32, l *lookup) (n int) {
+	picked, starts := l.picked[:len(offsets)-1], l.open[:len(offsets)-1]
+	for k, id := range picked {
+		starts[k] = bounds[id]
+	}
+	for from, to := range grow.Ahead(stored, starts, short) {
+		for k := from; k < to; k++ {
+			key, other := unsafe.Add(data, offsets[k]), unsafe.Add(unsafe.Pointer(unsafe.SliceData(stored)), starts[k])
+			size := offsets[k+1] - offsets[k]
+			differs := uint64((bounds[picked[k]+1] - starts[k]) ^ size)
+			for ; size > short && differs == 0; size -= short {
+				differs = difference(key, other, short)
+				key, other = unsafe.Add(key, short), unsafe.Add(other, short)
+			}
+			differs |= difference(key, other, min(size, short))
+			l.open[n] = int32(k)
+			n += int((differs | -differs) >> 63)
+		}
+	}
+	return n
+}
+
+func difference(a, b unsafe.Pointer, size int32) uint64 {
+	mask := &masks[size]
+	return (word(a, 0)^word(b, 0))&mask[0] | (word(a, 1)^word(b, 1))&mask[1] | (word(a, 2)^word(b, 2))&mask[2] | (word(a, 3)^word(b, 3))&mask[3]
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/rowmill/rowmill/internal/grow"
+	"github.com/rowmill/rowmill/internal/kernel"
 )
 
 // A Small numbers plain words as a [Table] would, up to a count that is known in advance.
@@ -31,7 +32,7 @@ func (t *Small) Load() {
 
 // Load is like [Small.Load].
 func (t *Table) Load() {
-	grow.Load(t.slots)
+	grow.Load(t.buckets)
 	grow.Load(t.data)
 	grow.Load(t.offsets)
 }
@@ -68,7 +69,7 @@ func guessSmall[T uint32 | uint64](t *Small, words []T, ids []int32, missed *[25
 	for k, word := range words {
 		id := slots[smallHome(uint64(word), len(slots))]
 		ids[k], missed[uint8(n)] = int32(id)-1, uint8(k)
-		n += int((1 - isZero(known[id]^uint64(word))) | isZero(uint64(id)))
+		n += int(kernel.Bit(known[id] != uint64(word)) | kernel.Bit(id == 0))
 	}
 	return missed[:n]
 }

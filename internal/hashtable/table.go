@@ -4,102 +4,38 @@ package hashtable
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math"
 	"math/bits"
-	"unsafe"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
-// A Digest is a short key itself, or a long key's length and hash. It is the same in every process.
-type Digest struct {
-	low  uint64
-	high uint32 // three more bytes, and the length or long
-}
-
-const (
-	maxInline = 11
-	maxWords  = 32
-	long      = 1 << 31
-
-	odd1, odd2, odd3 = 0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x9E3779B97F4A7C15
-)
-
-// Digests prepares keys for a table. It is the part of the work that needs no table.
-func Digests(a *rows.Arena, keys *rows.Column) []Digest {
-	digests := rows.Alloc[Digest](a, keys.Len)
-	for i := range digests {
-		key := keys.Bytes(i)
-		if len(key) > maxWords {
-			digests[i] = longDigest(xxh3.Hash(key), len(key))
-			continue
-		} else if len(key) > maxInline {
-			a, b, c, d := words(unsafe.Pointer(&key[0]), len(key))
-			digests[i] = longDigest(mix(a^odd1, b^odd2)+mix(c^odd3, d^odd1), len(key))
-			continue
-		}
-		if cap(key) < 12 {
-			key = append(make([]byte, 0, 12), key...)
-		}
-		size := uint(len(key))
-		low := binary.LittleEndian.Uint64(key[:8]) &^ (math.MaxUint64 << (8 * size))
-		high := binary.LittleEndian.Uint32(key[8:12]) &^ (math.MaxUint32 << (8 * (max(size, 8) - 8)))
-		digests[i] = Digest{low, high | uint32(size)<<24}
-	}
-	return digests
-}
-
-func longDigest(hash uint64, size int) Digest {
-	return Digest{hash&^math.MaxInt32 | uint64(size), long}
-}
-
-// Hash mixes the digest. A table uses the low half; the high half is free to pick a partition.
-func (d Digest) Hash() uint64 { return mix(mix(d.low^odd1, uint64(d.high)<<8^odd2), odd3) }
-
-func mix(a, b uint64) uint64 {
-	hi, lo := bits.Mul64(a, b)
-	return hi ^ lo
-}
-
-// words covers a key of 8 to maxWords bytes with four words, which may overlap.
-func words(key unsafe.Pointer, size int) (a, b, c, d uint64) {
-	last := size - 8
-	return word(key, 0), word(key, min(8, last)), word(key, min(16, last)), word(key, last)
-}
-
-func word(key unsafe.Pointer, at int) uint64 {
-	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(key, at))[:])
-}
-
-// home is where the search for a key starts. It is even, so that two slots come with one load.
-func (d Digest) home() uint64 { return d.Hash() &^ 1 }
-
 // A Table is empty as its zero value. Find may run on several goroutines while nothing is inserted.
+//
+// The keys lie in order of number. The buckets only say which of them to compare, and are
+// small enough to stay in the cache long after the keys have outgrown it.
 type Table struct {
-	slots   []slot
-	data    []byte
+	buckets []bucket
+	data    []byte // with room for a short key behind it
 	offsets []int32
 }
 
-// A slot holds a digest. For a long key, the spare bits of high say where in data it starts.
-type slot struct {
-	low  uint64
-	high uint32
-	id   int32 // plus one, so that zero is free
-}
+// A bucket fills from the front, and overflows into the next. A free slot is 0. Another has a
+// key's number plus one in the bits of [Table.numberBits], and the key's hash in the others.
+type bucket [8]uint32
 
-func (s *slot) digest() Digest { return Digest{s.low, min(s.high, long)} }
+// keysPerBucket is the most on average, at which one key in a hundred overflows.
+const keysPerBucket = 4
+
+func (t *Table) numberBits() uint32 { return uint32(2*keysPerBucket*len(t.buckets) - 1) }
 
 // Sized returns an empty table that takes the given keys without growing.
 func Sized(keys *rows.Column) Table {
 	return Table{
-		slots:   make([]slot, 1<<bits.Len(uint(2*max(keys.Len, 1)))),
-		data:    make([]byte, 0, keys.Offsets[keys.Len]-keys.Offsets[0]),
+		buckets: grow.To[bucket](nil, 1<<bits.Len(uint(keys.Len/keysPerBucket))),
+		data:    grow.Room[byte](nil, int(keys.Offsets[keys.Len]-keys.Offsets[0])+short),
 		offsets: make([]int32, 1, keys.Len+1),
 	}
 }
@@ -108,7 +44,7 @@ func Sized(keys *rows.Column) Table {
 func (t *Table) Len() int { return max(len(t.offsets)-1, 0) }
 
 // Size returns the bytes that the table takes.
-func (t *Table) Size() int { return 16*len(t.slots) + cap(t.data) + 4*cap(t.offsets) }
+func (t *Table) Size() int { return grow.Size(t.buckets) + cap(t.data) + grow.Size(t.offsets) }
 
 // Keys returns the keys by number. It is valid until the next Insert.
 func (t *Table) Keys() rows.Column {
@@ -120,81 +56,76 @@ func (t *Table) Keys() rows.Column {
 
 // Reset empties the table and keeps its memory.
 func (t *Table) Reset() {
-	clear(t.slots)
+	clear(t.buckets)
 	t.data, t.offsets = t.data[:0], append(t.offsets[:0], 0)
 }
 
-// Insert sets ids[i] to the number of key i, which it adds if it is new.
-func (t *Table) Insert(keys *rows.Column, digests []Digest, ids []int32) {
-	if t.slots == nil {
-		t.slots, t.offsets = make([]slot, 256), []int32{0}
+// Insert sets ids[i] to the number of key i, which it adds if it is new. It returns where those first appear.
+func (t *Table) Insert(a *rows.Arena, keys *rows.Column, hashes []uint64, ids []int32) (added []int32) {
+	if t.buckets == nil {
+		t.buckets, t.offsets = make([]bucket, 32), []int32{0}
 	}
-	var l lookup
-	for from := 0; from < len(digests); from += stride {
-		for _, k := range l.guess(t, keys, digests, ids, from) {
-			i := from + int(k)
-			s := t.probe(digests[i], keys, i)
-			if ids[i] = s.id - 1; s.id == 0 {
-				ids[i] = t.add(s, digests[i], keys.Bytes(i))
+	added = rows.Alloc[int32](a, len(hashes))[:0]
+	for i := range t.guess(keys, hashes, ids) {
+		key, hash := keys.Bytes(i), uint32(hashes[i])
+		slot := t.probe(key, hash)
+		if ids[i] = int32(*slot&t.numberBits()) - 1; *slot == 0 {
+			ids[i], added = int32(t.Len()), append(added, int32(i))
+			t.add(slot, key, hash)
+		}
+	}
+	return added
+}
+
+// Find sets ids[i] to the number of key i, or to -1.
+func (t *Table) Find(keys *rows.Column, hashes []uint64, ids []int32) {
+	for i := range t.guess(keys, hashes, ids) {
+		if ids[i] = -1; t.Len() > 0 {
+			ids[i] = int32(*t.probe(keys.Bytes(i), uint32(hashes[i]))&t.numberBits()) - 1
+		}
+	}
+}
+
+// probe returns the slot that holds the key, or the free one where it belongs.
+func (t *Table) probe(key []byte, hash uint32) *uint32 {
+	numbers := t.numberBits()
+	for at := hash; ; at++ {
+		b := &t.buckets[at&uint32(len(t.buckets)-1)]
+		for k, slot := range b {
+			if n := slot & numbers; slot == 0 || slot^hash <= numbers && bytes.Equal(t.data[t.offsets[n-1]:t.offsets[n]], key) {
+				return &b[k]
 			}
 		}
 	}
 }
 
-// Find sets ids[i] to the number of key i, or to -1.
-func (t *Table) Find(keys *rows.Column, digests []Digest, ids []int32) {
-	if t.slots == nil {
-		t = &Table{slots: make([]slot, 2), offsets: []int32{0}}
-	}
-	var l lookup
-	for from := 0; from < len(digests); from += stride {
-		for _, k := range l.guess(t, keys, digests, ids, from) {
-			i := from + int(k)
-			ids[i] = t.probe(digests[i], keys, i).id - 1
-		}
-	}
-}
-
-// probe returns the slot that holds key i, or the free one where it belongs.
-func (t *Table) probe(d Digest, keys *rows.Column, i int) *slot {
-	mask := uint64(len(t.slots) - 1)
-	for at := d.home(); ; at++ {
-		s := &t.slots[at&mask]
-		if s.id == 0 || s.digest() == d && (d.high != long || bytes.HasPrefix(t.data[s.high&^long:], keys.Bytes(i))) {
-			return s
-		}
-	}
-}
-
-func (t *Table) add(s *slot, d Digest, key []byte) int32 {
+func (t *Table) add(slot *uint32, key []byte, hash uint32) {
 	if len(t.data)+len(key) > math.MaxInt32 {
 		panic(rows.ErrTooLarge)
 	}
-	if *s = (slot{d.low, d.high, int32(len(t.offsets))}); d.high == long {
-		s.high |= uint32(len(t.data))
-	}
-	t.data = append(grow.Room(t.data, len(key)), key...)
+	*slot = hash&^t.numberBits() | uint32(len(t.offsets))
+	t.data = append(grow.Room(t.data, len(key)+short), key...)
 	t.offsets = append(grow.Room(t.offsets, 1), int32(len(t.data)))
-	if 2*t.Len() > len(t.slots) {
+	if t.Len() > keysPerBucket*len(t.buckets) {
 		t.double()
 	}
-	return int32(t.Len() - 1)
 }
 
 func (t *Table) double() {
-	used, n := t.slots, 0
-	for _, s := range used { // packs them with no branch to mispredict
-		used[n] = s
-		n += int(uint32(-s.id) >> 31)
-	}
-	slots := grow.To[slot](nil, 2*len(used))
-	mask := uint64(len(slots) - 1)
-	for _, s := range used[:n] {
-		at := s.digest().home() & mask
-		for at += uint64(uint32(-slots[at].id) >> 31); slots[at&mask].id != 0; {
-			at++
+	t.buckets = grow.To[bucket](nil, 2*len(t.buckets))
+	all, numbers, last := t.Keys(), t.numberBits(), uint32(len(t.buckets)-1)
+	filled := make([]uint8, len(t.buckets))
+	var a rows.Arena
+	for from := 0; from < all.Len; from += stride {
+		a.Reset()
+		some := rows.Column{Len: min(stride, all.Len-from), Data: all.Data, Offsets: all.Offsets[from:]}
+		for i, hash := range Hashes(&a, &some) {
+			at := uint32(hash) & last
+			for int(filled[at]) == len(bucket{}) {
+				at = (at + 1) & last
+			}
+			t.buckets[at][filled[at]] = uint32(hash)&^numbers | uint32(from+i+1)
+			filled[at]++
 		}
-		slots[at&mask] = s
 	}
-	t.slots = slots
 }

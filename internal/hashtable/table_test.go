@@ -42,27 +42,76 @@ func TestTableNumbersKeysAsAMapDoes(t *testing.T) {
 		model := numbering{}
 		for range 12 {
 			c := column(1+r.IntN(2*stride), func() entry.Entry {
-				return entry.String("", strings.Repeat("\x00", r.IntN(1+2*int(seed)))+fmt.Sprint(r.IntN(500))[r.IntN(2):])
+				return entry.String("", strings.Repeat("\x00", r.IntN(1+4*int(seed)))+fmt.Sprint(r.IntN(500))[r.IntN(2):])
 			})
-			digests, got := Digests(nil, &c), make([]int32, c.Len)
-			for i := range digests {
-				if digests[i].high == long && seed%2 == 0 {
-					digests[i] = longDigest(digests[i].low&(15<<60), len(c.Bytes(i))) // hashes that collide
-				}
-			}
-			if table.Find(&c, digests, got); !slices.Equal(got, model.ids(&c, false)) {
+			hashes, got := Hashes(nil, &c), make([]int32, c.Len)
+			if table.Find(&c, hashes, got); !slices.Equal(got, model.ids(&c, false)) {
 				t.Fatalf("seed %d: Find gave %v", seed, got)
 			}
 			before := table.Len()
-			if table.Insert(&c, digests, got); !slices.Equal(got, model.ids(&c, true)) {
-				t.Fatalf("seed %d: Insert gave %v", seed, got)
+			added := table.Insert(nil, &c, hashes, got)
+			if !slices.Equal(got, model.ids(&c, true)) || !slices.Equal(added, Firsts(nil, got, before, table.Len())) {
+				t.Fatalf("seed %d: Insert gave %v and added %v", seed, got, added)
 			}
 			stored := table.Keys()
-			for k, at := range Firsts(nil, got, before, table.Len()) {
+			for k, at := range added {
 				if id := before + k; int(at) != slices.Index(got, int32(id)) || stored.Text(id) != c.Text(int(at)) {
 					t.Fatalf("seed %d: key %d is %q, first at %d", seed, id, stored.Text(id), at)
 				}
 			}
+		}
+	}
+}
+
+// nearTwins are keys of many sizes, among which many differ in one byte or in length alone.
+func nearTwins(r *rand.Rand, n int) *rows.Column {
+	return new(column(n, func() entry.Entry {
+		key := make([]byte, []int{0, 1, 8, 16, 31, 32, 33, 64, 65, 100}[r.IntN(10)])
+		if len(key) > 0 {
+			key[r.IntN(len(key))] = byte(r.IntN(2))
+		}
+		return entry.Bytes("", key)
+	}))
+}
+
+func TestKeysOfOneHashStayApart(t *testing.T) {
+	r, model := rand.New(rand.NewPCG(1, 0)), numbering{}
+	c, other := nearTwins(r, 300), nearTwins(r, 300)
+	table, hashes, got := Sized(c), slices.Repeat([]uint64{math.MaxUint64}, c.Len), make([]int32, c.Len)
+	if table.Insert(nil, c, hashes, got); !slices.Equal(got, model.ids(c, true)) {
+		t.Errorf("Insert gave %v", got)
+	}
+	if table.Find(other, hashes, got); !slices.Equal(got, model.ids(other, false)) {
+		t.Errorf("Find gave %v", got)
+	}
+}
+
+func TestLookupsAgreeWithTheirPortableTwins(t *testing.T) {
+	for seed := range uint64(50) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		var table Table
+		c := nearTwins(r, 1+r.IntN(stride))
+		table.Insert(nil, c, Hashes(nil, c), make([]int32, c.Len))
+		c = nearTwins(r, 1+r.IntN(stride))
+		var own, twin lookup
+		pick(table.buckets, Hashes(nil, c), &own, table.numberBits(), uint32(table.Len()-1))
+		if pickPortably(table.buckets, Hashes(nil, c), &twin, table.numberBits(), uint32(table.Len()-1)); own != twin {
+			t.Fatalf("seed %d: picked %v, want %v", seed, own.picked, twin.picked)
+		}
+		var want []int32
+		for k := range c.Len {
+			if k%2 == 0 {
+				own.picked[k] = r.Int32N(int32(table.Len()))
+			}
+			if new(table.Keys()).Text(int(own.picked[k])) != c.Text(k) {
+				want = append(want, int32(k))
+			}
+		}
+		twin = own
+		got := own.open[:confirm(table.data, table.offsets, padded(c), c.Offsets, &own)]
+		portable := twin.open[:confirmPortably(table.data, table.offsets, padded(c), c.Offsets, &twin)]
+		if !slices.Equal(got, want) || !slices.Equal(portable, want) {
+			t.Fatalf("seed %d: open are %v and %v, want %v", seed, got, portable, want)
 		}
 	}
 }
@@ -121,7 +170,7 @@ func BenchmarkInsert(b *testing.B) {
 				for b.Loop() {
 					arena.Reset()
 					c := all.Slice(nil, from, from+chunk)
-					table.Insert(&c, Digests(&arena, &c), ids)
+					table.Insert(&arena, &c, Hashes(&arena, &c), ids)
 					from = (from + chunk) % all.Len
 				}
 				b.ReportMetric(float64(b.Elapsed())/float64(b.N*chunk), "ns/key")

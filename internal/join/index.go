@@ -34,9 +34,9 @@ func newIndex(a *rows.Arena, v keyValues) (*index, []int32) {
 		x.direct, x.least = rows.Zeroed[int32](a, int(span)+1), least
 		x.insertDirect(v, ids)
 	} else {
-		encoded, digests := v.encode(a)
+		encoded, hashes := v.encode(a)
 		x.hashed = hashtable.Sized(encoded)
-		x.hashed.Insert(encoded, digests, ids)
+		x.hashed.Insert(a, encoded, hashes, ids)
 		x.len = x.hashed.Len()
 	}
 	return x, v.mask(ids)
@@ -73,8 +73,8 @@ func (x *index) insertDirect(v keyValues, ids []int32) {
 func (x *index) find(a *rows.Arena, v keyValues) []int32 {
 	ids := rows.Alloc[int32](a, v.n)
 	if x.direct == nil {
-		encoded, digests := v.encode(a)
-		x.hashed.Find(encoded, digests, ids)
+		encoded, hashes := v.encode(a)
+		x.hashed.Find(encoded, hashes, ids)
 		return v.mask(ids)
 	}
 	direct, least := x.direct, x.least

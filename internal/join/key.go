@@ -67,9 +67,9 @@ func ignore(int, error) bool { return true }
 
 func (v keyValues) matchable(row int) bool { return v.valid == nil || v.valid.Get(row) }
 
-func (v keyValues) encode(a *rows.Arena) (*rows.Column, []hashtable.Digest) {
-	encoded := keys.Encode(a, v.n, v.fields, v.columns)
-	return &encoded, hashtable.Digests(a, &encoded)
+func (v keyValues) encode(a *rows.Arena) (*rows.Column, []uint64) {
+	encoded := keys.Identify(a, v.n, v.fields, v.columns)
+	return &encoded, hashtable.Hashes(a, &encoded)
 }
 
 // families is a set of the kinds of value that compare with each other.

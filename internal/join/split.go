@@ -7,7 +7,6 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/barrier"
-	"github.com/rowmill/rowmill/internal/hashtable"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/internal/spill"
@@ -83,12 +82,12 @@ func (s *split) number(chunk rows.Rows) rows.Rows {
 // partsOf returns each row's pile. A row that cannot match goes to any, if it is needed at all.
 func (s *split) partsOf(chunk rows.Rows) []int32 {
 	values := s.key.of(s.input, chunk)
-	_, digests := values.encode(chunk.Arena())
-	parts := rows.Alloc[int32](chunk.Arena(), len(digests))
-	for row, digest := range digests {
+	_, hashes := values.encode(chunk.Arena())
+	parts := rows.Alloc[int32](chunk.Arena(), len(hashes))
+	for row, hash := range hashes {
 		switch {
 		case values.matchable(row):
-			parts[row] = partOf(digest, s.depth, len(s.piles))
+			parts[row] = partOf(hash, s.depth, len(s.piles))
 		case s.Kind.keeps(s.input):
 			parts[row] = int32(row % len(s.piles))
 		default:
@@ -99,9 +98,9 @@ func (s *split) partsOf(chunk rows.Rows) []int32 {
 }
 
 // partOf mixes the hash anew at each depth, so that the keys of one part spread again.
-func partOf(digest hashtable.Digest, depth, ways int) int32 {
+func partOf(hash uint64, depth, ways int) int32 {
 	const golden = 0x9E3779B97F4A7C15
-	hi, lo := bits.Mul64(digest.Hash()+uint64(depth)*golden, 0xD6E8FEB86659FD93)
+	hi, lo := bits.Mul64(hash+uint64(depth)*golden, 0xD6E8FEB86659FD93)
 	part, _ := bits.Mul64((hi^lo)*golden, uint64(ways))
 	return int32(part)
 }
