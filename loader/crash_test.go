@@ -20,7 +20,6 @@ import (
 	"github.com/rowmill/rowmill/internal/fault"
 	"github.com/rowmill/rowmill/internal/invariants"
 	"github.com/rowmill/rowmill/internal/testkill"
-	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/storage"
 )
 
@@ -40,20 +39,20 @@ func asJob(repo batch.Repository) []flow.Option {
 // Unless the mode is FailIfExists, the ids below 20 are there already.
 type crash struct {
 	Format string
-	To     loader.Files
+	To     place
 	Call   int64
 }
 
 var byKey = []string{"key"}
 
 var crashes = []crash{
-	{Format: "csv", To: loader.Files{PartitionBy: byKey}},
-	{Format: "parquet", To: loader.Files{PartitionBy: byKey, MaxRows: 10, Mode: loader.Append}},
-	{Format: "json", To: loader.Files{MaxBytes: 1000, Mode: loader.FailIfExists}},
-	{Format: "arrow", To: loader.Files{}},
-	{Format: "ndjson", To: loader.Files{PartitionBy: byKey, Mode: loader.ReplaceKeys}},
-	{Format: "csv", To: loader.Files{Mode: loader.Append}},
-	{Format: "ndjson", To: loader.Files{Mode: loader.FailIfExists}},
+	{Format: "csv", To: place{PartitionBy: byKey}},
+	{Format: "parquet", To: place{PartitionBy: byKey, MaxRows: 10, Mode: appendRows}},
+	{Format: "json", To: place{MaxBytes: 1000, Mode: failIfExists}},
+	{Format: "arrow", To: place{}},
+	{Format: "ndjson", To: place{PartitionBy: byKey, Mode: replaceKeys}},
+	{Format: "csv", To: place{Mode: appendRows}},
+	{Format: "ndjson", To: place{Mode: failIfExists}},
 }
 
 func (c crash) format() fileFormat {
@@ -66,11 +65,11 @@ func (c crash) format() fileFormat {
 // start returns the crash in a new folder, and the rows that are there before and after the load.
 func (c crash) start(t *testing.T, call int64) (_ crash, before, after []string) {
 	c.Call, c.To.Path = call, filepath.Join(t.TempDir(), "out")
-	if after = sortedLines(t, numbered(20, 50, 2)); c.To.Mode != loader.FailIfExists {
+	if after = sortedLines(t, numbered(20, 50, 2)); c.To.Mode != failIfExists {
 		c.format().load(t, numbered(0, 20, 2), c.To)
 		before = sortedLines(t, numbered(0, 20, 2))
 	}
-	if c.To.Mode == loader.Append {
+	if c.To.Mode == appendRows {
 		after = sortedLines(t, numbered(0, 50, 2))
 	}
 	return c, before, after

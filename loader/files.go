@@ -15,33 +15,29 @@ import (
 )
 
 // Files is what all file loaders share: where the rows go, into how many files, and what becomes of
-// those that are there. A loader keeps one, from [FilesAt] or [FilesTo], and sets its fields in the methods Store,
-// PartitionBy, MaxRows, MaxBytes, Append, FailIfExists and ReplaceKeys. Its own work is a [FileFormat].
+// those that are there. A loader keeps one, from [FilesAt] or [FilesTo], in its [FileOptions].
+// Its own work is a [FileFormat].
 type Files struct {
 	// Path is a file. It is a folder if it ends in a slash, or PartitionBy, MaxRows or MaxBytes is set.
 	Path  string
 	Store storage.Store
-	// PartitionBy names the columns of the key=value folders.
-	PartitionBy []string
-	// MaxRows and MaxBytes limit each file, unless they are 0.
-	MaxRows, MaxBytes int64
-	Mode              Mode
 
-	partial  bool // the mode is FailIfExists only because the rows are an increment
-	stream   io.Writer
-	isStream bool
+	partitionBy       []string // the columns of the key=value folders
+	maxRows, maxBytes int64    // of each file, unless 0
+	mode              mode
+	partial           bool // the mode is failIfExists only because the rows are an increment
+	stream            io.Writer
+	isStream          bool
 }
 
-// A Mode says what becomes of the rows that a path already has.
-type Mode uint8
+// A mode says what becomes of the rows that a path already has.
+type mode uint8
 
-// The modes.
 const (
-	Replace Mode = iota
-	Append
-	FailIfExists
-	// ReplaceKeys replaces the rows of just those key=value folders for which the run has rows.
-	ReplaceKeys
+	replaceAll mode = iota
+	appendRows
+	failIfExists
+	replaceKeys // the rows of just those key=value folders for which the run has rows
 )
 
 // FilesAt replaces one file on the local disk.
@@ -81,20 +77,20 @@ func (f Files) String() string {
 		return "<writer>"
 	}
 	text := f.Path
-	if len(f.PartitionBy) > 0 {
-		text += ", by " + strings.Join(f.PartitionBy, "/")
+	if len(f.partitionBy) > 0 {
+		text += ", by " + strings.Join(f.partitionBy, "/")
 	}
-	switch f.Mode {
-	case Append:
+	switch f.mode {
+	case appendRows:
 		text += ", append"
-	case ReplaceKeys:
+	case replaceKeys:
 		text += ", replace keys"
 	}
 	return text
 }
 
 func (f Files) isFolder() bool {
-	return len(f.PartitionBy) > 0 || f.MaxRows != 0 || f.MaxBytes != 0 || f.Path != "" && os.IsPathSeparator(f.Path[len(f.Path)-1])
+	return len(f.partitionBy) > 0 || f.maxRows != 0 || f.maxBytes != 0 || f.Path != "" && os.IsPathSeparator(f.Path[len(f.Path)-1])
 }
 
 // Prepare serves [Loader].
@@ -102,21 +98,21 @@ func (f Files) Prepare(ctx context.Context, setup Setup, format FileFormat) (Tar
 	if f.isStream {
 		return f.prepareStream(ctx, setup, format)
 	}
-	if setup.Partial && f.Mode == Replace {
-		f.Mode, f.partial = FailIfExists, true
+	if setup.Partial && f.mode == replaceAll {
+		f.mode, f.partial = failIfExists, true
 	}
 	switch {
 	case f.Path == "":
 		return nil, errors.New("the path is empty")
 	case f.Store == nil:
 		return nil, errors.New("the store is nil")
-	case f.MaxRows < 0 || f.MaxBytes < 0:
+	case f.maxRows < 0 || f.maxBytes < 0:
 		return nil, errors.New("MaxRows and MaxBytes cannot be negative")
-	case f.Mode == ReplaceKeys && len(f.PartitionBy) == 0:
+	case f.mode == replaceKeys && len(f.partitionBy) == 0:
 		return nil, errors.New("ReplaceKeys needs PartitionBy")
-	case f.Mode == ReplaceKeys && setup.Partial:
+	case f.mode == replaceKeys && setup.Partial:
 		return nil, errors.New("ReplaceKeys cannot go with a cursor: the rows that earlier runs delivered would be deleted")
-	case f.isFolder() || f.Mode == Append && format.Extend == nil:
+	case f.isFolder() || f.mode == appendRows && format.Extend == nil:
 		return f.prepareFolder(ctx, setup, format)
 	}
 	t := &fileTarget{files: f, extend: format.Extend}
@@ -157,7 +153,7 @@ type fileTarget struct {
 func (t *fileTarget) Info() Info { return Info{Staging: t.staging} }
 
 func (t *fileTarget) checkAbsent(ctx context.Context) error {
-	if t.files.Mode != FailIfExists {
+	if t.files.mode != failIfExists {
 		return nil
 	}
 	found, err := fileset.List(ctx, t.files.Store, t.files.Path)
@@ -168,7 +164,7 @@ func (t *fileTarget) checkAbsent(ctx context.Context) error {
 }
 
 func (t *fileTarget) checkLocks(ctx context.Context) error {
-	if t.files.Mode != Append {
+	if t.files.mode != appendRows {
 		return nil
 	}
 	unlock, err := t.files.Store.Lock(ctx, t.files.Path)
@@ -190,7 +186,7 @@ func (t *fileTarget) Open(ctx context.Context, partition int, from Position) (Wr
 // Seal finds what it can of why publishing would fail, while no other target of the flow shows yet.
 func (t *fileTarget) Seal(ctx context.Context, finished []Position) (Position, error) {
 	file, err := t.file.Seal(ctx, finished)
-	if err == nil && t.files.Mode == Append {
+	if err == nil && t.files.mode == appendRows {
 		err = t.staging.CheckExtend(ctx, file, t.extend)
 	} else if err == nil {
 		err = t.checkAbsent(ctx)
@@ -206,9 +202,9 @@ func (t *fileTarget) Publish(ctx context.Context, sealed Position) error {
 	switch {
 	case err != nil:
 		return err
-	case t.files.Mode == Append:
+	case t.files.mode == appendRows:
 		return t.staging.PublishAfter(ctx, file, t.extend)
-	case t.files.Mode == FailIfExists:
+	case t.files.mode == failIfExists:
 		return t.staging.PublishNew(ctx, file)
 	}
 	return t.staging.Publish(ctx, file)

@@ -46,8 +46,19 @@ type fileLoader[L any] interface {
 	ReplaceKeys() L
 }
 
-func configured[L fileLoader[L]](at func(string) L) func(loader.Files) loader.Loader {
-	return func(f loader.Files) loader.Loader {
+// A place is the values of those options.
+type place struct {
+	Path              string
+	Store             storage.Store
+	PartitionBy       []string
+	MaxRows, MaxBytes int64
+	Mode              int
+}
+
+const appendRows, failIfExists, replaceKeys = 1, 2, 3
+
+func configured[L fileLoader[L]](at func(string) L) func(place) loader.Loader {
+	return func(f place) loader.Loader {
 		l := at(f.Path).PartitionBy(f.PartitionBy...).MaxRows(f.MaxRows).MaxBytes(f.MaxBytes)
 		if f.Store != nil {
 			l = l.Store(f.Store)
@@ -57,7 +68,7 @@ func configured[L fileLoader[L]](at func(string) L) func(loader.Files) loader.Lo
 }
 
 type fileFormat struct {
-	write func(loader.Files) loader.Loader
+	write func(place) loader.Loader
 	read  func(string) extractor.Extractor
 }
 
@@ -100,7 +111,7 @@ func numbered(from, to, keys int) flow.Flow {
 	return flow.Extract(extractor.Structs(items))
 }
 
-func (f fileFormat) load(t *testing.T, source flow.Flow, to loader.Files, options ...flow.Option) {
+func (f fileFormat) load(t *testing.T, source flow.Flow, to place, options ...flow.Option) {
 	t.Helper()
 	if _, err := source.Load(f.write(to)).Run(t.Context(), options...); err != nil {
 		t.Fatal(err)
@@ -210,8 +221,8 @@ func TestAppendToText(t *testing.T) {
 
 func TestConcurrentAppendersLoseNoRow(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f fileFormat, path string) {
-		for _, to := range []loader.Files{{Path: path}, {Path: path + "2", PartitionBy: []string{"key"}}} {
-			to.Mode = loader.Append
+		for _, to := range []place{{Path: path}, {Path: path + "2", PartitionBy: []string{"key"}}} {
+			to.Mode = appendRows
 			var group sync.WaitGroup
 			for i := range 6 {
 				group.Go(func() {
@@ -227,7 +238,7 @@ func TestConcurrentAppendersLoseNoRow(t *testing.T) {
 }
 
 func TestAppendToCompressedFile(t *testing.T) {
-	f, to := fileFormats["csv"], loader.Files{Path: filepath.Join(t.TempDir(), "out.csv.gz"), Mode: loader.Append}
+	f, to := fileFormats["csv"], place{Path: filepath.Join(t.TempDir(), "out.csv.gz"), Mode: appendRows}
 	f.load(t, numbered(0, 10, 3), to)
 	f.load(t, numbered(10, 20, 3), to)
 	f.holds(t, to.Path, numbered(0, 20, 3))
@@ -267,8 +278,8 @@ func TestAppendKeepsAnotherProgramsRows(t *testing.T) {
 
 func TestOnlyOneRunFindsNothingThere(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f fileFormat, path string) {
-		for _, to := range []loader.Files{{Path: path}, {Path: path + "2", MaxRows: 4}} {
-			to.Mode = loader.FailIfExists
+		for _, to := range []place{{Path: path}, {Path: path + "2", MaxRows: 4}} {
+			to.Mode = failIfExists
 			var group sync.WaitGroup
 			results := make([]error, 5)
 			run := func(i int) { _, results[i] = numbered(i*10, i*10+10, 3).Load(f.write(to)).Run(t.Context()) }

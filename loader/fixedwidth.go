@@ -12,7 +12,6 @@ import (
 	"github.com/rowmill/rowmill/internal/format"
 	"github.com/rowmill/rowmill/internal/utf8check"
 	"github.com/rowmill/rowmill/rows"
-	"github.com/rowmill/rowmill/storage"
 )
 
 // A FixedWidthLoader writes lines in which each column takes a set number of characters.
@@ -21,101 +20,63 @@ import (
 // the empty string. A value fails its row if it is too long, has a line break, or has a space at
 // either end, which could not be told from the padding.
 type FixedWidthLoader struct {
-	to     destination
-	syntax fixedSyntax
+	// Store, PartitionBy, MaxRows, MaxBytes, Append, FailIfExists and ReplaceKeys.
+	FileOptions[FixedWidthLoader, fixedSyntax]
 }
 
 // FixedWidth writes a file that appears whole or not at all. Give it every column of the rows,
 // from left to right, with [FixedWidthLoader.Column]. A path that ends in .gz or .zst is compressed.
-func FixedWidth(path string) FixedWidthLoader { return FixedWidthLoader{to: toFile(path)} }
+func FixedWidth(path string) FixedWidthLoader { return newFixedWidth(FilesAt(path)) }
 
 // FixedWidthTo writes fixed-width lines to w as they come. It neither flushes nor closes w.
-func FixedWidthTo(w io.Writer) FixedWidthLoader { return FixedWidthLoader{to: toStream(w)} }
+func FixedWidthTo(w io.Writer) FixedWidthLoader { return newFixedWidth(FilesTo(w)) }
+
+func newFixedWidth(files Files) (l FixedWidthLoader) {
+	l.Files, l.Format = files, fixedSyntax{}
+	return l
+}
 
 // Column adds a column that is width characters wide.
 func (l FixedWidthLoader) Column(name string, width int) FixedWidthLoader {
-	l.syntax.fields = append(slices.Clip(l.syntax.fields), fixedField{name: name, width: width})
+	l.Format.fields = append(slices.Clip(l.Format.fields), fixedField{name: name, width: width})
 	return l
 }
 
 // Gap adds width spaces.
 func (l FixedWidthLoader) Gap(width int) FixedWidthLoader {
-	l.syntax.fields = append(slices.Clip(l.syntax.fields), fixedField{width: width, gap: true})
+	l.Format.fields = append(slices.Clip(l.Format.fields), fixedField{width: width, gap: true})
 	return l
 }
 
 // CRLF ends lines with a carriage return and a line feed.
 func (l FixedWidthLoader) CRLF() FixedWidthLoader {
-	l.syntax.crlf = true
-	return l
-}
-
-// Store sets where the path is. The default is [storage.Local].
-func (l FixedWidthLoader) Store(s storage.Store) FixedWidthLoader {
-	l.to.Store = s
-	return l
-}
-
-// PartitionBy makes the path a folder, with a level of key=value folders for each of these columns.
-func (l FixedWidthLoader) PartitionBy(columns ...string) FixedWidthLoader {
-	l.to.PartitionBy = slices.Clone(columns)
-	return l
-}
-
-// MaxRows makes the path a folder, of files that have at most n rows each.
-func (l FixedWidthLoader) MaxRows(n int64) FixedWidthLoader {
-	l.to.MaxRows = n
-	return l
-}
-
-// MaxBytes makes the path a folder, of files that have up to about n bytes each.
-func (l FixedWidthLoader) MaxBytes(n int64) FixedWidthLoader {
-	l.to.MaxBytes = n
-	return l
-}
-
-// Append adds the rows to those that are there.
-func (l FixedWidthLoader) Append() FixedWidthLoader {
-	l.to.Mode = Append
-	return l
-}
-
-// FailIfExists fails the run, with an fs.ErrExist, if the file exists or the folder has files.
-func (l FixedWidthLoader) FailIfExists() FixedWidthLoader {
-	l.to.Mode = FailIfExists
-	return l
-}
-
-// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
-func (l FixedWidthLoader) ReplaceKeys() FixedWidthLoader {
-	l.to.Mode = ReplaceKeys
+	l.Format.crlf = true
 	return l
 }
 
 func (l FixedWidthLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
 	const widest = 1 << 20
-	if len(l.syntax.fields) == 0 {
+	if len(l.Format.fields) == 0 {
 		return nil, errors.New("there are no columns; add each with Column")
 	}
-	for _, f := range l.syntax.fields {
+	for _, f := range l.Format.fields {
 		if f.width < 1 || f.width > widest {
 			return nil, fmt.Errorf("a width is %d, and must be from 1 to %d", f.width, widest)
-		} else if !f.gap && slices.Contains(l.to.PartitionBy, f.name) {
+		} else if !f.gap && slices.Contains(l.Files.partitionBy, f.name) {
 			return nil, fmt.Errorf("column %q goes into the folders' names, so it cannot have a field as well", f.name)
 		} else if _, err := setup.Schema.Type(f.name); err != nil && !f.gap {
 			return nil, err
 		}
 	}
 	for _, name := range setup.Schema.Names() {
-		if !setup.Schema.IsOpen() && !l.syntax.has(name) && !slices.Contains(l.to.PartitionBy, name) {
+		if !setup.Schema.IsOpen() && !l.Format.has(name) && !slices.Contains(l.Files.partitionBy, name) {
 			return nil, &rows.ValueError{Column: name, Err: errNoField}
 		}
 	}
-	return l.to.prepare(ctx, l.syntax, setup)
+	return l.Files.prepareText(ctx, l.Format, setup)
 }
 
-func (l FixedWidthLoader) Traits() Traits { return l.to.Traits() }
-func (l FixedWidthLoader) String() string { return l.to.describe("FixedWidth") }
+func (l FixedWidthLoader) String() string { return l.Files.describe("FixedWidth") }
 
 var errNoField = errors.New("it has no field; give it one with Column, or leave it out with Drop")
 

@@ -32,16 +32,16 @@ type folderTarget struct {
 
 func (f Files) prepareFolder(ctx context.Context, setup Setup, format FileFormat) (_ Target, err error) {
 	hash := sha256.Sum256([]byte(setup.Run))
-	batch := fileset.Batch{Tag: hex.EncodeToString(hash[:])[:fileset.TagLength], Replaces: f.Mode == Replace || f.Mode == FailIfExists, Extension: format.Extension}
+	batch := fileset.Batch{Tag: hex.EncodeToString(hash[:])[:fileset.TagLength], Replaces: f.mode == replaceAll || f.mode == failIfExists, Extension: format.Extension}
 	if f.Path = strings.TrimSuffix(f.Path, "/") + "/"; storage.Compressed(f.Path) {
 		batch.Extension += path.Ext(path.Clean(f.Path))
 	}
-	f.PartitionBy = setup.Schema.ResolveAll(f.PartitionBy)
-	for k, name := range f.PartitionBy {
+	f.partitionBy = setup.Schema.ResolveAll(f.partitionBy)
+	for k, name := range f.partitionBy {
 		if _, err := setup.Schema.Type(name); err != nil {
 			return nil, fmt.Errorf("PartitionBy: %w", err)
-		} else if name == "" || slices.Index(f.PartitionBy, name) < k {
-			return nil, fmt.Errorf("PartitionBy needs names that differ and are not empty, and has %q", f.PartitionBy)
+		} else if name == "" || slices.Index(f.partitionBy, name) < k {
+			return nil, fmt.Errorf("PartitionBy needs names that differ and are not empty, and has %q", f.partitionBy)
 		}
 		batch.Keys = append(batch.Keys, entry.Field{Name: name})
 	}
@@ -85,7 +85,7 @@ func (t *folderTarget) part(position Position) (folderPart, error) {
 	switch {
 	case err != nil:
 	case !sameNames(p.Keys, t.batch.Keys):
-		err = fmt.Errorf("an earlier run wrote folders by %q, and this one would by %q", rows.NewSchema(p.Keys...).Names(), t.PartitionBy)
+		err = fmt.Errorf("an earlier run wrote folders by %q, and this one would by %q", rows.NewSchema(p.Keys...).Names(), t.partitionBy)
 	case !t.setup.Schema.IsOpen() && !p.Schema.Equal(t.setup.Schema):
 		err = fmt.Errorf("an earlier run wrote the columns %v, and this one has %v", p.Schema, t.setup.Schema)
 	}

@@ -23,9 +23,9 @@ func (t *folderTarget) checkMode(ctx context.Context) (fileset.Ledger, error) {
 	switch {
 	case err != nil || ledger.IsDone(t.batch.Tag):
 		return ledger, err
-	case t.Mode == Replace:
+	case t.mode == replaceAll:
 		return ledger, fileset.CheckReplaceable(ctx, t.Store, t.Path)
-	case t.Mode == FailIfExists:
+	case t.mode == failIfExists:
 		files, err := fileset.List(ctx, t.Store, t.Path)
 		if slices.ContainsFunc(files, func(f storage.File) bool { return !ledger.Hides(f.Name) }) {
 			err = t.errExists()
@@ -35,17 +35,17 @@ func (t *folderTarget) checkMode(ctx context.Context) (fileset.Ledger, error) {
 	for _, b := range ledger.Current() {
 		if b.Extension != t.batch.Extension || !sameNames(b.Keys, t.batch.Keys) {
 			return nil, fmt.Errorf("%s has %s files by %q, so it cannot take %s files by %q",
-				t.Path, b.Extension, rows.NewSchema(b.Keys...).Names(), t.batch.Extension, t.PartitionBy)
+				t.Path, b.Extension, rows.NewSchema(b.Keys...).Names(), t.batch.Extension, t.partitionBy)
 		}
 	}
-	if t.Mode == ReplaceKeys {
+	if t.mode == replaceKeys {
 		err = fileset.CheckReplaceable(ctx, t.Store, t.Path)
 	}
 	return ledger, err
 }
 
 func (t *folderTarget) Publish(ctx context.Context, sealed Position) (err error) {
-	if t.Mode == FailIfExists { // of two runs, only one may find the folder empty
+	if t.mode == failIfExists { // of two runs, only one may find the folder empty
 		unlock, lockErr := t.Store.Lock(ctx, t.Path+"files")
 		if lockErr == nil {
 			defer func() { err = errs.Also(err, unlock()) }()
@@ -86,7 +86,7 @@ func (t *folderTarget) show(ctx context.Context, position Position) error {
 	}
 	batch := t.batch
 	batch.Keys, batch.Columns, t.entered = sealed.Keys, sealed.Columns, true
-	if t.Mode == ReplaceKeys {
+	if t.mode == replaceKeys {
 		for _, f := range sealed.Files {
 			batch.Folders = append(batch.Folders, path.Dir(f.Name))
 		}

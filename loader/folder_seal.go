@@ -92,7 +92,7 @@ func (t *folderTarget) checkTypes(ledger fileset.Ledger, sealed sealedBatch) err
 			_, ok := cast.Common(a, b)
 			return ok
 		})
-		if !clash && t.Mode == ReplaceKeys {
+		if !clash && t.mode == replaceKeys {
 			f, was, clash = firstClash(b.Keys, sealed.Keys, fileset.SpeltAlike)
 		}
 		if clash {
@@ -156,7 +156,7 @@ func fileColumns(columns, keys []entry.Field) []entry.Field {
 // writeEmptyFile gives readers the columns of a result that has no rows.
 func (t *folderTarget) writeEmptyFile(ctx context.Context, columns []entry.Field) (_ []namedFile, err error) {
 	s := t.newSeries(columns)
-	for _, key := range t.PartitionBy {
+	for _, key := range t.partitionBy {
 		s.folder += fileset.FolderName(key, entry.Value{}) + "/"
 	}
 	defer func() { err = errs.Also(err, s.close()) }()

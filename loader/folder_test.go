@@ -58,7 +58,7 @@ func TestKeysReadBackWithTheirTypes(t *testing.T) {
 			{entry.Decimal("", sure(entry.ParseDec("12.50")))}, {entry.UUID("", [16]byte{1})},
 			{entry.Date("", moment)}, {entry.Timestamp("", moment)}, {entry.DateTime("", moment)}, {entry.Duration("", time.Hour)},
 		} {
-			f.load(t, keyed(values...), loader.Files{Path: path, PartitionBy: []string{"key"}})
+			f.load(t, keyed(values...), place{Path: path, PartitionBy: []string{"key"}})
 			f.holds(t, path, keyed(values...))
 		}
 	})
@@ -75,7 +75,7 @@ func TestKeysThatNoFolderCanHoldStayInTheFiles(t *testing.T) {
 		{"csv", keyed(texts("a", "b")...).Select("key")},
 	} {
 		f, path := fileFormats[c.format], filepath.Join(t.TempDir(), "out")
-		f.load(t, c.source, loader.Files{Path: path, PartitionBy: []string{"key"}})
+		f.load(t, c.source, place{Path: path, PartitionBy: []string{"key"}})
 		f.holds(t, path, c.source)
 	}
 }
@@ -85,7 +85,7 @@ func TestDuckDBReadsTheKeys(t *testing.T) {
 	for format, reader := range map[string]string{"csv": "read_csv", "ndjson": "read_json", "parquet": "read_parquet"} {
 		path := filepath.Join(t.TempDir(), "out")
 		source := keyed(texts(awkwardKeys...)...).With("n", expr.Col("id").Mul(2)).With("day", expr.Lit("2031-02-03").Cast(entry.DateType))
-		fileFormats[format].load(t, source, loader.Files{Path: path, PartitionBy: []string{"day", "key", "n"}})
+		fileFormats[format].load(t, source, place{Path: path, PartitionBy: []string{"day", "key", "n"}})
 		query := fmt.Sprintf("select key, n, typeof(day) || typeof(n) as types from %s('%s/**/*.%s') order by id", reader, path, format)
 		out, err := exec.CommandContext(t.Context(), duckdb, "-json", "-c", "set autoinstall_known_extensions=false; "+query).CombinedOutput()
 		var got []struct {
@@ -107,7 +107,7 @@ func TestDuckDBReadsTheKeys(t *testing.T) {
 func TestDocumentsGiveEveryFileTheSameColumns(t *testing.T) {
 	documents := func(text string) flow.Flow { return flow.Extract(extractor.JSONFrom(strings.NewReader(text))) }
 	source := documents(`{"k":1,"a":1}{"k":2,"b":"x","a":0.5}{"a":null,"k":1}`)
-	to := loader.Files{Path: filepath.Join(t.TempDir(), "out"), PartitionBy: []string{"k"}}
+	to := place{Path: filepath.Join(t.TempDir(), "out"), PartitionBy: []string{"k"}}
 	fileFormats["ndjson"].load(t, source, to, flow.ChunkSize(1))
 	fileFormats["ndjson"].holds(t, to.Path, source)
 	fileFormats["csv"].load(t, source, to, flow.ChunkSize(1))
@@ -128,7 +128,7 @@ func TestDocumentsOfAnyShape(t *testing.T) {
 		fmt.Fprintf(&text, `{"key%d":%d,"k":%d}`, i, i, i%3)
 	}
 	f, source := fileFormats["ndjson"], flow.Extract(extractor.JSONFrom(strings.NewReader(text.String())))
-	to := loader.Files{Path: filepath.Join(t.TempDir(), "out"), MaxRows: 1000}
+	to := place{Path: filepath.Join(t.TempDir(), "out"), MaxRows: 1000}
 	for _, part := range []flow.Flow{source, source.Limit(2)} {
 		f.load(t, part, to)
 		f.holds(t, to.Path, part)
@@ -140,7 +140,7 @@ func TestDocumentsOfAnyShape(t *testing.T) {
 
 func TestFilterSkipsWrittenFolders(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f fileFormat, path string) {
-		f.load(t, numbered(0, 30, 3), loader.Files{Path: path, PartitionBy: []string{"key"}})
+		f.load(t, numbered(0, 30, 3), place{Path: path, PartitionBy: []string{"key"}})
 		for _, partitions := range []int{1, 7} {
 			if report := sure(flow.Extract(f.read(path)).Filter(expr.Col("key").Eq(1)).Load(loader.CSVTo(io.Discard)).
 				Run(t.Context(), flow.Partitions(partitions))); report.Counts.Read != 10 || report.Counts.Written != 10 {
@@ -160,7 +160,7 @@ func TestManyKeysKeepFewFilesOpen(t *testing.T) {
 		return nil
 	}).Store(storage.Local())
 	f, source := fileFormats["ndjson"], numbered(0, 3*keys, keys)
-	to := loader.Files{Path: filepath.Join(t.TempDir(), "out"), Store: store, PartitionBy: []string{"key"}}
+	to := place{Path: filepath.Join(t.TempDir(), "out"), Store: store, PartitionBy: []string{"key"}}
 	f.load(t, source, to, append(asJob(nil), flow.ChunkSize(keys/40), flow.Partitions(2))...) // a run for each chunk
 	f.holds(t, to.Path, source)
 	if files := len(tree(to.Path)) - 1; files != keys || most.Load() > 64 || open.Load() != 0 {
@@ -176,7 +176,7 @@ func TestRotation(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f fileFormat, path string) {
 		source := numbered(0, 10_000, 3)
 		want := sure(lines(t.Context(), source))
-		for _, to := range []loader.Files{{Path: path, MaxRows: 2500}, {Path: path, MaxBytes: 40_000}} {
+		for _, to := range []place{{Path: path, MaxRows: 2500}, {Path: path, MaxBytes: 40_000}} {
 			f.load(t, source, to, flow.Partitions(3), flow.ChunkSize(700))
 			if got := sure(lines(t.Context(), flow.Extract(f.read(path)))); !slices.Equal(got, want) {
 				t.Errorf("%+v changed the rows or their order", to)
@@ -189,7 +189,7 @@ func TestRotation(t *testing.T) {
 				}
 			}
 		}
-		f.load(t, numbered(0, 5, 3), loader.Files{Path: path, MaxBytes: 1})
+		f.load(t, numbered(0, 5, 3), place{Path: path, MaxBytes: 1})
 		if f.holds(t, path, numbered(0, 5, 3)); len(tree(path)) != 6 {
 			t.Errorf("rows above the limit gave %q", tree(path))
 		}
@@ -199,7 +199,7 @@ func TestRotation(t *testing.T) {
 func TestCompressedFolder(t *testing.T) {
 	f, path := fileFormats["csv"], filepath.Join(t.TempDir(), "out[1].zst")
 	for range 2 {
-		f.load(t, numbered(0, 10, 2), loader.Files{Path: path, PartitionBy: []string{"key"}, MaxRows: 3})
+		f.load(t, numbered(0, 10, 2), place{Path: path, PartitionBy: []string{"key"}, MaxRows: 3})
 	}
 	if f.holds(t, path, numbered(0, 10, 2)); len(tree(path)) != 5 || !strings.HasSuffix(tree(path)[1], ".csv.zst") {
 		t.Errorf("got %q", tree(path))
@@ -208,13 +208,13 @@ func TestCompressedFolder(t *testing.T) {
 
 func TestRerunReplacesOnlyWhatRowmillWrote(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f fileFormat, path string) {
-		to := loader.Files{Path: path, PartitionBy: []string{"key"}}
+		to := place{Path: path, PartitionBy: []string{"key"}}
 		f.load(t, numbered(0, 50, 5), to)
-		f.load(t, numbered(50, 60, 5), loader.Files{Path: path, PartitionBy: to.PartitionBy, Mode: loader.Append})
+		f.load(t, numbered(50, 60, 5), place{Path: path, PartitionBy: to.PartitionBy, Mode: appendRows})
 		f.holds(t, path, numbered(0, 60, 5))
 		theirs := []string{"_SUCCESS", "key=4/part-00000", "key=4/part-000001-00000-0123456789abcdef.x"}
 		for _, name := range theirs {
-			f.load(t, numbered(0, 1, 1).Limit(0).Drop("key"), loader.Files{Path: filepath.Join(path, name)})
+			f.load(t, numbered(0, 1, 1).Limit(0).Drop("key"), place{Path: filepath.Join(path, name)})
 		}
 		for _, n := range []int{20, 0} {
 			f.load(t, numbered(0, n, 2), to)
@@ -230,9 +230,9 @@ func TestRerunReplacesOnlyWhatRowmillWrote(t *testing.T) {
 func TestReplaceKeysLeavesTheOtherFolders(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f fileFormat, path string) {
 		isOne := expr.Col("key").Eq(1)
-		to := loader.Files{Path: path, PartitionBy: []string{"key"}}
+		to := place{Path: path, PartitionBy: []string{"key"}}
 		f.load(t, numbered(0, 30, 3), to)
-		to.Mode = loader.ReplaceKeys
+		to.Mode = replaceKeys
 		for _, from := range []int{100, 200, 300} {
 			day := numbered(from, from+9, 3).Filter(isOne)
 			f.load(t, day, to)
@@ -244,7 +244,7 @@ func TestReplaceKeysLeavesTheOtherFolders(t *testing.T) {
 		}
 		_, err := numbered(0, 3, 3).With("key", expr.Col("key").Cast(entry.Float64Type)).Load(f.write(to)).Run(t.Context())
 		expect.Says(t, err, `column "key" is float64, and int64 in the files`)
-		_, err = numbered(0, 3, 3).Load(f.write(loader.Files{Path: path + "/key=1/"})).Run(t.Context())
+		_, err = numbered(0, 3, 3).Load(f.write(place{Path: path + "/key=1/"})).Run(t.Context())
 		expect.Says(t, err, "ReplaceKeys")
 	})
 }
@@ -254,7 +254,7 @@ func TestTypesThatDriftBetweenAppends(t *testing.T) {
 		return flow.Extract(extractor.CSVFrom(strings.NewReader("key,v\n" + text)))
 	}
 	for _, name := range []string{"parquet", "arrow"} {
-		f, to := fileFormats[name], loader.Files{Path: filepath.Join(t.TempDir(), "out"), PartitionBy: []string{"key"}, Mode: loader.Append}
+		f, to := fileFormats[name], place{Path: filepath.Join(t.TempDir(), "out"), PartitionBy: []string{"key"}, Mode: appendRows}
 		f.load(t, night("9007199254740993,1"), to)
 		f.load(t, night("1.5,0.5"), to)
 		_, err := night("1,x").Load(f.write(to)).Run(t.Context())
@@ -264,7 +264,7 @@ func TestTypesThatDriftBetweenAppends(t *testing.T) {
 }
 
 func TestConcurrentRunsNeverShowAMixture(t *testing.T) {
-	f, to := fileFormats["csv"], loader.Files{Path: filepath.Join(t.TempDir(), "out"), PartitionBy: []string{"key"}}
+	f, to := fileFormats["csv"], place{Path: filepath.Join(t.TempDir(), "out"), PartitionBy: []string{"key"}}
 	var versions [][]string
 	for i := range 2 {
 		versions = append(versions, sortedLines(t, numbered(i*100, i*100+100, 10)))

@@ -37,7 +37,7 @@ type leafFolder struct {
 }
 
 func (t *folderTarget) Open(ctx context.Context, partition int, from Position) (_ Writer, err error) {
-	w := &folderWriter{keys: t.PartitionBy}
+	w := &folderWriter{keys: t.partitionBy}
 	if w.part, err = t.part(from); err != nil {
 		return nil, err
 	}

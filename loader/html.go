@@ -13,15 +13,15 @@ import (
 // An HTMLLoader writes a page that is one table, with no script and nothing to fetch. Names and values
 // are escaped. A number's cell has the class "number", and that of a null or a missing key the class "null".
 type HTMLLoader struct {
-	to     destination
+	to     Files
 	syntax htmlSyntax
 }
 
 // HTML writes a file that appears whole or not at all.
-func HTML(path string) HTMLLoader { return HTMLLoader{to: toFile(path)}.Null("null") }
+func HTML(path string) HTMLLoader { return HTMLLoader{to: FilesAt(path)}.Null("null") }
 
 // HTMLTo writes to w, as [CSVTo] does.
-func HTMLTo(w io.Writer) HTMLLoader { return HTMLLoader{to: toStream(w)}.Null("null") }
+func HTMLTo(w io.Writer) HTMLLoader { return HTMLLoader{to: FilesTo(w)}.Null("null") }
 
 // Title names the page, and is the table's caption.
 func (l HTMLLoader) Title(text string) HTMLLoader {
@@ -49,7 +49,7 @@ func (l HTMLLoader) Store(s storage.Store) HTMLLoader {
 
 func (l HTMLLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
 	l.syntax.schema = setup.Schema
-	return l.to.prepare(ctx, l.syntax, setup)
+	return l.to.prepareText(ctx, l.syntax, setup)
 }
 
 func (l HTMLLoader) Traits() Traits { return l.to.Traits() }

@@ -13,17 +13,17 @@ import (
 // A MarkdownLoader writes a table in GitHub's Markdown. Whatever in a name or a value would be
 // taken for markup is escaped. A null, or a missing key, is the word null in italics.
 type MarkdownLoader struct {
-	to   destination
+	to   Files
 	null string
 }
 
 const markdownNull = "*null*"
 
 // Markdown writes a file that appears whole or not at all.
-func Markdown(path string) MarkdownLoader { return MarkdownLoader{toFile(path), markdownNull} }
+func Markdown(path string) MarkdownLoader { return MarkdownLoader{FilesAt(path), markdownNull} }
 
 // MarkdownTo writes to w, as [CSVTo] does.
-func MarkdownTo(w io.Writer) MarkdownLoader { return MarkdownLoader{toStream(w), markdownNull} }
+func MarkdownTo(w io.Writer) MarkdownLoader { return MarkdownLoader{FilesTo(w), markdownNull} }
 
 // Null sets the text that stands for null, which may be empty.
 func (l MarkdownLoader) Null(text string) MarkdownLoader {
@@ -38,7 +38,7 @@ func (l MarkdownLoader) Store(s storage.Store) MarkdownLoader {
 }
 
 func (l MarkdownLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
-	return l.to.prepare(ctx, markdownSyntax{markup{"| ", " | ", " |\n", l.null, markdownCell}, setup.Schema}, setup)
+	return l.to.prepareText(ctx, markdownSyntax{markup{"| ", " | ", " |\n", l.null, markdownCell}, setup.Schema}, setup)
 }
 
 func (l MarkdownLoader) Traits() Traits { return l.to.Traits() }

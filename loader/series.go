@@ -78,10 +78,10 @@ func (s *series) room(ctx context.Context, n int, rowSize float64) (int, error) 
 			return 0, err
 		}
 	}
-	if most := s.target.MaxRows; most > 0 {
+	if most := s.target.maxRows; most > 0 {
 		n = int(min(int64(n), most-s.rows))
 	}
-	most := float64(s.target.MaxBytes)
+	most := float64(s.target.maxBytes)
 	if most == 0 || n == 0 {
 		return n, nil
 	}

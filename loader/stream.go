@@ -15,7 +15,7 @@ func FilesTo(w io.Writer) Files { return Files{stream: w, isStream: true} }
 
 func (f Files) checkStream() error {
 	switch {
-	case f.isFolder() || f.Mode != Replace:
+	case f.isFolder() || f.mode != replaceAll:
 		return errors.New("PartitionBy, MaxRows, MaxBytes, Append and FailIfExists need a path, and not an io.Writer")
 	case f.stream == nil:
 		return errors.New("the io.Writer is nil")

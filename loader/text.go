@@ -16,74 +16,36 @@ import (
 
 // A TextLoader writes rows of one column, each as a line. A null fails its row, and so does a line break.
 type TextLoader struct {
-	to     destination
-	syntax textSyntax
+	// Store, PartitionBy, MaxRows, MaxBytes, Append, FailIfExists and ReplaceKeys.
+	FileOptions[TextLoader, textSyntax]
 }
 
 // Text writes a file that appears whole or not at all. A path that ends in .gz or .zst is compressed.
-func Text(path string) TextLoader { return TextLoader{to: toFile(path)} }
+func Text(path string) TextLoader { return newText(FilesAt(path)) }
 
 // TextTo writes lines to w as they come. It neither flushes nor closes w.
-func TextTo(w io.Writer) TextLoader { return TextLoader{to: toStream(w)} }
+func TextTo(w io.Writer) TextLoader { return newText(FilesTo(w)) }
+
+func newText(files Files) (l TextLoader) {
+	l.Files, l.Format = files, textSyntax{}
+	return l
+}
 
 // CRLF ends lines with a carriage return and a line feed.
 func (l TextLoader) CRLF() TextLoader {
-	l.syntax.crlf = true
-	return l
-}
-
-// Store sets where the path is. The default is [storage.Local].
-func (l TextLoader) Store(s storage.Store) TextLoader {
-	l.to.Store = s
-	return l
-}
-
-// PartitionBy makes the path a folder, with a level of key=value folders for each of these columns.
-func (l TextLoader) PartitionBy(columns ...string) TextLoader {
-	l.to.PartitionBy = slices.Clone(columns)
-	return l
-}
-
-// MaxRows makes the path a folder, of files that have at most n rows each.
-func (l TextLoader) MaxRows(n int64) TextLoader {
-	l.to.MaxRows = n
-	return l
-}
-
-// MaxBytes makes the path a folder, of files that have up to about n bytes each.
-func (l TextLoader) MaxBytes(n int64) TextLoader {
-	l.to.MaxBytes = n
-	return l
-}
-
-// Append adds the rows to those that are there.
-func (l TextLoader) Append() TextLoader {
-	l.to.Mode = Append
-	return l
-}
-
-// FailIfExists fails the run, with an fs.ErrExist, if the file exists or the folder has files.
-func (l TextLoader) FailIfExists() TextLoader {
-	l.to.Mode = FailIfExists
-	return l
-}
-
-// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
-func (l TextLoader) ReplaceKeys() TextLoader {
-	l.to.Mode = ReplaceKeys
+	l.Format.crlf = true
 	return l
 }
 
 func (l TextLoader) Prepare(ctx context.Context, setup Setup) (Target, error) {
-	own := slices.DeleteFunc(setup.Schema.Names(), func(name string) bool { return slices.Contains(l.to.PartitionBy, name) })
+	own := slices.DeleteFunc(setup.Schema.Names(), func(name string) bool { return slices.Contains(l.Files.partitionBy, name) })
 	if !setup.Schema.IsOpen() && len(own) != 1 {
 		return nil, errNotOneColumn(own)
 	}
-	return l.to.prepare(ctx, l.syntax, setup)
+	return l.Files.prepareText(ctx, l.Format, setup)
 }
 
-func (l TextLoader) Traits() Traits { return l.to.Traits() }
-func (l TextLoader) String() string { return l.to.describe("Text") }
+func (l TextLoader) String() string { return l.Files.describe("Text") }
 
 func errNotOneColumn(names []string) error {
 	return fmt.Errorf("a line holds one column, and the rows have %q; choose one with Select", names)

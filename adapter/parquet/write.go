@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -18,84 +17,42 @@ import (
 
 // A Loader writes a Parquet file.
 type Loader struct {
-	files loader.Files
-	codec Codec
+	// Store, PartitionBy, MaxRows, MaxBytes, Append, FailIfExists and ReplaceKeys.
+	loader.FileOptions[Loader, Codec]
 }
 
 // Write writes a file that appears whole or not at all. Rows that differ in keys or types give
 // a file with every column, each of a type that holds all its values, or else of JSON.
-func Write(path string) Loader { return Loader{loader.FilesAt(path), Snappy} }
+func Write(path string) (l Loader) {
+	l.Files, l.Format = loader.FilesAt(path), Snappy
+	return l
+}
 
 // WriteTo is like [Write], and copies the file to w when the run succeeds. It neither flushes nor closes w.
 func WriteTo(w io.Writer) Loader {
 	l := Write("")
-	l.files = loader.FilesTo(w)
-	return l
-}
-
-// Store sets where the path is. The default is [storage.Local].
-func (l Loader) Store(s storage.Store) Loader {
-	l.files.Store = s
-	return l
-}
-
-// PartitionBy makes the path a folder, with a level of key=value folders for each of these columns.
-func (l Loader) PartitionBy(columns ...string) Loader {
-	l.files.PartitionBy = slices.Clone(columns)
-	return l
-}
-
-// MaxRows makes the path a folder, of files that have at most n rows each.
-func (l Loader) MaxRows(n int64) Loader {
-	l.files.MaxRows = n
-	return l
-}
-
-// MaxBytes makes the path a folder, of files that have up to about n bytes each.
-func (l Loader) MaxBytes(n int64) Loader {
-	l.files.MaxBytes = n
-	return l
-}
-
-// Append makes the path a folder, and adds files to those that are there.
-func (l Loader) Append() Loader {
-	l.files.Mode = loader.Append
-	return l
-}
-
-// FailIfExists fails the run, with an fs.ErrExist, if the file exists or the folder has files.
-func (l Loader) FailIfExists() Loader {
-	l.files.Mode = loader.FailIfExists
-	return l
-}
-
-// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
-func (l Loader) ReplaceKeys() Loader {
-	l.files.Mode = loader.ReplaceKeys
+	l.Files = loader.FilesTo(w)
 	return l
 }
 
 // Compression sets the codec. The default is [Snappy].
 func (l Loader) Compression(codec Codec) Loader {
-	l.codec = codec
+	l.Format = codec
 	return l
 }
 
-func (l Loader) String() string { return "Parquet(" + l.files.String() + ")" }
-
-// Traits implements [loader.Loader].
-func (l Loader) Traits() loader.Traits { return l.files.Traits() }
+func (l Loader) String() string { return "Parquet(" + l.Files.String() + ")" }
 
 // Prepare implements [loader.Loader].
 func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target, error) {
-	codec, known := writtenCodecs[l.codec]
+	codec, known := writtenCodecs[l.Format]
 	switch {
 	case !known:
-		return nil, fmt.Errorf("there is no codec %q", l.codec)
-	case storage.Compressed(l.files.Path):
+		return nil, fmt.Errorf("there is no codec %q", l.Format)
+	case storage.Compressed(l.Files.Path):
 		return nil, errors.New("a Parquet file is compressed inside: drop the last extension, and call Compression")
 	}
-	return l.files.Prepare(ctx, setup, loader.FileFormat{
+	return l.Files.Prepare(ctx, setup, loader.FileFormat{
 		Extension: ".parquet",
 		Typed:     true,
 		Start: func(staging *storage.Staging, setup loader.Setup) loader.FileTarget {

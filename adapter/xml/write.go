@@ -10,7 +10,6 @@ import (
 	"github.com/rowmill/rowmill/internal/blockfile"
 	"github.com/rowmill/rowmill/internal/xmlscan"
 	"github.com/rowmill/rowmill/loader"
-	"github.com/rowmill/rowmill/storage"
 )
 
 // A Loader writes a document with an element for each row, and a child of that for each column.
@@ -18,85 +17,41 @@ import (
 // A column whose name starts with @ is an attribute, a list repeats its element, and a null has
 // xsi:nil. A row that holds a character that XML cannot, such as U+0000, fails.
 type Loader struct {
-	files  loader.Files
-	format fileFormat
+	// Store, PartitionBy, MaxRows, MaxBytes, Append, FailIfExists and ReplaceKeys.
+	loader.FileOptions[Loader, fileFormat]
 }
 
 // Write writes a file that appears whole or not at all. A path that ends in .gz or .zst is compressed.
-func Write(path string) Loader {
-	return Loader{loader.FilesAt(path), fileFormat{root: "rows", row: "row", scope: scope{{"xsi", instanceURI}}}}
+func Write(path string) (l Loader) {
+	l.Files, l.Format = loader.FilesAt(path), fileFormat{root: "rows", row: "row", scope: scope{{"xsi", instanceURI}}}
+	return l
 }
 
 // WriteTo is like [Write], and copies the file to w when the run succeeds. It neither flushes nor closes w.
 func WriteTo(w io.Writer) Loader {
 	l := Write("")
-	l.files = loader.FilesTo(w)
+	l.Files = loader.FilesTo(w)
 	return l
 }
 
 // Elements names the root and each row's element. The defaults are rows and row.
 func (l Loader) Elements(root, row string) Loader {
-	l.format.root, l.format.row = root, row
+	l.Format.root, l.Format.row = root, row
 	return l
 }
 
 // Namespace binds a prefix for the whole document. The empty prefix sets the default namespace.
 func (l Loader) Namespace(prefix, uri string) Loader {
-	l.format.scope = slices.DeleteFunc(slices.Clone(l.format.scope), func(b binding) bool { return b.prefix == prefix })
-	l.format.scope = append(l.format.scope, binding{prefix, uri})
+	l.Format.scope = slices.DeleteFunc(slices.Clone(l.Format.scope), func(b binding) bool { return b.prefix == prefix })
+	l.Format.scope = append(l.Format.scope, binding{prefix, uri})
 	return l
 }
 
-// Store sets where the path is. The default is [storage.Local].
-func (l Loader) Store(s storage.Store) Loader {
-	l.files.Store = s
-	return l
-}
-
-// PartitionBy makes the path a folder, with a level of key=value folders for each of these columns.
-func (l Loader) PartitionBy(columns ...string) Loader {
-	l.files.PartitionBy = slices.Clone(columns)
-	return l
-}
-
-// MaxRows makes the path a folder, of files that have at most n rows each.
-func (l Loader) MaxRows(n int64) Loader {
-	l.files.MaxRows = n
-	return l
-}
-
-// MaxBytes makes the path a folder, of files that have up to about n bytes each.
-func (l Loader) MaxBytes(n int64) Loader {
-	l.files.MaxBytes = n
-	return l
-}
-
-// Append makes the path a folder, and adds files to those that are there.
-func (l Loader) Append() Loader {
-	l.files.Mode = loader.Append
-	return l
-}
-
-// FailIfExists fails the run, with an fs.ErrExist, if the file exists or the folder has files.
-func (l Loader) FailIfExists() Loader {
-	l.files.Mode = loader.FailIfExists
-	return l
-}
-
-// ReplaceKeys replaces only the key=value folders for which the run has rows. It needs PartitionBy.
-func (l Loader) ReplaceKeys() Loader {
-	l.files.Mode = loader.ReplaceKeys
-	return l
-}
-
-// Traits implements [loader.Loader].
-func (l Loader) Traits() loader.Traits { return l.files.Traits() }
-
-func (l Loader) String() string { return "XML(" + l.files.String() + ")" }
+func (l Loader) String() string { return "XML(" + l.Files.String() + ")" }
 
 // Prepare implements [loader.Loader].
 func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target, error) {
-	f := l.format
+	f := l.Format
 	for _, name := range []string{f.root, f.row} {
 		if name == "" || f.scope.escapeName(name) != name {
 			return nil, fmt.Errorf("%q cannot name an element; if it has a prefix, bind that with Namespace", name)
@@ -105,7 +60,7 @@ func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target,
 	if _, err := f.head(); err != nil {
 		return nil, err
 	}
-	return l.files.Prepare(ctx, setup, blockfile.File(".xml", f))
+	return l.Files.Prepare(ctx, setup, blockfile.File(".xml", f))
 }
 
 type fileFormat struct {

@@ -14,7 +14,7 @@
 //     [Set.CheckUnchanged] after the last read, and after Decompressed too if the scan may stop early.
 //     If nothing will be read twice from some point on, call [Set.LastPass] there.
 //
-// For writing, see loader.Files.
+// For writing, see loader.FileOptions.
 package fileset
 
 import (

@@ -8,24 +8,19 @@ import (
 	"github.com/rowmill/rowmill/storage"
 )
 
-// A destination is where a text format goes. Unlike any other, it can reach a stream as its rows come.
-type destination struct{ Files }
+func (f Files) describe(format string) string { return format + "(" + f.String() + ")" }
 
-func toFile(path string) destination   { return destination{FilesAt(path)} }
-func toStream(w io.Writer) destination { return destination{FilesTo(w)} }
-
-func (d destination) describe(format string) string { return format + "(" + d.String() + ")" }
-
-func (d destination) prepare(ctx context.Context, s syntax, setup Setup) (Target, error) {
-	if !d.isStream {
-		return d.Prepare(ctx, setup, FileFormat{
+// prepareText is Prepare for a text format, which unlike any other can reach a stream as its rows come.
+func (f Files) prepareText(ctx context.Context, s syntax, setup Setup) (Target, error) {
+	if !f.isStream {
+		return f.Prepare(ctx, setup, FileFormat{
 			Extension: s.extension(), TakesAnyRow: isTabular(s), Extend: s.extender(setup.Schema),
 			Start: func(staging *storage.Staging, setup Setup) FileTarget {
 				return textFile{stagedText{s, setup.Schema, staging}}
 			},
 		})
 	}
-	if err := d.checkStream(); err != nil {
+	if err := f.checkStream(); err != nil {
 		return nil, err
 	}
 	if isTabular(s) && setup.Schema.IsOpen() || setup.Partitions > 1 || setup.Partitioned {
@@ -33,9 +28,9 @@ func (d destination) prepare(ctx context.Context, s syntax, setup Setup) (Target
 		if err != nil {
 			return nil, err
 		}
-		return stagedStreamTarget{stagedText{s, setup.Schema, staging}, d.stream}, nil
+		return stagedStreamTarget{stagedText{s, setup.Schema, staging}, f.stream}, nil
 	}
-	return streamTarget{syntax: s, schema: setup.Schema, out: d.stream}, nil
+	return streamTarget{syntax: s, schema: setup.Schema, out: f.stream}, nil
 }
 
 // A streamTarget shows rows as they are committed.
