@@ -35,7 +35,18 @@ func (m *Memory) Traits() Traits {
 
 // Prepare implements [Loader].
 func (m *Memory) Prepare(_ context.Context, setup Setup) (Target, error) {
+	var counting sync.Mutex
+	var density rows.Density // so that a refusal need not wait for the last row
+	count := func(chunk rows.Rows) error {
+		counting.Lock()
+		defer counting.Unlock()
+		density.Add(chunk)
+		return density.Err()
+	}
 	encode := func(chunk rows.Rows, _ rows.Fail) (rows.Rows, int, error) {
+		if err := count(chunk); err != nil {
+			return rows.Rows{}, 0, err
+		}
 		kept, err := rows.Concat(chunk) // a copy, which keeps nothing of the source alive
 		return kept, chunk.Len(), err
 	}

@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -14,9 +13,6 @@ import (
 // its own keys and types. The result no longer knows where its rows came from.
 // It refuses rows whose keys differ so much that the nulls would take gigabytes.
 func Concat(chunks ...Rows) (Rows, error) { return ConcatIn(nil, chunks) }
-
-// maxPadded is the most cells in a chunk whose rows lack nearly all of its keys.
-const maxPadded = 1 << 27
 
 // ConcatIn is like [Concat], in an arena.
 func ConcatIn(a *Arena, chunks []Rows) (Rows, error) {
@@ -49,8 +45,8 @@ func ConcatIn(a *Arena, chunks []Rows) (Rows, error) {
 		}
 		total, cells = total+chunk.Len(), cells+chunk.Len()*len(position)
 	}
-	if padded := total * len(names.names); padded > maxPadded && TooSparse(total, len(names.names), cells) {
-		return Rows{}, fmt.Errorf("%d rows have %d different keys, too many to hold in one chunk; take the rows a few at a time, or Select some keys", total, len(names.names))
+	if err := checkPadding(total, len(names.names), cells); err != nil {
+		return Rows{}, err
 	}
 	columns := make([]Column, len(names.names))
 	parts := make([]Column, len(chunks))

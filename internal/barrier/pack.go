@@ -20,36 +20,10 @@ func isHidden(name string) bool { return strings.HasPrefix(name, Hidden) }
 // IsPacked reports whether [Concat] has packed a chunk, which then takes far less memory than its rows will.
 func IsPacked(chunk rows.Rows) bool { return chunk.Schema().Index(packedKeys) >= 0 }
 
-// Density tells whether chunks can be made one without a slot for every key in every row
-// taking far more memory than their values. The zero value is ready to use.
-type Density struct {
-	names        map[string]bool
-	rows, values int
-}
-
-// Add counts a chunk, and reports whether those so far are dense enough.
-func (d *Density) Add(chunk rows.Rows) bool {
-	if d.names == nil {
-		d.names = map[string]bool{}
-	}
-	for _, field := range chunk.Schema().Fields() {
-		d.names[field.Name] = true
-	}
-	if d.rows += chunk.Len(); chunk.Uniform() {
-		d.values += chunk.Len() * chunk.Schema().Len()
-	} else {
-		shapes := chunk.Shapes()
-		for row := range chunk.Len() {
-			d.values += len(shapes.Lists[shapes.At(row)])
-		}
-	}
-	return !rows.TooSparse(d.rows, len(d.names), d.values)
-}
-
 // Concat is like [rows.ConcatIn], but packs documents that have too many different keys.
 // Only their [Hidden] columns can be read then, until [Results] unpacks them.
 func Concat(a *rows.Arena, chunks []rows.Rows) (rows.Rows, error) {
-	var density Density
+	var density rows.Density
 	if !slices.ContainsFunc(chunks, func(chunk rows.Rows) bool { return IsPacked(chunk) || !density.Add(chunk) }) {
 		return rows.ConcatIn(a, chunks)
 	}
@@ -99,12 +73,26 @@ func unpack(chunk rows.Rows) (chunks []rows.Rows) {
 		return []rows.Rows{Visible(chunk)}
 	}
 	for from := 0; from < chunk.Len(); from += chunks[len(chunks)-1].Len() {
-		chunks = append(chunks, unpackFrom(chunk, from))
+		chunks = append(chunks, unpackFrom(chunk, from, rows.TooSparse))
 	}
 	return chunks
 }
 
-func unpackFrom(chunk rows.Rows, from int) rows.Rows {
+// Unpack returns a few rows, which may be packed, as one chunk that is not. It keeps their hidden columns.
+func Unpack(chunk rows.Rows) rows.Rows {
+	if !IsPacked(chunk) {
+		return chunk
+	}
+	out := unpackFrom(chunk, 0, func(int, int, int) bool { return false })
+	for k, f := range chunk.Schema().Fields() {
+		if f.Name != packedKeys && f.Name != packedValues {
+			out = out.With(f.Name, *chunk.Column(k))
+		}
+	}
+	return out
+}
+
+func unpackFrom(chunk rows.Rows, from int, full func(rows, columns, values int) bool) rows.Rows {
 	keys, values := chunk.ColumnOrNull(packedKeys), chunk.ColumnOrNull(packedValues)
 	var (
 		names    []string
@@ -114,7 +102,7 @@ func unpackFrom(chunk rows.Rows, from int) rows.Rows {
 		n, count int
 	)
 	positions := map[string]int32{}
-	for ; from+n < chunk.Len() && !rows.TooSparse(n, len(names), count); n++ {
+	for ; from+n < chunk.Len() && !full(n, len(names), count); n++ {
 		list = list[:0]
 		for i := range keys.Offsets[from+n+1] - keys.Offsets[from+n] {
 			name := keys.Children[0].Bytes(int(keys.Offsets[from+n] + i))

@@ -5,7 +5,6 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/aggregate"
-	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/hashtable"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
@@ -72,7 +71,7 @@ func (t *table) blocks(size int, use func(firsts rows.Rows, from, to int) error)
 	most := int(int64(t.index.Len()) * int64(size) / int64(max(t.bytes(), 1)))
 	for left, from := t.firsts, 0; len(left) > 0; {
 		n, count := 1, left[0].Len()
-		var density barrier.Density
+		var density rows.Density
 		density.Add(left[0])
 		for ; n < len(left) && count+left[n].Len() <= most && density.Add(left[n]); n++ {
 			count += left[n].Len()

@@ -18,6 +18,8 @@ type side struct {
 	Piles []spill.Pile `json:"piles"`
 	// Names are the keys of documents, as they first appear.
 	Names []string `json:"names,omitempty"`
+	// Entries counts the keys of all its documents.
+	Entries int `json:"entries,omitempty"`
 	// Families has the kinds of value in each part of the key.
 	Families []families `json:"families,omitempty"`
 	// Fits means that the sealed side makes one table. A restart with other memory keeps to that.
@@ -45,7 +47,7 @@ func decodeSide(positions ...loader.Position) (all side, err error) {
 }
 
 func (s *side) add(part side) {
-	if s.Piles = append(s.Piles, part.Piles...); s.named == nil {
+	if s.Piles, s.Entries = append(s.Piles, part.Piles...), s.Entries+part.Entries; s.named == nil {
 		s.named = map[string]bool{}
 	}
 	for _, name := range part.Names {
@@ -61,14 +63,25 @@ func (s *side) add(part side) {
 	}
 }
 
+// maxNulls is how many keys a missing partner has, of documents that each have few of a great many.
+// With all of them, the result would grow with rows times keys.
+const maxNulls = 1000
+
 // nulls returns the row that stands in for a missing partner: null in each of the side's columns that is wanted.
 func (s *side) nulls(schema rows.Schema, wanted rows.ColumnSet) rows.Rows {
+	if len(s.Names) > maxNulls && rows.TooSparse(int(sizeOf(s.Piles).rows), len(s.Names), s.Entries) {
+		return nullRow(schema, s.Names[:maxNulls], wanted)
+	}
+	return nullRow(schema, s.Names, wanted)
+}
+
+func nullRow(schema rows.Schema, keys []string, wanted rows.ColumnSet) rows.Rows {
 	var names []string
 	var columns []rows.Column
 	for _, field := range schema.Fields() {
 		names, columns = append(names, field.Name), append(columns, rows.NullColumn(nil, field.Type, 1))
 	}
-	for _, name := range s.Names {
+	for _, name := range keys {
 		if schema.Index(name) < 0 {
 			names, columns = append(names, name), append(columns, rows.Column{Len: 1})
 		}
@@ -90,8 +103,8 @@ func (w *writer) Encode(chunk rows.Rows, _ *rows.Arena, fail rows.Fail) (loader.
 		chunk = w.distinct(chunk)
 	}
 	var seen side
-	if w.inputs[w.input].IsOpen() {
-		seen.Names = namesIn(chunk)
+	if w.inputs[w.input].IsOpen() && chunk.Len() > 0 {
+		seen.Names, seen.Entries = chunk.Keys(), chunk.Entries()
 	}
 	for _, name := range w.key.names[w.input] {
 		seen.Families = append(seen.Families, familiesIn(new(chunk.ColumnOrNull(name))))
@@ -128,7 +141,7 @@ func (s *state) admit(input int, chunk rows.Rows, fail rows.Fail) rows.Rows {
 
 // checkClashes fails the left rows that have a column of the right side.
 func (s *state) checkClashes(chunk rows.Rows, fail rows.Fail) {
-	fields, added := chunk.Schema().Fields(), s.rightNulls.Schema()
+	fields, added := chunk.Schema().Fields(), s.added
 	if !slices.ContainsFunc(fields, func(f entry.Field) bool { return added.Index(f.Name) >= 0 }) {
 		return
 	}
@@ -172,19 +185,4 @@ func (s *state) distinct(chunk rows.Rows) rows.Rows {
 		}
 	}
 	return chunk.Filter(firsts)
-}
-
-// namesIn returns the keys of a chunk's rows, in order. Some may be repeated.
-func namesIn(chunk rows.Rows) (names []string) {
-	shapes, fields := chunk.Shapes(), chunk.Schema().Fields()
-	seen := make([]bool, len(shapes.Lists))
-	for row := range chunk.Len() {
-		if id := shapes.At(row); !seen[id] {
-			seen[id] = true
-			for _, k := range shapes.Lists[id] {
-				names = append(names, fields[k].Name)
-			}
-		}
-	}
-	return names
 }

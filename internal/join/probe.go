@@ -5,6 +5,7 @@ import "github.com/rowmill/rowmill/rows"
 // The most that one chunk of a fan-out holds.
 const (
 	maxPairs      = 8192
+	maxUnpacked   = 64 // of a packed table, where each row may bring new columns
 	maxChunkBytes = 512 << 10
 )
 
@@ -34,7 +35,7 @@ func (p *probe) done() bool { return p.row == len(p.ids) }
 
 // next returns the next pairs, which may be none.
 func (p *probe) next(a *rows.Arena) pairs {
-	if p.t.unique && p.row == 0 && p.small() {
+	if p.t.unique && p.t.most == maxPairs && p.row == 0 && p.small() {
 		return p.atMostOneEach(a)
 	}
 	return p.fanOut(a)
@@ -96,13 +97,13 @@ func (p *probe) fanOut(a *rows.Arena) pairs {
 	return pairs{p.chunk, lefts, rights, len(lefts)}
 }
 
-// remaining counts the pairs still to come, up to maxPairs.
+// remaining counts the pairs still to come, up to the most for a chunk.
 func (p *probe) remaining() int {
 	n := -int(p.taken)
 	for _, id := range p.ids[p.row:] {
 		from, to := p.t.span(id)
-		if n += int(to - from); n >= maxPairs {
-			return maxPairs
+		if n += int(to - from); n >= p.t.most {
+			return p.t.most
 		}
 	}
 	return n

@@ -17,7 +17,8 @@ func sizeOf(piles []spill.Pile) (total size) {
 
 const (
 	indexPerRow = 96
-	perDocument = 8 // for each key of the side, since a table has a slot for it in every row
+	perDocument = 8  // for each key of the side, since a table has a slot for it in every row,
+	packedSlots = 32 // unless that makes more than so many for each value, and it is packed
 	// A table is one chunk, whose offsets have 32 bits.
 	maxTableBytes, maxTableRows = 1 << 30, 1 << 26
 )
@@ -25,7 +26,8 @@ const (
 // load returns how many times the table of some of the side's rows would fill the memory.
 // While it is built, the rows are there twice.
 func (s *side) load(of size, memory int64) float64 {
-	need := 2*of.bytes + of.rows*int64(indexPerRow+perDocument*len(s.Names))
+	slots := min(int64(len(s.Names)), packedSlots*int64(s.Entries)/max(sizeOf(s.Piles).rows, 1))
+	need := 2*of.bytes + of.rows*(indexPerRow+perDocument*slots)
 	return max(float64(need)/float64(max(memory, 1)), float64(of.bytes)/maxTableBytes, float64(of.rows)/maxTableRows)
 }
 

@@ -6,7 +6,6 @@ import (
 	"math/bits"
 
 	"github.com/rowmill/rowmill/entry"
-	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/internal/spill"
@@ -41,7 +40,7 @@ func (s *split) run(ctx context.Context, from []spill.Pile) (err error) {
 	defer func() { err = errors.Join(err, out.Close()) }()
 	var arena rows.Arena
 	for {
-		var density barrier.Density
+		var density rows.Density
 		chunks, _, err := readWhile(ctx, in, func(read size, last rows.Rows) bool { return read.bytes < s.splitBytes() && density.Add(last) })
 		if err != nil {
 			return err

@@ -26,8 +26,8 @@ type state struct {
 	needed [2]rows.ColumnSet // those and the keys
 
 	// Set by Stream, before any left row comes:
-	right      side
-	rightNulls rows.Rows
+	right side
+	added rows.Schema // every column that a right row may add
 	// Set by Results:
 	leftNulls rows.Rows
 }
@@ -61,7 +61,7 @@ func (s *state) Close(ctx context.Context, keepStaged bool) error {
 
 func (s *state) learnRight(sealed []loader.Position) (err error) {
 	s.right, err = decodeSide(sealed[right])
-	s.rightNulls = s.addedColumns(s.right.nulls(s.inputs[right], s.passed[right]))
+	s.added = s.addedColumns(nullRow(s.inputs[right], s.right.Names, s.passed[right])).Schema()
 	return err
 }
 

@@ -3,6 +3,7 @@ package join
 import (
 	"slices"
 
+	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -11,8 +12,8 @@ import (
 type table struct {
 	*state
 	index    *index
-	ids      []int32 // of each row's key
-	all      rows.Rows
+	ids      []int32   // of each row's key
+	all      rows.Rows // packed, if they have too many different keys
 	partners partners
 	// padded means that a row of nulls comes last, as the partner of unmatched left rows.
 	padded bool
@@ -22,6 +23,7 @@ type table struct {
 	unique          bool
 	widths          []int
 	widest          int
+	most            int // rows in a chunk of a fan-out
 }
 
 // newTable clears chunks, so that their memory is free for the index.
@@ -30,24 +32,40 @@ func (s *state) newTable(chunks []rows.Rows) (*table, error) {
 	if s.Kind.keeps(left) && !s.Kind.filters() {
 		chunks, padding = append(chunks, s.right.nulls(s.inputs[right], s.passed[right])), 1
 	}
-	all, err := rows.Concat(chunks...)
+	all, err := barrier.Concat(nil, chunks)
+	keys := all
+	if barrier.IsPacked(all) {
+		for i, chunk := range chunks {
+			chunks[i] = chunk.Keep(rows.Only(s.key.names[right]...).Has)
+		}
+		keys, err = rows.Concat(chunks...)
+	}
 	if clear(chunks); err != nil {
 		return nil, err
 	}
-	t := &table{state: s, all: all, padded: padding > 0, unique: true}
-	t.index, t.ids = newIndex(nil, s.key.of(right, all.Slice(0, all.Len()-padding)))
+	t := &table{state: s, all: all, padded: padding > 0, unique: true, most: maxPairs}
+	t.index, t.ids = newIndex(nil, s.key.of(right, keys.Slice(0, all.Len()-padding)))
 	if s.Kind.filters() {
 		return t, nil
 	}
 	if t.index.len < len(t.ids) || slices.Contains(t.ids, unmatched) {
 		t.group()
 	}
-	added := s.addedColumns(all)
-	t.partners, t.widths = partnersIn(added), widths(nil, added)
+	if barrier.IsPacked(all) {
+		t.partners = func(a *rows.Arena, at []int32) rows.Rows { return s.addedColumns(t.take(a, at)) }
+		t.widths, t.most = widths(nil, all), maxUnpacked
+	} else {
+		added := s.addedColumns(all)
+		t.partners, t.widths = partnersIn(added), widths(nil, added)
+	}
 	for _, w := range t.widths {
 		t.widest = max(t.widest, w)
 	}
 	return t, nil
+}
+
+func (t *table) take(a *rows.Arena, at []int32) rows.Rows {
+	return barrier.Unpack(t.all.In(a).Take(at))
 }
 
 func (t *table) group() {
@@ -107,7 +125,7 @@ func (t *table) joined(a *rows.Arena, p pairs) rows.Rows {
 
 // alone makes the result's rows for right rows that have no partner.
 func (t *table) alone(a *rows.Arena, at []int32) rows.Rows {
-	own := t.all.In(a).Take(at)
+	own := t.take(a, at)
 	out := t.leftNulls.In(a).Take(rows.Zeroed[int32](a, len(at)))
 	for _, field := range t.shared {
 		out = out.With(field.Name, own.ColumnOrNull(field.names[right]))
