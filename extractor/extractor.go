@@ -19,7 +19,7 @@
 //   - to restart: [Resumable]; with it [Snapshot] if the server's copy can expire, and [Seeker] if a piece can change
 //   - to run in partitions: [Splitter]; with it [Sharer] if other processes must join the open source
 //   - to infer types: [Guesser]
-//   - to give only new rows: [Tracker]
+//   - to give only new rows: [Tracker]; and to count old ones: [Counter]
 //   - to inform the user: [Noter] and [Measurer]
 //
 // Package flow/flowtest/extractortest checks the result.

@@ -55,8 +55,8 @@ func (c Cursor) Remember(rows int) Cursor {
 	return c
 }
 
-// IgnoreLate passes over new rows whose cursor lies below the overlap. By default a run that
-// reads its whole source, and notices such rows, fails before it publishes.
+// IgnoreLate passes over new rows whose cursor lies below the overlap. By default a run counts
+// the rows there, and fails before it publishes if it notices new ones.
 func (c Cursor) IgnoreLate() Cursor {
 	c.spec.IgnoreLate = true
 	return c

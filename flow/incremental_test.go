@@ -216,6 +216,10 @@ func TestTheCursorIsPushedDownUnlessItHidesANull(t *testing.T) {
 		t.Errorf("%s%v", plan, err)
 	}
 	reads(2)
+	write("2020-01-02", "9")
+	_, err = f.Run(t.Context())
+	wantError(t, err, `new rows (at least 1) have "day" below`)
+	expect.Is(t, os.RemoveAll(filepath.Join(dir, "day=2020-01-02")), nil)
 	write("__HIVE_DEFAULT_PARTITION__", "4")
 	reads(4)
 	expect.Equal(t, fmt.Sprint(target.ids), "[1 2 3 4]")

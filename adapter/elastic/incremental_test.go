@@ -12,6 +12,15 @@ import (
 	"github.com/rowmill/rowmill/loader"
 )
 
+func refusing(text string) filter {
+	return func(c call, next func(call) answer) answer {
+		if strings.Contains(c.body, text) {
+			return badRequest("refused")
+		}
+		return next(c)
+	}
+}
+
 func TestIncrementalRead(t *testing.T) {
 	t.Parallel()
 	on := func(n, day int) string {
@@ -34,6 +43,14 @@ func TestIncrementalRead(t *testing.T) {
 		mustAsk(t, "POST", "/"+index+"/_bulk", "{\"index\":{}}\n"+strings.Join([]string{on(3, 9), on(4, 8), on(5, 20)}, "\n{\"index\":{}}\n")+"\n")
 		sync(4, numbered(3, 6))
 		sync(1, nil)
+
+		// One document leaves the rows below the overlap, and another comes there.
+		mustAsk(t, "POST", "/"+index+"/_delete_by_query", `{"query":{"term":{"n":0}}}`)
+		mustAsk(t, "POST", "/"+index+"/_doc", on(6, 2))
+		for _, server := range []filter{refusing("aggregations"), refusing(`"lte"`)} { // it reads the cursors, or has them counted
+			_, err := hits(elastic.Search(newProxy(t, server), index).Typed()).Incremental(cursor).Run(t.Context())
+			wantError(t, err, "new rows (at least 1)")
+		}
 
 		_, err := fresh.Load(elastic.BulkIndex(p, indexName(t)).Rebuild()).Run(t.Context())
 		wantError(t, err, "not in this increment")

@@ -23,7 +23,8 @@ type page struct {
 		Value    int64
 		Relation string // "eq" if the value is exact
 	}
-	hits []hit
+	hits         []hit
+	aggregations []byte
 }
 
 // A hit is parts of a reply, each still JSON. A part that the hit lacks is nil.
@@ -50,6 +51,10 @@ func readPage(body []byte) (*page, error) {
 			return r.decode(&p.shards)
 		case `"hits"`:
 			return p.readHits(r)
+		case `"aggregations"`:
+			var err error
+			p.aggregations, err = r.raw()
+			return err
 		}
 		return r.SkipValue()
 	}))

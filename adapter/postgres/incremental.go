@@ -38,6 +38,7 @@ func (r Extractor) Between(column string, last, next extractor.Bookmark) (extrac
 		return nil, err
 	}
 	r.terms = []string{now.fromFloor(column, last), now.covers(column, next)}
+	r.floor = next.Floor
 	if last.State != nil {
 		then, err := horizonFormat.Decode(last.State)
 		if err != nil {

@@ -80,12 +80,12 @@ func (m *marker) describe(ctx context.Context) error {
 
 // measure finds the highest cursor and the newest transaction, and returns the highest cursor that is not still to come.
 func (m *marker) measure(ctx context.Context) (latest *int64, err error) {
-	column, number, past := quote(m.Column), "%s::bigint", "true"
+	column, past := quote(m.Column), "true"
 	if m.isTime() {
-		number, past = "(extract(epoch FROM %s) * 1000000)::bigint", quote(m.Column)+" <= now()"
+		past = column + " <= now()"
 	}
 	highest := func(among string) string {
-		return fmt.Sprintf(number, fmt.Sprintf("(max(%s) FILTER (WHERE %s AND %s))", column, m.finite(m.Column), among))
+		return m.number(fmt.Sprintf("(max(%s) FILTER (WHERE %s AND %s))", column, m.finite(m.Column), among))
 	}
 	// A crash may hand an id out again unless it, or a higher one, has reached the log. So Next
 	// follows the rows and the last checkpoint, and not the snapshot.
@@ -106,11 +106,8 @@ func (m *marker) measure(ctx context.Context) (latest *int64, err error) {
 
 // raise moves a value up to a number, or to a time in microseconds.
 func (m *marker) raise(v *entry.Value, to int64) {
-	switch t := time.UnixMicro(to).UTC(); {
-	case m.isTime() && (v.IsNull() || t.After(v.Time())):
-		*v = entry.Timestamp("", t).Value
-	case !m.isTime() && (v.IsNull() || to > v.Int()):
-		*v = entry.Int("", to).Value
+	if v.IsNull() || to > numberOf(*v) {
+		*v = m.value(to)
 	}
 }
 

@@ -35,7 +35,8 @@ type Extractor struct {
 	table, query string
 	args         []any
 	byKey        bool
-	terms        []string // that the rows of an increment meet
+	terms        []string    // that the rows of an increment meet
+	floor        entry.Value // below which no later increment looks
 }
 
 func (r Extractor) String() string {

@@ -1,69 +1,77 @@
 package increment
 
 import (
-	"fmt"
-	"slices"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
 
-	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/extractor"
 )
 
-// A census counts rows in buckets, by a hash of their cursor. Rows that go can only lower a bucket,
+// A census counts rows in buckets, by their cursor. Rows that go can only lower a bucket,
 // so one that has grown shows a new row, even where more have gone than have come.
 type census []int64
 
-const censusBits = 12
-
-func (c *census) count(at ordinal, n int64) {
+func (c *census) count(at ordinal, u unit, n int64) {
 	if at == none || at == null {
 		return
 	}
-	if *c == nil {
-		*c = make(census, 1<<censusBits)
+	if u == times {
+		at = at.down(millisecond) / millisecond
 	}
-	const goldenRatio = 0x9E3779B97F4A7C15
-	(*c)[uint64(at)*goldenRatio>>(64-censusBits)] += n
+	c.put(int((at%extractor.Buckets+extractor.Buckets)%extractor.Buckets), n)
+}
+
+func (c *census) put(bucket int, n int64) {
+	if *c == nil {
+		*c = make(census, extractor.Buckets)
+	}
+	(*c)[bucket] += n
 }
 
 func (c *census) add(other census) {
-	if *c == nil {
-		*c = slices.Clone(other)
-		return
-	}
-	for i, n := range other {
-		(*c)[i] += n
+	for bucket, n := range other {
+		c.put(bucket, n)
 	}
 }
 
 // beyond returns how many of its rows cannot be among those of an earlier census.
 func (c census) beyond(earlier census) (n int64) {
-	for i := range min(len(c), len(earlier)) {
-		n += max(c[i]-earlier[i], 0)
+	for bucket, count := range c {
+		if earlier != nil {
+			count -= max(earlier[bucket], 0)
+		}
+		n += max(count, 0)
 	}
 	return n
 }
 
-// auditing reports whether the run reads the rows below the floor, and is to notice new ones.
-func (w *window) auditing() bool {
-	return !w.IgnoreLate && !w.tracked() && !slices.ContainsFunc(w.head.Where, func(c rows.Condition) bool { return c.Column == w.Column })
+func (c census) total() int64 { return c.beyond(nil) }
+
+// MarshalJSON writes each bucket that is not empty as the step from the one before it, and its count.
+func (c census) MarshalJSON() ([]byte, error) {
+	data, last := []byte{}, 0
+	for bucket, n := range c {
+		if n != 0 {
+			data, last = binary.AppendVarint(binary.AppendUvarint(data, uint64(bucket-last)), n), bucket
+		}
+	}
+	return json.Marshal(data)
 }
 
-// audit fails if rows have come below the floor, and else puts the census in the next position.
-// The sighting's marks must be this run's alone.
-func (w *window) audit(all sighting, next *position) error {
-	if all.Read == nil {
-		next.Passed, next.Where = w.last.Passed, w.last.Where
-		if all.Floor != w.last.Floor || !w.auditing() {
-			next.Passed = nil
+func (c *census) UnmarshalJSON(text []byte) error {
+	var data []byte
+	if err := json.Unmarshal(text, &data); err != nil {
+		return err
+	}
+	for bucket := uint64(0); len(data) > 0; {
+		step, n := binary.Uvarint(data)
+		count, m := binary.Varint(data[max(n, 0):])
+		if bucket += step; n <= 0 || m <= 0 || bucket >= extractor.Buckets {
+			return errors.New("the counts of rows are damaged")
 		}
-		return nil
-	}
-	next.Passed, next.Where = all.Read, fmt.Sprint(w.head.Where)
-	if late := all.Below.beyond(w.last.Passed); late > 0 && next.Where == w.last.Where {
-		return fmt.Errorf("new rows (at least %d) have %q below %s, where the overlap begins, and would never be delivered: "+
-			"ResetTo a value below them, or give the cursor IgnoreLate to go on without them", late, w.Column, w.last.Floor.value(w.last.Unit))
-	}
-	for _, m := range all.Marks {
-		next.Passed.count(m.at, -1)
+		c.put(int(bucket), count)
+		data = data[n+m:]
 	}
 	return nil
 }

@@ -40,9 +40,8 @@ type position struct {
 	Marks  marks    `json:"marks,omitempty"`
 	// Columns are those that the marks were made of, if the source lists them.
 	Columns []column `json:"columns,omitempty"`
-	// Passed counts the rows below Floor, if the source was read whole but for the conditions in Where.
-	Passed census `json:"passed,omitempty"`
-	Where  string `json:"where,omitempty"`
+	// Account is nil if nothing is known of the rows below Floor.
+	Account *account `json:"account,omitempty"`
 	// Source and Serial are those of a tracker's bookmark.
 	Source []byte `json:"source,omitempty"`
 	Serial bool   `json:"serial,omitempty"`

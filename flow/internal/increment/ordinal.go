@@ -18,6 +18,8 @@ const (
 	none ordinal = math.MinInt64
 	null ordinal = math.MaxInt64 // stands for a null cursor, which never leaves the overlap
 	day          = ordinal(24 * time.Hour / time.Microsecond)
+
+	millisecond = ordinal(time.Millisecond / time.Microsecond)
 )
 
 // A unit is what ordinals count.
@@ -88,4 +90,5 @@ func (o ordinal) bound(u unit, column entry.Kind) entry.Value {
 
 func (o ordinal) minus(n int64) ordinal { return max(o, none+ordinal(n)) - ordinal(n) }
 
-func (o ordinal) midnight() ordinal { return o.minus(int64((o%day + day) % day)) }
+// down rounds down to a multiple.
+func (o ordinal) down(step ordinal) ordinal { return o.minus(int64((o%step + step) % step)) }

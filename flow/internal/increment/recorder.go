@@ -37,6 +37,11 @@ func (r recorder) Since(in rows.Schema) []rows.Condition {
 	return bound.Conditions()
 }
 
+func (r recorder) Narrow() {
+	r.bound = r.Since(r.head.Schema)
+	r.head.Where = append(r.head.Where, r.bound...)
+}
+
 func (r recorder) Bind(in rows.Schema) (barrier.Input, error) {
 	need := barrier.Input{Reads: append([]string{r.Column()}, r.Key...), Passes: r.passes}
 	for _, name := range need.Reads {
@@ -57,7 +62,7 @@ func (r recorder) Open(_ context.Context, partition int, _ loader.Position) (loa
 	if partition == 0 {
 		r.tally = newTally()
 	}
-	return &writer{window: r.window, seen: r.nothing(), audits: r.auditing()}, nil
+	return &writer{window: r.window, seen: r.nothing(), audits: !r.IgnoreLate && !r.tracked()}, nil
 }
 
 // A sighting is what a run has seen of the overlap.
@@ -68,7 +73,7 @@ type sighting struct {
 	Marks marks   `json:"marks"`
 	// Forgotten is the highest ordinal of a mark for which there was no room.
 	Forgotten ordinal `json:"forgotten"`
-	// Read counts all rows and Below those under the last run's floor, if the run is auditing.
+	// Read counts the rows from the last run's floor on, and Below those under it from the cut on, if the run audits.
 	Read  census `json:"read,omitempty"`
 	Below census `json:"below,omitempty"`
 }
@@ -104,7 +109,7 @@ func (s *sighting) trim(n int) {
 	}
 }
 
-func (r recorder) Seal(_ context.Context, finished []loader.Position) (loader.Position, error) {
+func (r recorder) Seal(_ context.Context, finished []loader.Position) (_ loader.Position, err error) {
 	all := r.nothing()
 	for _, position := range finished {
 		seen, err := sightingFormat.Decode(position)
@@ -118,7 +123,8 @@ func (r recorder) Seal(_ context.Context, finished []loader.Position) (loader.Po
 	if next.Columns = r.last.Columns; len(all.Marks) > 0 {
 		next.Columns = columnsOf(r.head.Schema)
 	}
-	if err := r.audit(all, &next); err != nil {
+	next.Unit = cmp.Or(append(all.Units, next.Unit, r.last.Unit)...)
+	if next.Account, err = r.audit(all, next.Unit); err != nil {
 		return nil, err
 	}
 	earlier := r.last.Marks
@@ -135,7 +141,7 @@ func (r recorder) Seal(_ context.Context, finished []loader.Position) (loader.Po
 	case all.Forgotten >= all.Floor && all.Forgotten != none && !r.tracked():
 		return nil, fmt.Errorf("more than %d rows lie within the overlap: raise the cursor's Remember, or shorten the overlap", r.Remember)
 	}
-	next.Key, next.Unit, next.Moved = r.Key, cmp.Or(append(all.Units, next.Unit, r.last.Unit)...), true
+	next.Key, next.Moved = r.Key, true
 	next.High, next.Floor, next.Marks = max(all.High, next.High, r.last.High), all.Floor, all.Marks
 	return positionFormat.Encode(next), nil
 }

@@ -18,6 +18,9 @@ type window struct {
 	last position
 	save saver
 	head *plan.Stage // the source
+	// bound is the last of the source's conditions, if it is asked only for the rows from the floor on.
+	bound   []rows.Condition
+	counted *count // or nil if late rows go unnoticed
 	tally
 }
 
@@ -138,7 +141,7 @@ func (w *window) floorOf(at ordinal, u unit) ordinal {
 	case u == "" || at > ordinal(w.Now.UnixMicro()):
 		return none
 	case at%day == 0: // it may be a date, and the overlap must reach those of the day before
-		return at.minus(w.Overlap.Microseconds()).midnight()
+		return at.minus(w.Overlap.Microseconds()).down(day)
 	}
 	return at.minus(w.Overlap.Microseconds())
 }

@@ -58,8 +58,8 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, _ rows.Fail) (load
 	c.rows = chunk.In(nil).Take(picked)
 	return func(context.Context, loader.Receipt) error {
 		w.commit(seen, c)
-		if w.audits {
-			w.takeCensus(ordinals)
+		if w.audits && seen.Units != nil {
+			w.takeCensus(ordinals, seen.Units[0])
 		}
 		return nil
 	}, nil
@@ -76,10 +76,13 @@ func (w *writer) commit(seen sighting, c candidates) {
 	}
 }
 
-func (w *writer) takeCensus(ordinals []ordinal) {
+func (w *writer) takeCensus(ordinals []ordinal, u unit) {
+	cut := w.cut()
 	for _, at := range ordinals {
-		if w.seen.Read.count(at, 1); at < w.last.Floor {
-			w.seen.Below.count(at, 1)
+		if at >= w.last.Floor {
+			w.seen.Read.count(at, u, 1)
+		} else if at >= cut {
+			w.seen.Below.count(at, u, 1)
 		}
 	}
 }

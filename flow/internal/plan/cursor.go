@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -15,6 +17,11 @@ type Cursor interface {
 	Column() string
 	// Since returns conditions that every new row meets, unless its cursor is null.
 	Since(in rows.Schema) []rows.Condition
+	// Narrow adds those to the conditions of its source, once the plan is bound.
+	Narrow()
+	// Count looks at the rows that the run has not read, before Seal. The source is still open, and
+	// unread is how many of its records were rejected.
+	Count(ctx context.Context, source extractor.Source, unread int64) error
 	// Started reports whether earlier runs have read some of the source.
 	Started() bool
 }

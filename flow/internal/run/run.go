@@ -78,8 +78,8 @@ func newRun(last *plan.Node, settings Settings) (*run, error) {
 
 func (r *run) bind() error {
 	err := r.plan.Bind(func(stage *plan.Stage) rows.Schema { return r.sources[stage.ID].Schema() })
-	if cursor, head := r.plan.Cursor(); err == nil && r.state.Narrowed {
-		head.Where = append(head.Where, cursor.Since(head.Schema)...)
+	if cursor, _ := r.plan.Cursor(); err == nil && r.state.Narrowed {
+		cursor.Narrow()
 	}
 	return err
 }

@@ -191,6 +191,9 @@ func (r *run) startOver(ctx context.Context, e *batch.StepExecution) error {
 }
 
 func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
+	if err := r.countPassed(ctx); err != nil {
+		return err
+	}
 	// A restart that only has to publish opens no barrier, and so could remove no spill file.
 	if err := errs.Also(r.closeSources(ctx, false), r.closeBarriers(ctx, false)); err != nil {
 		return err
