@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/rowmill/rowmill/internal/invariants"
@@ -12,9 +13,12 @@ import (
 // to keep it. A chunk that can reach a user's code lives on the heap, and is theirs for good.
 // A nil *Arena is the heap. An arena serves one goroutine at a time.
 type Arena struct {
-	block []byte
-	used  int
-	spent int // in blocks that filled up since the last Reset
+	blocks [][]byte // those before next have been drawn on since the last Reset
+	next   int
+	free   []byte // the rest of the latest
+	size   int    // of all blocks
+	used   int
+	most   int // that was used between two Resets
 }
 
 // Slack is the spare capacity, in bytes, behind every slice from [Alloc].
@@ -22,9 +26,9 @@ type Arena struct {
 const Slack = 64
 
 const (
-	cacheLine    = 64
-	minBlock     = 32 << 10
-	maxKeptBlock = 16 << 20
+	cacheLine = 64
+	minBlock  = 32 << 10
+	maxKept   = 16 << 20
 )
 
 // Alloc returns n values with unspecified content. T must hold no pointers.
@@ -51,30 +55,44 @@ func Clone[T any](a *Arena, s []T) []T { return append(Alloc[T](a, len(s))[:0], 
 
 func (a *Arena) take(size int) unsafe.Pointer {
 	size = (size + cacheLine - 1) &^ (cacheLine - 1)
-	if size > len(a.block)-a.used {
-		a.spent += a.used
-		a.block, a.used = make([]byte, max(size, minBlock, min(a.spent, maxKeptBlock))), 0
+	if size > len(a.free) {
+		a.nextBlock(size)
 	}
-	p := unsafe.Pointer(&a.block[a.used])
-	a.used += size
+	p := unsafe.Pointer(&a.free[0])
+	a.free, a.used = a.free[size:], a.used+size
 	return p
+}
+
+// nextBlock prefers a block that an earlier chunk used, since the first touch of a page is costly.
+func (a *Arena) nextBlock(size int) {
+	k := slices.IndexFunc(a.blocks[a.next:], func(block []byte) bool { return len(block) >= size })
+	if k < 0 {
+		block := make([]byte, max(size+size/8, minBlock, min(a.used/4, maxKept)))
+		k, a.blocks, a.size = len(a.blocks)-a.next, append(a.blocks, block), a.size+len(block)
+	}
+	unused := a.blocks[a.next:]
+	unused[0], unused[k] = unused[k], unused[0]
+	a.free = unused[0]
+	a.next++
 }
 
 // Reset takes back everything that the arena handed out.
 func (a *Arena) Reset() {
 	if invariants.Enabled { // make a stale reference show
-		for i := range a.block[:a.used] {
-			a.block[i] = 0xA5
+		for _, block := range a.blocks[:a.next] {
+			for i := range block {
+				block[i] = 0xA5
+			}
 		}
 	}
-	need := a.spent + a.used
-	switch {
-	case need > maxKeptBlock:
-		a.block = nil
-	case need > len(a.block):
-		a.block = make([]byte, need+need/4)
+	switch a.most = max(a.most, a.used); {
+	case a.used > maxKept:
+		*a = Arena{}
+	case a.size > 2*a.most+minBlock: // the blocks do not suit what is asked for
+		block := make([]byte, a.most+a.most/4)
+		a.blocks, a.size = [][]byte{block}, len(block)
 	}
-	a.used, a.spent = 0, 0
+	a.next, a.free, a.used = 0, nil, 0
 }
 
 // reinterpret views the memory of s, spare capacity included, as values of another type.

@@ -43,22 +43,42 @@ func (s Shapes) edit(f func(list []int32) []int32) Shapes {
 // A ShapeBuilder collects [Shapes] row by row. The zero value is ready to use.
 type ShapeBuilder struct {
 	shapes Shapes
-	ids    map[string]int32
 	rows   int
+	slots  []int32 // positions in Lists, from 1, by hash
+	spare  []int32 // memory for the next lists
 }
 
 // Intern returns the id of a key list, which it copies if it is new.
 func (b *ShapeBuilder) Intern(list []int32) int32 {
-	key := reinterpret[byte](list)
-	id, ok := b.ids[string(key)]
-	if !ok {
-		if b.ids == nil {
-			b.ids = map[string]int32{}
+	if known := b.shapes.Lists; 2*len(known) >= len(b.slots) {
+		b.slots = make([]int32, max(8, 4*len(b.slots)))
+		for id, old := range known {
+			*b.slot(old) = int32(id + 1)
 		}
-		id = int32(len(b.shapes.Lists))
-		b.ids[string(key)], b.shapes.Lists = id, append(b.shapes.Lists, slices.Clone(list))
 	}
-	return id
+	slot := b.slot(list)
+	if *slot == 0 {
+		if len(list) > len(b.spare) {
+			b.spare = make([]int32, len(list)*min(1+len(b.shapes.Lists), 16))
+		}
+		n := copy(b.spare, list)
+		b.shapes.Lists, b.spare = append(b.shapes.Lists, b.spare[:n:n]), b.spare[n:]
+		*slot = int32(len(b.shapes.Lists))
+	}
+	return *slot - 1
+}
+
+// slot returns the slot that has a list, or the empty one where it belongs.
+func (b *ShapeBuilder) slot(list []int32) *int32 {
+	var hash uint64
+	for _, k := range list {
+		hash = (hash>>32 ^ hash + uint64(k) + 1) * 0x9E3779B97F4A7C15
+	}
+	for at := int(hash >> 33); ; at++ {
+		if slot := &b.slots[at&(len(b.slots)-1)]; *slot == 0 || slices.Equal(b.shapes.Lists[*slot-1], list) {
+			return slot
+		}
+	}
 }
 
 // Append adds a row with the keys that Intern gave id for.

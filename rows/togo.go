@@ -27,7 +27,9 @@ func Value[T any](r Row, name string) (T, error) {
 		switch p, kind := any(&out), c.Type.Kind; {
 		case kind == entry.KindInt64 && set(p, load[int64](c, r.index)),
 			kind == entry.KindFloat64 && set(p, load[float64](c, r.index)),
-			kind == entry.KindString && set(p, c.Text(r.index)):
+			kind == entry.KindString && (set(p, c.Text(r.index)) || setPointer(p, c.Text(r.index))),
+			kind == entry.KindBool && set(p, Bitmap(c.Data).Get(r.index)),
+			kind.IsTimestamp() && set(p, entry.Fixed(&c.Type, load[uint64](c, r.index), 0).Time()):
 			return out, nil
 		}
 		if v := c.Value(r.index); !v.IsNull() { // else the key may be missing
