@@ -14,11 +14,16 @@ type count struct {
 func (c *count) Add(_ *rows.Arena, ids []int32, values *rows.Column) {
 	counts := c.states
 	switch valid := values.Valid; {
+	case valid != nil && len(counts) == 1:
+		counts[0] += int64(valid.Count(len(ids)))
 	case valid != nil:
 		for i, id := range ids {
 			counts[id] += int64(valid[i>>3] >> (i & 7) & 1)
 		}
-	case c.everyRow || values.Type.Kind != entry.KindNull:
+	case !c.everyRow && values.Type.Kind == entry.KindNull:
+	case len(counts) == 1:
+		counts[0] += int64(len(ids))
+	default:
 		for from, to := range grow.Ahead(counts, ids, 1) {
 			for _, id := range ids[from:to] {
 				counts[id]++

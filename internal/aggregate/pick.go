@@ -43,9 +43,12 @@ type pickNumber[T int32 | int64 | float64] struct {
 
 func (p *pickNumber[T]) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 	ids, values = present(a, ids, values)
-	states := p.states
+	states, numbers := p.states, rows.Values[T](values)
+	if len(states) == 1 {
+		numbers = extremeNumber(numbers, p.rule)
+	}
 	least, greatest, last := p.rule == expr.AggregateMin, p.rule == expr.AggregateMax, p.rule == expr.AggregateLast
-	for i, v := range rows.Values[T](values) {
+	for i, v := range numbers {
 		if s := &states[ids[i]]; !s.set || last || least && before(v, s.value) || greatest && before(s.value, v) {
 			*s = picked[T]{v, true}
 		}
@@ -114,6 +117,12 @@ func (p *pickValue) addExtremes(a *rows.Arena, ids []int32, values *rows.Column,
 	sign := 1
 	if p.rule == expr.AggregateMin {
 		sign = -1
+	}
+	if len(p.states) == 1 && values.Type.Kind.IsBinary() {
+		if i, kept := extremeText(values, sign), p.states[0].value; i >= 0 && (kept.IsNull() || sign*compare(values.Value(i), kept) > 0) {
+			set(i, values.Value(i))
+		}
+		return
 	}
 	var near []float64
 	if kind := values.Type.Kind; kind.IsNumber() || kind == entry.KindAny {

@@ -94,6 +94,9 @@ type floatSum struct {
 func (s *floatSum) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 	ids, values = present(a, ids, values)
 	floats := rows.Values[float64](widened(a, values))
+	if len(s.states) == 1 && s.states[0].addFinite(floats) {
+		return
+	}
 	for from, to := range grow.Ahead(s.states, ids, 1) {
 		addFloats(s.states, ids[from:to], floats[from:to])
 	}
@@ -213,6 +216,10 @@ func (s *exactSum) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 		return
 	}
 	integers := rows.Values[int64](values)
+	if len(totals) == 1 {
+		totals[0].addAll(integers)
+		return
+	}
 	for from, to := range grow.Ahead(totals, ids, 1) {
 		for i, n := range integers[from:to] {
 			totals[ids[from+i]].add(1, uint64(n), uint64(n>>63), uint64(n>>63))

@@ -27,7 +27,11 @@ type variance struct {
 
 func (v *variance) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 	ids, values = present(a, ids, values)
-	for i, f := range rows.Values[float64](values) {
+	floats := rows.Values[float64](values)
+	if len(v.states) == 1 && v.states[0].addFinite(floats) {
+		return
+	}
+	for i, f := range floats {
 		m := &v.states[ids[i]]
 		m.n++
 		distance := f - m.mean
