@@ -13,7 +13,7 @@ import (
 // A column holds what has been seen of one column's values.
 type column struct {
 	name    string
-	size    int
+	samples *schedule
 	present int64
 	kinds   map[entry.Kind]int64
 	common  entry.Type
@@ -24,12 +24,12 @@ type column struct {
 	text     extent
 }
 
-func newColumn(name string, size int) *column {
+func newColumn(name string, samples *schedule) *column {
 	c := &column{
-		name: name, size: size, kinds: map[entry.Kind]int64{}, spreads: map[entry.Kind]*spread{},
-		labels: reservoir[label]{size: size},
+		name: name, samples: samples, kinds: map[entry.Kind]int64{}, spreads: map[entry.Kind]*spread{},
+		labels: reservoir[label]{schedule: samples},
 	}
-	c.distinct.start(size)
+	c.distinct.start(samples.size)
 	return c
 }
 
@@ -58,7 +58,7 @@ func (c *column) add(d *digest) {
 			c.text.add(v)
 		} else {
 			if c.spreads[family] == nil {
-				c.spreads[family] = newSpread(c.size)
+				c.spreads[family] = newSpread(c.samples)
 			}
 			c.spreads[family].add(v)
 		}
@@ -80,7 +80,7 @@ func (c *column) sample(v *variant, from, n int) {
 	if s := c.spreads[familyOf(v.values.Type.Kind)]; s != nil {
 		s.offer(v, from, n)
 	} else if hasLabel(v.values.Type.Kind) {
-		c.labels.offer(n, func(i int) label { return newLabel(v, from+i) })
+		c.labels.offer(n, func(i int, old label) label { return old.of(v, from+i) })
 	}
 }
 

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/zeebo/xxh3"
 
@@ -33,12 +32,6 @@ type variant struct {
 	mean, spread rows.Column // the aggregates' states
 }
 
-// A tally is how often a hash occurs in a variant, and where first.
-type tally struct {
-	hash         uint64
-	count, first int32
-}
-
 func newDigest(a *rows.Arena, c *rows.Column, present int) digest {
 	d := digest{present: present}
 	if c.Valid == nil && c.Type.Kind != entry.KindAny && c.Type.Kind != entry.KindNull {
@@ -63,7 +56,11 @@ func (d *digest) measure(a *rows.Arena, declared entry.Type, ceiling uint64) (er
 			continue
 		}
 		v.hashes = hashes(a, &v.values, declared)
-		v.counts = countHashes(a, v.hashes, ceiling)
+		if ceiling == math.MaxUint64 {
+			v.counts = countHashes(a, v.hashes)
+		} else {
+			v.counts = lowHashes(a, v.hashes, ceiling)
+		}
 		switch kind := v.values.Type.Kind; {
 		case familyOf(kind) != entry.KindNull:
 			err = v.measurePoints(a)
@@ -120,33 +117,6 @@ func scramble(word uint64) uint64 {
 	word = (word ^ word>>30) * 0xbf58476d1ce4e5b9
 	word = (word ^ word>>27) * 0x94d049bb133111eb
 	return word ^ word>>31
-}
-
-// countHashes tallies the hashes up to ceiling, in order of first appearance.
-func countHashes(a *rows.Arena, hashes []uint64, ceiling uint64) []tally {
-	n := 0
-	for _, hash := range hashes {
-		if hash <= ceiling {
-			n++
-		}
-	}
-	slots, counts := rows.Zeroed[int32](a, 2<<bits.Len(uint(n))), rows.Alloc[tally](a, n)[:0]
-	mask := uint64(len(slots) - 1)
-	for i, hash := range hashes {
-		if hash > ceiling {
-			continue
-		}
-		at := hash & mask
-		for slots[at] != 0 && counts[slots[at]-1].hash != hash {
-			at = (at + 1) & mask
-		}
-		if slots[at] == 0 {
-			counts = append(counts, tally{hash: hash, first: int32(i)})
-			slots[at] = int32(len(counts))
-		}
-		counts[slots[at]-1].count++
-	}
-	return counts
 }
 
 func (v *variant) measurePoints(a *rows.Arena) error {

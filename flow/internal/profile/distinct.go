@@ -1,11 +1,10 @@
 package profile
 
 import (
+	"bytes"
 	"cmp"
-	"maps"
 	"math"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -17,55 +16,49 @@ import (
 // hashes, and estimates the number of all by how closely those lie.
 type distinct struct {
 	size    int
-	counts  map[uint64]int64
+	counts  tallies
 	labels  []label       // while all are counted
 	ceiling atomic.Uint64 // no higher hash is among the lowest
 }
 
 func (d *distinct) start(size int) {
-	d.size, d.counts = size, map[uint64]int64{}
+	d.size = size
 	d.ceiling.Store(math.MaxUint64)
 }
 
-func (d *distinct) exact() bool { return len(d.counts) <= d.size }
+func (d *distinct) exact() bool { return len(d.counts.all) <= d.size }
 
 func (d *distinct) add(v *variant) {
 	labelled, ceiling := hasLabel(v.values.Type.Kind), d.ceiling.Load()
+	if most := min(len(d.counts.all)+len(v.counts), 2*d.size+1); 2*most >= len(d.counts.slots) {
+		d.counts.rebuild(ceiling, most)
+	}
 	for _, t := range v.counts {
-		if t.hash > ceiling {
-			continue
-		}
-		before := len(d.counts)
-		if d.counts[t.hash] += int64(t.count); len(d.counts) == before {
-			continue
-		}
 		switch {
+		case t.hash > ceiling || !d.counts.add(t):
 		case d.exact() && labelled:
-			d.labels = append(d.labels, newLabel(v, int(t.first)))
-		case len(d.counts) > 2*d.size:
-			ceiling = d.trim()
+			d.labels = append(d.labels, label{}.of(v, int(t.first)))
+		case len(d.counts.all) > 2*d.size:
+			ceiling = d.highest()
+			d.counts.rebuild(ceiling, 0)
+			d.labels = nil
+			d.ceiling.Store(ceiling)
 		}
 	}
 }
 
-// trim keeps one hash more than size, and returns the highest.
-func (d *distinct) trim() uint64 {
-	ceiling := slices.Sorted(maps.Keys(d.counts))[d.size]
-	maps.DeleteFunc(d.counts, func(hash uint64, _ int64) bool { return hash > ceiling })
-	d.labels = nil
-	d.ceiling.Store(ceiling)
-	return ceiling
-}
+// highest returns the highest hash that matters, which has size lower ones.
+func (d *distinct) highest() uint64 { return d.counts.nth(d.size, d.ceiling.Load()) }
 
 func (d *distinct) estimate(values int64) summary.Estimate {
 	if d.exact() {
-		return summary.Estimate{Count: int64(len(d.counts))}
+		return summary.Estimate{Count: int64(len(d.counts.all))}
 	}
-	n := int64(math.Round(float64(d.size) / (float64(d.trim()) / math.MaxUint64)))
+	n := int64(math.Round(float64(d.size) / (float64(d.highest()) / math.MaxUint64)))
 	return summary.Estimate{Count: min(max(n, int64(d.size)+1), values), Approximate: true}
 }
 
-func (d *distinct) mostCommon() []summary.Common { return rank(d.labels, d.counts) }
+func (d *distinct) mostCommon() []summary.Common { return rank(d.labels, d.counts.count) }
 
 // mostCommonOf estimates from a sample, for the values that it holds often enough.
 func mostCommonOf(sample *reservoir[label]) []summary.Common {
@@ -77,24 +70,24 @@ func mostCommonOf(sample *reservoir[label]) []summary.Common {
 			frequent = append(frequent, l)
 		}
 	}
-	common := rank(frequent, counts)
+	common := rank(frequent, func(hash uint64) int64 { return counts[hash] })
 	for i, c := range common {
 		common[i].Estimate = summary.Estimate{Count: sample.scale(c.Count), Approximate: sample.partial()}
 	}
 	return common
 }
 
-func rank(labels []label, counts map[uint64]int64) (common []summary.Common) {
+func rank(labels []label, count func(hash uint64) int64) (common []summary.Common) {
 	const listed = 5
 	slices.SortFunc(labels, func(a, b label) int {
-		return cmp.Or(cmp.Compare(counts[b.hash], counts[a.hash]), strings.Compare(a.text, b.text), cmp.Compare(a.hash, b.hash))
+		return cmp.Or(cmp.Compare(count(b.hash), count(a.hash)), bytes.Compare(a.text, b.text), cmp.Compare(a.hash, b.hash))
 	})
 	for _, l := range labels[:min(len(labels), listed)] {
-		value := entry.String("", l.text).Value
+		value := entry.String("", string(l.text)).Value
 		if l.isBool {
-			value = entry.Bool("", l.text == "true").Value
+			value = entry.Bool("", string(l.text) == "true").Value
 		}
-		common = append(common, summary.Common{Value: value, Cut: l.cut, Estimate: summary.Estimate{Count: counts[l.hash]}})
+		common = append(common, summary.Common{Value: value, Cut: l.cut, Estimate: summary.Estimate{Count: count(l.hash)}})
 	}
 	return common
 }
@@ -102,18 +95,19 @@ func rank(labels []label, counts map[uint64]int64) (common []summary.Common) {
 // A label stands for a value in little memory.
 type label struct {
 	hash        uint64
-	text        string
+	text        []byte
 	cut, isBool bool
 }
 
 func hasLabel(kind entry.Kind) bool { return kind == entry.KindString || kind == entry.KindBool }
 
-func newLabel(v *variant, i int) label {
+// of returns the label of value i, in the memory of l.
+func (l label) of(v *variant, i int) label {
 	const longest = 100
 	text := v.values.Value(i).String()
 	end := min(len(text), longest)
 	for end < len(text) && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return label{v.hashes[i], strings.Clone(text[:end]), end < len(text), v.values.Type.Kind == entry.KindBool}
+	return label{v.hashes[i], append(l.text[:0], text[:end]...), end < len(text), v.values.Type.Kind == entry.KindBool}
 }

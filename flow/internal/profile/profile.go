@@ -30,7 +30,8 @@ type Profile struct {
 	census  bool // only types and nulls are counted
 	rows    int64
 	columns []*column
-	byName  sync.Map // of *column, which digests look up while chunks are added
+	samples *schedule // of the next column
+	byName  sync.Map  // of *column, which digests look up while chunks are added
 }
 
 // New returns a profile that can give a description.
@@ -40,7 +41,7 @@ func New(schema rows.Schema) *Profile { return start(schema, false) }
 func NewCensus(schema rows.Schema) *Profile { return start(schema, true) }
 
 func start(schema rows.Schema, census bool) *Profile {
-	p := &Profile{schema: schema, census: census}
+	p := &Profile{schema: schema, census: census, samples: newSchedule(firstSize)}
 	if !schema.IsOpen() {
 		for _, name := range schema.Names() {
 			p.column(name)
@@ -59,11 +60,10 @@ func (p *Profile) find(name string) *column {
 func (p *Profile) column(name string) *column {
 	c := p.find(name)
 	if c == nil {
-		size := firstSize
-		if len(p.columns) >= firstColumns {
-			size = laterSize
+		if len(p.columns) == firstColumns {
+			p.samples = newSchedule(laterSize)
 		}
-		c = newColumn(strings.Clone(name), size) // a name may share a chunk's memory
+		c = newColumn(strings.Clone(name), p.samples) // a name may share a chunk's memory
 		p.columns = append(p.columns, c)
 		p.byName.Store(c.name, c)
 	}

@@ -5,35 +5,58 @@ import (
 	"math/rand/v2"
 )
 
-// A reservoir keeps a uniform sample of a stream, by Li's algorithm L, which draws how many items to pass over.
-// Its seed is fixed, so which places it keeps depends on nothing but the stream's length.
-type reservoir[T any] struct {
-	size  int
-	items []T
-	seen  int64
-
+// A schedule says which items of a stream a uniform sample of size items keeps, by Li's algorithm L.
+// Its seed is fixed, so it depends on nothing but the size, and is drawn once for all columns.
+// It grows with the logarithm of the longest stream.
+type schedule struct {
+	size   int
+	swaps  []swap
 	random *rand.Rand
 	weight float64
-	next   int64 // the place of the next item to keep, once it is full
 }
 
-// offer adds n items to the stream, and asks only for those that it keeps.
-func (r *reservoir[T]) offer(n int, item func(i int) T) {
-	for i := 0; i < n && len(r.items) < r.size; i++ {
-		if r.items = append(r.items, item(i)); len(r.items) == r.size {
-			r.random, r.weight, r.next = rand.New(rand.NewPCG(1, 1)), 1, int64(r.size)-1
-			r.advance()
+// A swap puts the item at a place in the stream into a slot of the full sample.
+type swap struct {
+	place int64
+	slot  int
+}
+
+func newSchedule(size int) *schedule {
+	return &schedule{size: size, random: rand.New(rand.NewPCG(1, 1)), weight: 1}
+}
+
+// swap returns swap k, which is at most the next to be drawn.
+func (s *schedule) swap(k int) swap {
+	if k == len(s.swaps) {
+		place := int64(s.size)
+		if k > 0 {
+			place = s.swaps[k-1].place + 1
 		}
+		s.weight *= math.Exp(-s.random.ExpFloat64() / float64(s.size))
+		place += int64(-s.random.ExpFloat64() / math.Log1p(-s.weight))
+		s.swaps = append(s.swaps, swap{place, s.random.IntN(s.size)})
 	}
-	for ; r.random != nil && r.next < r.seen+int64(n); r.advance() {
-		r.items[r.random.IntN(r.size)] = item(int(r.next - r.seen))
+	return s.swaps[k]
+}
+
+// A reservoir keeps a uniform sample of a stream.
+type reservoir[T any] struct {
+	*schedule
+	items   []T
+	seen    int64
+	swapped int
+}
+
+// offer adds n items to the stream. It asks only for those that it keeps, and shows what each replaces.
+func (r *reservoir[T]) offer(n int, item func(i int, old T) T) {
+	for i := 0; i < n && len(r.items) < r.size; i++ {
+		r.items = append(r.items, item(i, *new(T)))
+	}
+	for s := r.swap(r.swapped); s.place < r.seen+int64(n); s = r.swap(r.swapped) {
+		r.items[s.slot] = item(int(s.place-r.seen), r.items[s.slot])
+		r.swapped++
 	}
 	r.seen += int64(n)
-}
-
-func (r *reservoir[T]) advance() {
-	r.weight *= math.Exp(-r.random.ExpFloat64() / float64(r.size))
-	r.next += 1 + int64(-r.random.ExpFloat64()/math.Log1p(-r.weight))
 }
 
 // partial reports whether items were passed over.

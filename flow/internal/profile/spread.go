@@ -52,8 +52,8 @@ type spread struct {
 	sample       reservoir[float64]
 }
 
-func newSpread(size int) *spread {
-	return &spread{mean: single(meanOf), stdDev: single(stdDevOf), sample: reservoir[float64]{size: size}}
+func newSpread(samples *schedule) *spread {
+	return &spread{mean: single(meanOf), stdDev: single(stdDevOf), sample: reservoir[float64]{schedule: samples}}
 }
 
 func (s *spread) add(v *variant) {
@@ -70,7 +70,7 @@ func (s *spread) offer(v *variant, from, n int) {
 	if v.notFinite > 0 {
 		offered = slices.DeleteFunc(slices.Clone(offered), func(f float64) bool { return !isFinite(f) })
 	}
-	s.sample.offer(len(offered), func(i int) float64 { return offered[i] })
+	s.sample.offer(len(offered), func(i int, _ float64) float64 { return offered[i] })
 }
 
 func (s *spread) summary() *summary.Spread {
