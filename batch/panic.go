@@ -14,10 +14,6 @@ type PanicError struct {
 	Stack []byte // of the goroutine that panicked
 }
 
-func newPanicError(value any) *PanicError {
-	return &PanicError{Value: value, Stack: debug.Stack()}
-}
-
 func (e *PanicError) Error() string { return fmt.Sprintf("panic: %v\n\n%s", e.Value, e.Stack) }
 
 // Unwrap returns the panic's value if that is an error.
@@ -31,7 +27,7 @@ func recovered(value any) error {
 	if missing, ok := value.(*KeyError); ok {
 		return missing
 	}
-	return newPanicError(value)
+	return &PanicError{Value: value, Stack: debug.Stack()}
 }
 
 // catch returns fn's error or its panic.

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/pause"
 )
 
 // RunPartition runs a partition that a [Handler] sent from another process, or resumes it, and
@@ -16,14 +18,6 @@ import (
 // once if the partition has completed. [ErrNoInstance] means that repo is not the launcher's.
 func RunPartition(ctx context.Context, repo Repository, job Job, at Address) error {
 	return runPartition(ctx, repo, job, at, false)
-}
-
-// IsInterrupted reports whether err ended a job or a partition for a reason that is not the work's
-// own: it could not start, the repository failed, or another process took over. Running it again
-// may succeed, and the repository may not have the error.
-func IsInterrupted(err error) bool {
-	_, ok := errors.AsType[engineError](err)
-	return ok && !errors.Is(err, ErrStartLimit) || errors.Is(err, ErrFenced)
 }
 
 func runPartition(ctx context.Context, repo Repository, job Job, at Address, stopOnSignal bool) error {
@@ -126,7 +120,7 @@ func (s *session) abandonBelow(ctx context.Context, parent *node) error {
 
 // poll brings news of a stop or a takeover to a session that holds no lease of its own.
 func (s *session) poll(ctx context.Context) {
-	for sleep(ctx, time.Second) == nil {
+	for pause.For(ctx, time.Second) == nil {
 		if err := s.store(ctx); errors.Is(err, ErrFenced) {
 			s.notify(ErrFenced)
 		}

@@ -6,25 +6,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/pause"
 )
-
-type transientError struct{ error }
-
-func (e transientError) Unwrap() error { return e.error }
-
-// Transient marks an error as one that may pass if the call is repeated. It keeps nil as nil.
-func Transient(err error) error {
-	if err == nil {
-		return nil
-	}
-	return transientError{err}
-}
-
-// IsTransient reports whether err, or an error that it wraps, was marked by [Transient].
-func IsTransient(err error) bool {
-	_, ok := errors.AsType[transientError](err)
-	return ok
-}
 
 // A RetryPolicy repeats a call that fails with a passing error. The zero value never repeats.
 type RetryPolicy struct {
@@ -77,54 +61,11 @@ func (p RetryPolicy) Again(ctx context.Context, err error, fn func() error) erro
 		if p.onRetry != nil {
 			p.onRetry(attempt, err)
 		}
-		if ended := sleep(ctx, wait-rand.N(max(wait/2, 1))); ended != nil {
+		if ended := pause.For(ctx, wait-rand.N(max(wait/2, 1))); ended != nil {
 			return errors.Join(ended, err)
 		}
 		wait += min(wait, p.most-wait)
 		err = fn()
 	}
 	return err
-}
-
-// A finalError comes from a call that must not be repeated, whatever the policy.
-type finalError struct{ error }
-
-func (e finalError) Unwrap() error { return e.error }
-
-func mayRepeat(err error) bool {
-	_, final := errors.AsType[finalError](err)
-	return !final && !isFatal(err)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return context.Cause(ctx)
-}
-
-// concernsRun reports an error that is about the run and not the work, so that nothing may absorb it.
-func concernsRun(err error) bool {
-	_, engine := errors.AsType[engineError](err)
-	return engine || errors.Is(err, ErrStopped) || errors.Is(err, ErrFenced)
-}
-
-type fatalError struct{ error }
-
-func (e fatalError) Unwrap() error { return e.error }
-
-// Fatal marks an error that no policy may retry or skip, as when a reader cannot go on. It keeps nil as nil.
-func Fatal(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fatalError{err}
-}
-
-// isFatal reports an error that no policy may retry or skip.
-func isFatal(err error) bool {
-	_, panicked := errors.AsType[*PanicError](err)
-	_, marked := errors.AsType[fatalError](err)
-	return panicked || marked || concernsRun(err) || errors.Is(err, context.Canceled)
 }

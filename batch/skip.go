@@ -9,8 +9,9 @@ import (
 	"io/fs"
 	"net"
 	"slices"
-	"strings"
 	"syscall"
+
+	"github.com/rowmill/rowmill/internal/sqlstate"
 )
 
 // ErrSkipLimit is joined to the error that would have been one skip too many.
@@ -56,29 +57,18 @@ func isOutage(err error) bool {
 
 // isDatabaseOutage knows drivers' errors by their methods, so as to link none of them.
 func isDatabaseOutage(err error) bool {
-	type standard interface {
-		error
-		SQLState() string
-	}
 	type numbered interface {
 		error
 		Code() int
 	}
-	if e, ok := errors.AsType[standard](err); ok {
-		// A bad value, a constraint, a view's check, a size limit, or an error that a trigger raised.
-		ofItem := []string{"22", "23", "44", "54000", "P0"}
-		return !slices.ContainsFunc(ofItem, func(class string) bool { return strings.HasPrefix(e.SQLState(), class) })
+	if code := sqlstate.Of(err); code != "" {
+		return !sqlstate.ConcernsRow(code)
 	}
 	if e, ok := errors.AsType[numbered](err); ok && fmt.Sprintf("%T", e) == "*sqlite.Error" {
 		const tooBig, constraint, mismatch = 18, 19, 20
 		return !slices.Contains([]int{tooBig, constraint, mismatch}, e.Code()&0xff)
 	}
 	return errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, sql.ErrTxDone)
-}
-
-// ShouldSkip reports whether to skip err, given the number of items skipped so far.
-func (p SkipPolicy) ShouldSkip(err error, skipped int64) bool {
-	return skipped < p.limit && p.Skippable(err)
 }
 
 // Check returns nil if err is to be skipped, and else the error with which to fail.

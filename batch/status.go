@@ -2,7 +2,6 @@ package batch
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 )
 
@@ -40,38 +39,6 @@ func worstExitCode(a, b string) string {
 	}
 	return a
 }
-
-var (
-	// ErrAlreadyComplete refuses to run an instance that completed or was abandoned.
-	ErrAlreadyComplete = errors.New("this instance is already complete")
-	// ErrAlreadyRunning refuses to touch an instance whose owner is alive.
-	ErrAlreadyRunning = errors.New("this instance is already running")
-	// ErrNotRunning refuses to stop an instance that nobody runs.
-	ErrNotRunning = errors.New("this instance is not running")
-	// ErrNotRestartable refuses a second execution of a job marked [Job.NoRestart].
-	ErrNotRestartable = errors.New("this job may not be restarted")
-	// ErrNoInstance reports that the repository has no such instance.
-	ErrNoInstance = errors.New("no such instance")
-	// ErrStopped reports that a stop was asked. A step that returns it ends [Stopped].
-	ErrStopped = errors.New("stopped on request")
-	// ErrFenced refuses a commit because another process has taken the work over.
-	ErrFenced = errors.New("another process has taken over")
-	// ErrStartLimit fails a step that has used up its [ConfiguredStep.StartLimit].
-	ErrStartLimit = errors.New("the start limit is reached")
-	// ErrNewerFormat refuses data that a later version of this library stored.
-	ErrNewerFormat = errors.New("stored by a newer version of Rowmill")
-)
-
-// A StepError names the step in which an error happened.
-type StepError struct {
-	Step string
-	Err  error
-}
-
-func (e *StepError) Error() string { return fmt.Sprintf("step %q: %v", e.Step, e.Err) }
-
-// Unwrap returns the cause.
-func (e *StepError) Unwrap() error { return e.Err }
 
 // statusOf tells how a step that returned err ends. A stop joined with a failure is a failure.
 func statusOf(err error) Status {

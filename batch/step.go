@@ -123,11 +123,6 @@ func (e *StepExecution) claim(kind string) error {
 	return nil
 }
 
-// An engineError is a step's failure to start or to be saved, which no transition may route.
-type engineError struct{ error }
-
-func (e engineError) Unwrap() error { return e.error }
-
 // nextStart returns the record with which a child starts, unless the child is to be skipped.
 func (e *StepExecution) nextStart(n *node, always bool) (r Record, due bool) {
 	s := e.session

@@ -97,10 +97,11 @@ func TestBackoff(t *testing.T) {
 }
 
 func TestSkipPolicy(t *testing.T) {
+	skips := func(p batch.SkipPolicy, err error, before int64) bool { return p.Check(err, before) == nil }
 	all := batch.Skip(2).If(func(error) bool { return true })
 	expect.Equal(t, []bool{
-		batch.SkipPolicy{}.ShouldSkip(errBoom, 0), batch.Skip(2).ShouldSkip(errBoom, 1), batch.Skip(2).ShouldSkip(errBoom, 2),
-		batch.Skip(2).ShouldSkip(batch.Transient(errBoom), 0), all.ShouldSkip(batch.Transient(errBoom), 0),
-		all.ShouldSkip(context.Canceled, 0), all.ShouldSkip(&batch.PanicError{}, 0), batch.Skip(2).ShouldSkip(syscall.ENOSPC, 0),
+		skips(batch.SkipPolicy{}, errBoom, 0), skips(batch.Skip(2), errBoom, 1), skips(batch.Skip(2), errBoom, 2),
+		skips(batch.Skip(2), batch.Transient(errBoom), 0), skips(all, batch.Transient(errBoom), 0),
+		skips(all, context.Canceled, 0), skips(all, &batch.PanicError{}, 0), skips(batch.Skip(2), syscall.ENOSPC, 0),
 	}, []bool{false, true, false, false, true, false, false, false})
 }

@@ -1,9 +1,7 @@
 package entry
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 )
 
 // A Kind is a family of types.
@@ -164,29 +162,12 @@ func (t Type) Equal(u Type) bool {
 		slices.EqualFunc(t.Fields, u.Fields, Field.Equal)
 }
 
+// Holds reports whether t is of kind k, or has a part at any depth that is.
+func (t Type) Holds(k Kind) bool {
+	return t.Kind == k || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Holds(k) })
+}
+
 // Equal reports whether f and g have the same name and type.
 func (f Field) Equal(g Field) bool { return f.Name == g.Name && f.Type.Equal(g.Type) }
 
 func (f Field) String() string { return f.Name + ": " + f.Type.String() }
-
-var unitNames = map[uint8]string{Seconds: "s", Millis: "ms", Micros: "us", Nanos: "ns"}
-
-func (t Type) String() string {
-	switch {
-	case t.Kind == KindDecimal:
-		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
-	case t.Kind == KindTimestamp:
-		return fmt.Sprintf("timestamp(%s,%s)", unitNames[t.Scale], t.Zone)
-	case t.Kind == KindDateTime:
-		return fmt.Sprintf("datetime(%s)", unitNames[t.Scale])
-	case !t.Kind.IsNested():
-		return t.Kind.String()
-	}
-	parts := make([]string, len(t.Fields))
-	for i, f := range t.Fields {
-		if parts[i] = f.Type.String(); t.Kind == KindStruct {
-			parts[i] = f.String()
-		}
-	}
-	return t.Kind.String() + "<" + strings.Join(parts, ", ") + ">"
-}

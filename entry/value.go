@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 )
@@ -154,4 +155,19 @@ func (v Value) Equal(w Value) bool {
 type Dec struct {
 	Unscaled decimal128.Num
 	Scale    uint8
+}
+
+// Clone returns the value in memory of its own.
+func (v Value) Clone() Value {
+	switch kind := v.Kind(); {
+	case kind.IsBinary():
+		return Binary(kind, strings.Clone(v.Text()))
+	case kind.IsNested():
+		items := make([]Value, len(v.Items()))
+		for i, item := range v.Items() {
+			items[i] = item.Clone()
+		}
+		return Nested(kind, v.Names(), items)
+	}
+	return v
 }

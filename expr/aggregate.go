@@ -3,13 +3,15 @@ package expr
 import (
 	"strconv"
 	"strings"
+
+	"github.com/rowmill/rowmill/internal/opcode"
 )
 
 // An Aggregate makes one value of many rows. All pass over nulls, and of no values
 // the counts give 0 and the others null.
 type Aggregate struct {
-	Function AggregateFunction
-	// Argument is the value of each row. [AggregateCountRows] has none.
+	Function opcode.Aggregate
+	// Argument is the value of each row. [Count] has none.
 	Argument Expr
 	// Separator is that of [Expr.StringJoin].
 	Separator string
@@ -19,79 +21,57 @@ type Aggregate struct {
 	alias string
 }
 
-// An AggregateFunction is what an [Aggregate] computes.
-type AggregateFunction string
-
-// The functions, each made by the method of its name. [Count] makes the first.
-const (
-	AggregateCountRows       AggregateFunction = "count_rows"
-	AggregateCount           AggregateFunction = "count"
-	AggregateCountDistinct   AggregateFunction = "count_distinct"
-	AggregateSum             AggregateFunction = "sum"
-	AggregateMean            AggregateFunction = "mean"
-	AggregateMin             AggregateFunction = "min"
-	AggregateMax             AggregateFunction = "max"
-	AggregateFirst           AggregateFunction = "first"
-	AggregateLast            AggregateFunction = "last"
-	AggregateCollect         AggregateFunction = "collect"
-	AggregateCollectDistinct AggregateFunction = "collect_distinct"
-	AggregateStringJoin      AggregateFunction = "string_join"
-	AggregateStdDev          AggregateFunction = "stddev"
-	AggregateVariance        AggregateFunction = "variance"
-	AggregateQuantile        AggregateFunction = "quantile"
-)
-
 // Count is the number of rows. Its column is "count(*)", unless [Aggregate.As] names it.
-func Count() Aggregate { return Aggregate{Function: AggregateCountRows} }
+func Count() Aggregate { return Aggregate{Function: opcode.CountRows} }
 
-func (e Expr) aggregate(f AggregateFunction) Aggregate { return Aggregate{Function: f, Argument: e} }
+func (e Expr) aggregate(f opcode.Aggregate) Aggregate { return Aggregate{Function: f, Argument: e} }
 
 // Count is the number of values that are not null.
-func (e Expr) Count() Aggregate { return e.aggregate(AggregateCount) }
+func (e Expr) Count() Aggregate { return e.aggregate(opcode.Count) }
 
 // CountDistinct is the number of different values.
-func (e Expr) CountDistinct() Aggregate { return e.aggregate(AggregateCountDistinct) }
+func (e Expr) CountDistinct() Aggregate { return e.aggregate(opcode.CountDistinct) }
 
 // Sum adds numbers or durations. Integers give an int64 and decimals 38 digits, both exactly:
 // only a total that does not fit is an [ErrOverflow], whatever the sums along the way.
-func (e Expr) Sum() Aggregate { return e.aggregate(AggregateSum) }
+func (e Expr) Sum() Aggregate { return e.aggregate(opcode.Sum) }
 
 // Mean is the sum divided by the count, with the type that [Expr.Div] gives.
-func (e Expr) Mean() Aggregate { return e.aggregate(AggregateMean) }
+func (e Expr) Mean() Aggregate { return e.aggregate(opcode.Mean) }
 
 // Min is the least value, as a sort has it.
-func (e Expr) Min() Aggregate { return e.aggregate(AggregateMin) }
+func (e Expr) Min() Aggregate { return e.aggregate(opcode.Min) }
 
 // Max is the greatest value, as a sort has it: NaN is above all numbers.
-func (e Expr) Max() Aggregate { return e.aggregate(AggregateMax) }
+func (e Expr) Max() Aggregate { return e.aggregate(opcode.Max) }
 
 // First is the first value that is not null.
-func (e Expr) First() Aggregate { return e.aggregate(AggregateFirst) }
+func (e Expr) First() Aggregate { return e.aggregate(opcode.First) }
 
 // Last is the last value that is not null.
-func (e Expr) Last() Aggregate { return e.aggregate(AggregateLast) }
+func (e Expr) Last() Aggregate { return e.aggregate(opcode.Last) }
 
 // Collect is the list of the values, in order.
-func (e Expr) Collect() Aggregate { return e.aggregate(AggregateCollect) }
+func (e Expr) Collect() Aggregate { return e.aggregate(opcode.Collect) }
 
 // CollectDistinct is the list of the different values, as they first appear.
-func (e Expr) CollectDistinct() Aggregate { return e.aggregate(AggregateCollectDistinct) }
+func (e Expr) CollectDistinct() Aggregate { return e.aggregate(opcode.CollectDistinct) }
 
 // StringJoin joins texts in order, with the separator between them.
 func (e Expr) StringJoin(separator string) Aggregate {
-	return Aggregate{Function: AggregateStringJoin, Argument: e, Separator: separator}
+	return Aggregate{Function: opcode.StringJoin, Argument: e, Separator: separator}
 }
 
 // StdDev is the standard deviation of a sample, as a float. It is null for a single value.
-func (e Expr) StdDev() Aggregate { return e.aggregate(AggregateStdDev) }
+func (e Expr) StdDev() Aggregate { return e.aggregate(opcode.StdDev) }
 
 // Variance is the variance of a sample, as a float. It is null for a single value.
-func (e Expr) Variance() Aggregate { return e.aggregate(AggregateVariance) }
+func (e Expr) Variance() Aggregate { return e.aggregate(opcode.Variance) }
 
 // Quantile is the float at fraction q, from 0 to 1, of the sorted numbers. Like SQL's
 // percentile_cont it is exact, and interpolates between the two nearest.
 func (e Expr) Quantile(q float64) Aggregate {
-	return Aggregate{Function: AggregateQuantile, Argument: e, Fraction: q}
+	return Aggregate{Function: opcode.Quantile, Argument: e, Fraction: q}
 }
 
 // Median is the [Expr.Quantile] at a half.
@@ -122,11 +102,11 @@ func (a Aggregate) String() string {
 func (a Aggregate) body() string {
 	args := []string{a.Argument.body()}
 	switch a.Function {
-	case AggregateCountRows:
+	case opcode.CountRows:
 		return "count(*)"
-	case AggregateStringJoin:
+	case opcode.StringJoin:
 		args = append(args, Lit(a.Separator).body())
-	case AggregateQuantile:
+	case opcode.Quantile:
 		args = append(args, strconv.FormatFloat(a.Fraction, 'g', -1, 64))
 	}
 	return string(a.Function) + "(" + strings.Join(args, ", ") + ")"

@@ -78,15 +78,10 @@ func (e Expr) explain(err error) error { return fmt.Errorf("%s: %w", e.body(), e
 // fold computes a node of constants once. One that fails is left to fail the rows that reach it.
 func fold(n *node) *node {
 	f := &frame{n: 1}
-	if c := f.result(n); f.failed == nil && !isOpen(n.typ) {
+	if c := f.result(n); f.failed == nil && !n.typ.Holds(entry.KindAny) {
 		return constant(c)
 	}
 	return n
-}
-
-// isOpen reports whether t leaves the type of some value, or of a part of one, to the rows.
-func isOpen(t entry.Type) bool {
-	return t.Kind == entry.KindAny || slices.ContainsFunc(t.Fields, func(f entry.Field) bool { return isOpen(f.Type) })
 }
 
 // Type returns the type of the result. It is any where that depends on a column of type any.

@@ -75,7 +75,7 @@ func firstOf(self Expr, values []*node, offer func(f *frame, k int, value *node,
 // unify casts values to the type that holds them all. If the type of one is left to the rows, so
 // is the result's: a cast would then depend on which types shared a chunk.
 func unify(self Expr, values []*node) (entry.Type, []*node, error) {
-	if slices.ContainsFunc(values, func(n *node) bool { return isOpen(n.typ) }) {
+	if slices.ContainsFunc(values, func(n *node) bool { return n.typ.Holds(entry.KindAny) }) {
 		return entry.AnyType, values, nil
 	}
 	var lead, common entry.Type // lead is the type that literals adapt to

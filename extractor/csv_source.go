@@ -60,7 +60,7 @@ func (e CSVExtractor) open(ctx context.Context, saved []byte, fixed *fixedLayout
 		}
 	}
 	e.input.maxRecord = cmp.Or(e.input.maxRecord, defaultMaxCSVRecord)
-	if s.files, err = e.input.open(ctx, s.Files); err != nil {
+	if s.files, err = e.input.opened(e.input.Open(ctx, s.Files)); err != nil {
 		return nil, err
 	}
 	if saved == nil {

@@ -45,9 +45,8 @@ type files struct {
 	list []storage.File
 }
 
-// open lists the files. If an earlier run saved a list, they must not have changed since.
-func (in input) open(ctx context.Context, saved []storage.File) (*files, error) {
-	set, err := in.Open(ctx, saved)
+// opened takes what the input's Open or Reopen has returned.
+func (in input) opened(set *fileset.Set, err error) (*files, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/jsonread"
-	"github.com/rowmill/rowmill/internal/stored"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
@@ -72,12 +71,6 @@ func (e JSONExtractor) String() string {
 
 const maxJSONRecord = 1 << 30
 
-type jsonState struct {
-	Files []storage.File `json:"files"`
-}
-
-var jsonStateFormat = stored.Format[jsonState]{Name: "state of a JSON source", Version: 1}
-
 // Open implements [Extractor].
 func (e JSONExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
 	pointer, err := jsonread.ParsePointer(e.pointer)
@@ -85,14 +78,10 @@ func (e JSONExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
 	if limit := e.input.maxRecord; limit < 0 || limit > maxJSONRecord {
 		err = fmt.Errorf("MaxRecordSize is %d, and must be from 1 to %d", limit, maxJSONRecord)
 	}
-	var state jsonState
-	if saved != nil && err == nil {
-		state, err = jsonStateFormat.Decode(saved)
-	}
 	if err != nil {
 		return nil, err
 	}
-	f, err := e.input.open(ctx, state.Files)
+	f, err := e.input.opened(e.input.Reopen(ctx, saved))
 	if err != nil {
 		return nil, err
 	}
@@ -109,12 +98,7 @@ func (s *jsonSource) Schema() rows.Schema { return s.set.Schema(s.declared) }
 
 func (s *jsonSource) ownSchema() rows.Schema { return s.declared }
 
-func (s *jsonSource) State() ([]byte, error) {
-	if !s.resumable() {
-		return nil, nil
-	}
-	return jsonStateFormat.Encode(jsonState{s.list}), nil
-}
+func (s *jsonSource) State() ([]byte, error) { return s.set.State() }
 
 func (s *jsonSource) Scan(_ context.Context, scan Scan) (Cutter, error) { return s.scan(s, scan) }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/csvread"
-	"github.com/rowmill/rowmill/internal/stored"
 	"github.com/rowmill/rowmill/internal/utf8check"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
@@ -46,23 +45,16 @@ func (e TextExtractor) MaxRecordSize(n int) TextExtractor {
 
 func (e TextExtractor) String() string { return fmt.Sprintf("Text(%s)", e.like.input) }
 
-var (
-	textStateFormat = stored.Format[[]storage.File]{Name: "state of a text source", Version: 1}
-	textSchema      = rows.NewSchema(entry.Field{Name: "text", Type: entry.StringType})
-)
+var textSchema = rows.NewSchema(entry.Field{Name: "text", Type: entry.StringType})
 
 // Open implements [Extractor].
 func (e TextExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
-	var was []storage.File
-	in, err := e.like.input, e.like.err
-	if saved != nil && err == nil {
-		was, err = textStateFormat.Decode(saved)
+	if e.like.err != nil {
+		return nil, e.like.err
 	}
-	if err != nil {
-		return nil, err
-	}
+	in := e.like.input
 	in.maxRecord = cmp.Or(in.maxRecord, defaultMaxCSVRecord)
-	f, err := in.open(ctx, was)
+	f, err := in.opened(in.Reopen(ctx, saved))
 	if err != nil {
 		return nil, err
 	}
@@ -74,12 +66,7 @@ type textSource struct{ *files }
 func (s textSource) ownSchema() rows.Schema { return textSchema }
 func (s textSource) Schema() rows.Schema    { return s.set.Schema(textSchema) }
 
-func (s textSource) State() ([]byte, error) {
-	if !s.resumable() {
-		return nil, nil
-	}
-	return textStateFormat.Encode(s.list), nil
-}
+func (s textSource) State() ([]byte, error) { return s.set.State() }
 
 func (s textSource) Scan(_ context.Context, scan Scan) (Cutter, error) {
 	s.lastPass()

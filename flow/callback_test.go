@@ -63,7 +63,7 @@ func TestLookupBatchesAndRemembers(t *testing.T) {
 			return nil, batch.Transient(errBoom)
 		}
 		return findOdd(ctx, keys)
-	}).BatchSize(3)
+	}).ChunkSize(3)
 	f := ids(10).With("k", expr.Col("id").Mod(5))
 	for size, want := range map[int]string{5: "[[1 2 3] [1 2 3] [4 0]]", 1: "[[1 2 3] [1 2 3] [4 0] [1 2 3] [4]]"} {
 		calls = nil

@@ -3,6 +3,7 @@ package flow
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"runtime"
 
@@ -169,3 +170,24 @@ func Retry(policy batch.RetryPolicy) Option {
 		return nil
 	}
 }
+
+// OnNote passes fn each of the sources' notes, as in [Report.Notes], also from the calls that
+// give no report. A note comes again if its source is read again.
+func OnNote(fn func(note string)) Option {
+	return func(o *options) error {
+		o.OnNote = fn
+		return nil
+	}
+}
+
+// Observe adds observers of the run, such as progress bars and telemetry. A flow that is a step
+// of a job has the job's observers, and takes none of its own.
+func Observe(observers ...batch.Observer) Option {
+	return func(o *options) error {
+		o.observers = append(o.observers, observers...)
+		return nil
+	}
+}
+
+// Log logs the run, its steps and its partitions, as [batch.Log] describes.
+func Log(logger *slog.Logger) Option { return Observe(batch.Log(logger)) }

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/rowmill/rowmill/flow/internal/plan"
+	"github.com/rowmill/rowmill/internal/human"
 	"github.com/rowmill/rowmill/internal/table"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -25,7 +26,7 @@ func peek(w io.Writer, n int) plan.Node {
 		return plan.Node{}
 	}
 	return plan.Node{Transformer: plan.Peek{N: n, Show: func(site plan.Site, first rows.Rows, total int64, allColumns bool) {
-		extent := table.Count(total, "row")
+		extent := human.Things(total, "row")
 		if total > int64(first.Len()) {
 			extent = fmt.Sprintf("first %d of %s", first.Len(), extent)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/flow/internal/increment"
 	"github.com/rowmill/rowmill/flow/internal/plan"
+	"github.com/rowmill/rowmill/internal/human"
 	"github.com/rowmill/rowmill/internal/table"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/transformer"
@@ -67,7 +68,7 @@ func (f Flow) readOnly() Flow {
 	return Flow{&node}
 }
 
-// A Preview is the first rows of a flow. It prints as a table; see [rows.Rows.Table] for how values are written.
+// A Preview is the first rows of a flow. It prints as a table; see [rows.Rows.String] for how values are written.
 type Preview struct {
 	Rows rows.Rows
 	More bool // whether other rows follow
@@ -82,7 +83,7 @@ func (p Preview) WriteTo(w io.Writer) (int64, error) { return table.Write(w, p.F
 // Fit returns the table within a width, for which it cuts long values and then leaves out the
 // middle columns. An ellipsis marks both. With a width of 0 it is [Preview.String].
 func (p Preview) Fit(width int) string {
-	extent := table.Count(int64(p.Rows.Len()), "row")
+	extent := human.Things(int64(p.Rows.Len()), "row")
 	if p.More {
 		extent = "first " + extent
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/internal/stored"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
@@ -80,7 +81,7 @@ func (t stagedText) parts(finished []Position) ([]part, error) {
 		hasRows = hasRows || len(parts[i].Spans) > 0
 	}
 	if isTabular(t.syntax) && hasRows && t.columns(parts).Len() == 0 {
-		return nil, errNoColumns
+		return nil, variants.ErrNoColumns
 	}
 	return parts, nil
 }

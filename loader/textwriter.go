@@ -2,15 +2,13 @@ package loader
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync/atomic"
 
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 )
-
-var errNoColumns = errors.New("the rows have no columns, so they cannot be written as a table")
 
 // A layout says what is where in the text that one writer has written.
 type layout struct {
@@ -65,7 +63,7 @@ func (w *textWriter) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail
 	case guess.Len() > known.Len():
 		return nil, fmt.Errorf("the rows have a column %q that their schema lacks", guess.Fields()[known.Len()].Name)
 	case known.Len() == 0:
-		return nil, errNoColumns
+		return nil, variants.ErrNoColumns
 	}
 	text, n := w.syntax.encode(chunk, guess, scratch, fail)
 	return func(_ context.Context, receipt Receipt) error {

@@ -37,7 +37,7 @@ func ConcatIn(a *Arena, chunks []Rows) (Rows, error) {
 		ids := make([]int32, len(own.Lists))
 		for s, list := range own.Lists {
 			if chunk.Len() > 0 { // an unused list would make uniform rows seem to differ
-				ids[s] = shapes.Intern(gather(nil, position, list))
+				ids[s] = shapes.Intern(Gather(nil, position, list))
 			}
 		}
 		for i := range chunk.Len() {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/order"
 )
 
 const maxDepth = 1000
@@ -156,25 +157,14 @@ func (g *goType) mapValue(v reflect.Value, depth int) (entry.Value, error) {
 	return entry.Nested(entry.KindMap, nil, items), nil
 }
 
+// compareKeys also orders keys that differ only in kind, zone or scale.
 func compareKeys(a, b entry.Value) int {
-	switch kind := a.Kind(); {
-	case kind != b.Kind():
-		return cmp.Compare(kind, b.Kind())
-	case kind.IsBinary():
-		return cmp.Compare(a.Text(), b.Text())
-	case kind.IsUnsigned():
-		return cmp.Compare(a.Uint(), b.Uint())
-	case kind.IsFloat():
-		return cmp.Compare(a.Float(), b.Float())
-	case kind.IsTimestamp():
-		return cmp.Or(a.Time().Compare(b.Time()), cmp.Compare(a.Type().Zone, b.Type().Zone))
-	case kind == entry.KindDecimal:
-		return cmp.Or(exact(a).Cmp(exact(b)), cmp.Compare(a.Dec().Scale, b.Dec().Scale))
-	case kind == entry.KindUUID:
-		x, y := a.UUID(), b.UUID()
-		return slices.Compare(x[:], y[:])
+	if a.Kind() != b.Kind() {
+		return cmp.Compare(a.Kind(), b.Kind())
+	} else if n, _ := order.Compare(a, b); n != 0 {
+		return n
 	}
-	return cmp.Compare(a.Int(), b.Int())
+	return cmp.Or(cmp.Compare(a.Type().Zone, b.Type().Zone), cmp.Compare(a.Type().Scale, b.Type().Scale))
 }
 
 func (g *goType) structValue(v reflect.Value, depth int) (_ entry.Value, err error) {

@@ -73,6 +73,13 @@ func Locate(err error, p Place) *ValueError {
 	return &located
 }
 
+// InColumn returns err as a [*ValueError] that names the column. The result shares no memory with a chunk.
+func InColumn(err error, column string) *ValueError {
+	named := Locate(err, Place{})
+	named.Column = column
+	return named
+}
+
 // Fail reports that one row of a chunk failed, best with a [*ValueError] that names the column
 // and the value; the engine adds the place. The caller leaves the row out of its result and goes
 // on. If Fail returns false, the rows after this one are not needed either.

@@ -199,7 +199,7 @@ func (r Rows) Slice(from, to int) Rows {
 func (r Rows) Take(at []int32) Rows {
 	c := r.mapColumns(len(at), func(column *Column) Column { return column.Take(r.c.arena, at) })
 	if c.shapes.Of != nil {
-		c.shapes.Of = gather(c.arena, c.shapes.Of, at)
+		c.shapes.Of = Gather(c.arena, c.shapes.Of, at)
 	}
 	return Rows{c}.MadeFrom(r, at)
 }
@@ -267,7 +267,7 @@ func (r Rows) Keep(accept func(name string) bool) Rows {
 		return r
 	}
 	shapes := r.c.shapes.edit(func(list []int32) []int32 {
-		return slices.DeleteFunc(gather(nil, position, list), func(k int32) bool { return k < 0 })
+		return slices.DeleteFunc(Gather(nil, position, list), func(k int32) bool { return k < 0 })
 	})
 	return New(r.c.arena, r.c.n, names, columns).MadeFrom(r, nil).WithShapes(shapes)
 }

@@ -92,6 +92,11 @@ func (s Schema) With(name string, t entry.Type) Schema {
 	return s.WithFields(put(s.fields, s.Index(name), entry.Field{Name: name, Type: t})...)
 }
 
+// Keep returns s with the columns whose names it accepts.
+func (s Schema) Keep(accept func(name string) bool) Schema {
+	return s.WithFields(slices.DeleteFunc(slices.Clone(s.fields), func(f entry.Field) bool { return !accept(f.Name) })...)
+}
+
 // Equal reports whether s and t list the same columns in the same order.
 func (s Schema) Equal(t Schema) bool { return slices.EqualFunc(s.fields, t.fields, entry.Field.Equal) }
 

@@ -5,15 +5,19 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/human"
 	"github.com/rowmill/rowmill/internal/table"
 )
 
 const shownRows = 20
 
-// String returns the start of [Rows.Table], with long values cut short and a note of what is left out.
+// String returns the first rows under the columns' names and types, with long values cut short and a note of what
+// is left out. A missing key is blank. Text is in Go's quotes where it could be mistaken for anything else, or holds
+// a control character.
 func (r Rows) String() string {
-	shown, cut := r.table(min(r.Len(), shownRows)).Cut(table.LongCell)
-	note := table.Count(int64(r.Len()), "row")
+	get := func(i int, name string) (entry.Value, bool) { return r.Row(i).Get(name) }
+	shown, cut := table.Of(r.Schema().fields, min(r.Len(), shownRows), get).Cut(table.LongCell)
+	note := human.Things(int64(r.Len()), "row")
 	if r.Len() > shownRows {
 		note = fmt.Sprintf("first %d of %s", shownRows, note)
 	}
@@ -21,14 +25,6 @@ func (r Rows) String() string {
 		note += "; … marks a value cut short"
 	}
 	return shown.String() + "(" + note + ")"
-}
-
-// Table returns every row, a line each, under the columns' names and types. A missing key is blank.
-// Text is in Go's quotes where it could be mistaken for anything else, or holds a control character.
-func (r Rows) Table() string { return r.table(r.Len()).String() }
-
-func (r Rows) table(n int) table.Table {
-	return table.Of(r.Schema().fields, n, func(i int, name string) (entry.Value, bool) { return r.Row(i).Get(name) })
 }
 
 // String returns the row's entries on one line: {id: 1, city: "Oslo"}.

@@ -104,7 +104,7 @@ func (c *Column) Spread(a *Arena, valid Bitmap, n int) Column {
 		}
 		return Mix(a, tags, append([]Column{{Len: n - c.Len}}, c.Children[1:]...))
 	case c.Offsets != nil:
-		out.Offsets = gather(a, c.Offsets, at)
+		out.Offsets = Gather(a, c.Offsets, at)
 	default:
 		for i := range n {
 			at[i] = min(at[i], int32(c.Len-1))
@@ -116,7 +116,7 @@ func (c *Column) Spread(a *Arena, valid Bitmap, n int) Column {
 }
 
 func (c *Column) takeMixed(a *Arena, at []int32) Column {
-	tags := gather(a, c.Tags, at)
+	tags := Gather(a, c.Tags, at)
 	picks := make([][]int32, len(c.Children))
 	for i, tag := range tags {
 		picks[tag] = append(picks[tag], c.Offsets[at[i]])
@@ -142,7 +142,7 @@ func plainest(a *Arena, tags []int32, variants []Column) Column {
 		return Column{Len: len(tags)}
 	}
 	if len(used) < len(variants) {
-		tags = gather(a, renumbered, tags)
+		tags = Gather(a, renumbered, tags)
 	}
 	mixed := Mix(a, tags, used)
 	if len(used) == 2 {
@@ -167,7 +167,8 @@ func sequence(a *Arena, from, to int) []int32 {
 	return at
 }
 
-func gather[T any](a *Arena, values []T, at []int32) []T {
+// Gather returns the values at the given positions. T must hold no pointers.
+func Gather[T any](a *Arena, values []T, at []int32) []T {
 	out := Alloc[T](a, len(at))
 	for i, row := range at {
 		out[i] = values[row]
@@ -176,7 +177,7 @@ func gather[T any](a *Arena, values []T, at []int32) []T {
 }
 
 func gatherAs[T any](a *Arena, data []byte, at []int32) []byte {
-	return reinterpret[byte](gather(a, reinterpret[T](data), at))
+	return reinterpret[byte](Gather(a, reinterpret[T](data), at))
 }
 
 var takeFixed = [...]func(*Arena, []byte, []int32) []byte{

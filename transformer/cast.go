@@ -104,19 +104,5 @@ func spelt(text []byte) (entry.Value, bool) {
 	if b, ok := parse.Bool(text); ok {
 		return entry.Bool("", b).Value, true
 	}
-	m, ok := parse.ScanMoment(text)
-	if !ok {
-		return entry.Value{}, false
-	}
-	t := entry.Type{Kind: m.Kind}
-	if m.Kind.IsTimestamp() {
-		if t.Scale = entry.Micros; m.Nanos%1000 != 0 {
-			t.Scale = entry.Nanos
-		}
-	}
-	if m.Kind == entry.KindTimestamp {
-		t.Zone = parse.Zone(m.Offset)
-	}
-	v, err := m.Value(&t)
-	return v, err == nil
+	return parse.Temporal(text)
 }

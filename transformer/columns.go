@@ -125,8 +125,7 @@ func Drop(names ...string) Transformer {
 			return Operator{}, err
 		}
 		kept := rows.ColumnSet{}.Without(names...)
-		fields := slices.DeleteFunc(slices.Clone(in.Fields()), func(f entry.Field) bool { return !kept.Has(f.Name) })
-		op := reshape(in.WithFields(fields...), func(chunk rows.Rows) rows.Rows { return chunk.Keep(kept.Has) })
+		op := reshape(in.Keep(kept.Has), func(chunk rows.Rows) rows.Rows { return chunk.Keep(kept.Has) })
 		op.Passes = func(wanted rows.ColumnSet) rows.ColumnSet { return wanted.Without(names...) }
 		op.Reads, op.Carries = unconfirmed(in, names), carrying(kept)
 		return op, nil

@@ -3,6 +3,7 @@ package transformer
 import (
 	"context"
 
+	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -18,7 +19,7 @@ func FlatMap(f func(rows.Row) ([]rows.Row, error)) Transformer {
 	}
 	apply := func(ctx context.Context, in rows.Rows, out Output) error {
 		built, size := rowEmitter{in: in, out: out}, 0
-		sizes := rowSizes(in)
+		sizes := kernel.RowSizes(in.Arena(), in)
 		for i := range in.Len() {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)

@@ -8,7 +8,6 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -16,7 +15,7 @@ import (
 type Finder[K comparable, V any] struct {
 	column    string
 	find      func(context.Context, []K) (map[K]V, error)
-	batchSize int
+	chunkSize int
 	cacheSize int
 	required  bool
 }
@@ -28,12 +27,12 @@ type Finder[K comparable, V any] struct {
 // find is asked for several distinct keys at once, from one goroutine at a time, and its answers,
 // the absent ones too, are remembered during the run. An error from it fails the run.
 func Lookup[K comparable, V any](column string, find func(ctx context.Context, keys []K) (map[K]V, error)) Finder[K, V] {
-	return Finder[K, V]{column: column, find: find, batchSize: 1000, cacheSize: 100_000}
+	return Finder[K, V]{column: column, find: find, chunkSize: 1000, cacheSize: 100_000}
 }
 
-// BatchSize sets the most keys in one call. The default is 1,000.
-func (f Finder[K, V]) BatchSize(n int) Finder[K, V] {
-	f.batchSize = n
+// ChunkSize sets the most keys in one call. The default is 1,000.
+func (f Finder[K, V]) ChunkSize(n int) Finder[K, V] {
+	f.chunkSize = n
 	return f
 }
 
@@ -65,8 +64,8 @@ func (f Finder[K, V]) Bind(in rows.Schema) (Operator, error) {
 	if f.find == nil {
 		return Operator{}, errNilFunc
 	}
-	if f.batchSize < 1 || f.cacheSize < 1 {
-		return Operator{}, errors.New("BatchSize and CacheSize must be at least 1")
+	if f.chunkSize < 1 || f.cacheSize < 1 {
+		return Operator{}, errors.New("ChunkSize and CacheSize must be at least 1")
 	}
 	asked := f.column
 	f.column = in.Resolve(asked)
@@ -77,10 +76,10 @@ func (f Finder[K, V]) Bind(in rows.Schema) (Operator, error) {
 	if err != nil {
 		return Operator{}, err
 	}
-	fields := slices.DeleteFunc(slices.Clone(found.Fields()), func(field entry.Field) bool { return field.Name == asked || field.Name == f.column })
+	added := found.Keep(func(name string) bool { return name != asked && name != f.column })
 	cache, _ := lru.New[K, *V](f.cacheSize) // the size is positive
-	l := lookup[K, V]{f, rows.NewSchema(fields...).Names(), cache}
-	out, err := adding(in, fields...)
+	l := lookup[K, V]{f, added.Names(), cache}
+	out, err := adding(in, added.Fields()...)
 	return Operator{
 		Schema: out, OneToOne: true, Reads: []string{f.column}, Apply: l.apply,
 		Passes: func(wanted rows.ColumnSet) rows.ColumnSet { return wanted.With(l.names...) }, // a clash must show
@@ -170,7 +169,7 @@ func (l lookup[K, V]) answers(ctx context.Context, keys []K, out Output) ([]*V, 
 		}
 		return l.find(ctx, asked)
 	}
-	for batch := range slices.Chunk(unknown, l.batchSize) {
+	for batch := range slices.Chunk(unknown, l.chunkSize) {
 		found, err := ask(batch)
 		if err != nil {
 			if found, err = retry(out, err, batch, ask); err != nil {

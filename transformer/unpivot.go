@@ -38,8 +38,7 @@ func (u unpivot) bind(in rows.Schema) (Operator, error) {
 		}
 	}
 	u.open = in.IsOpen()
-	rest := in.WithFields(slices.DeleteFunc(slices.Clone(in.Fields()), func(f entry.Field) bool { return !u.keeps(f.Name) })...)
-	out, err := adding(rest, entry.Field{Name: u.name, Type: entry.StringType}, entry.Field{Name: u.value, Type: u.valueType})
+	out, err := adding(in.Keep(u.keeps), entry.Field{Name: u.name, Type: entry.StringType}, entry.Field{Name: u.value, Type: u.valueType})
 	return Operator{
 		Schema: out, Parallel: true, Pure: true, Reads: u.columns, Apply: u.apply,
 		Passes: func(wanted rows.ColumnSet) rows.ColumnSet { // a clash must show, whatever is wanted

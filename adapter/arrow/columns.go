@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rowmill/rowmill/entry"
-	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -67,7 +66,7 @@ func hasUnion(field arrow.Field) bool {
 
 // wanted returns the columns of a scan.
 func (c *columns) wanted(set rows.ColumnSet) (rows.Schema, error) {
-	fields := slices.DeleteFunc(slices.Clone(c.schema.Fields()), func(f entry.Field) bool { return !set.Has(f.Name) })
+	fields := c.schema.Keep(set.Has).Fields()
 	for _, f := range fields {
 		if err := c.refusals[f.Name]; err != nil {
 			return rows.Schema{}, err
@@ -93,13 +92,4 @@ func rowsOf(record arrow.RecordBatch, from, to int64) (rows.Rows, error) {
 	slice := record.NewSlice(from, to)
 	defer slice.Release()
 	return rows.FromRecord(slice)
-}
-
-// conform returns a chunk with just the schema's columns and types. A row that fails is null there.
-func conform(chunk rows.Rows, schema rows.Schema, fail rows.Fail) rows.Rows {
-	all := make([]rows.Column, schema.Len())
-	for k, f := range schema.Fields() {
-		all[k] = cast.Named(chunk, f.Name, f.Type, fail)
-	}
-	return rows.New(chunk.Arena(), chunk.Len(), schema.Names(), all)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/rowmill/rowmill/internal/cast"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -47,7 +49,7 @@ func (f fixing) Bind(in rows.Schema) (transformer.Operator, error) {
 	*f.schema = in
 	apply := func(_ context.Context, chunk rows.Rows, out transformer.Output) error {
 		failures := rows.NewFailures(chunk, out.Fail)
-		fixed := conform(chunk, in, failures.Fail)
+		fixed := cast.Chunk(chunk, in, failures.Fail)
 		for k, name := range in.Names() { // the chunk keeps its rows' origin
 			chunk = chunk.With(name, *fixed.Column(k))
 		}
@@ -56,9 +58,7 @@ func (f fixing) Bind(in rows.Schema) (transformer.Operator, error) {
 	return transformer.Operator{Schema: in, Apply: apply, Parallel: true, Pure: true, OneToOne: true}, nil
 }
 
-func isMixed(f entry.Field) bool {
-	return f.Type.Kind == entry.KindAny || slices.ContainsFunc(f.Type.Fields, isMixed)
-}
+func isMixed(f entry.Field) bool { return f.Type.Holds(entry.KindAny) }
 
 func schemaOf(columns rows.Schema) *arrow.Schema { return rows.Empty(columns).RecordBatch().Schema() }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rowmill/rowmill/internal/cast"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowmill/rowmill/extractor"
@@ -108,7 +110,7 @@ func (s rawArray) dictionarySize() (n int64) {
 // addChunk adds the records from first on, of which those fail that do not fit the schema.
 func addChunk(d *extractor.Decoded, chunk rows.Rows, schema rows.Schema, o origin, first int) {
 	faults := filescan.Faults{}
-	own := faults.Divide(conform(chunk, schema, func(row int, err error) bool {
+	own := faults.Divide(cast.Chunk(chunk, schema, func(row int, err error) bool {
 		faults.Add(row, rows.Locate(err, rows.Place{}).Column, err)
 		return true
 	}).WithOrigin(o, first))

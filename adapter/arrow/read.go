@@ -49,7 +49,6 @@ type position struct {
 }
 
 var (
-	stateFormat    = stored.Format[[]storage.File]{Name: "list of Arrow files", Version: 1}
 	rangeFormat    = stored.Format[batchRange]{Name: "part of Arrow files", Version: 1}
 	positionFormat = stored.Format[position]{Name: "position in Arrow files", Version: 1}
 )
@@ -61,15 +60,9 @@ type source struct {
 }
 
 // Open implements [extractor.Extractor].
-func (e Extractor) Open(ctx context.Context, state []byte) (_ extractor.Source, err error) {
-	var listed []storage.File
-	if state != nil {
-		if listed, err = stateFormat.Decode(state); err != nil {
-			return nil, err
-		}
-	}
+func (e Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, err error) {
 	s := &source{starts: []int{0}}
-	if s.set, err = e.input.Open(ctx, listed); err != nil {
+	if s.set, err = e.input.Reopen(ctx, saved); err != nil {
 		return nil, err
 	}
 	for i := range s.set.Files {
@@ -91,12 +84,7 @@ func (s *source) Schema() rows.Schema { return s.set.Schema(s.schema) }
 
 func (s *source) Close(context.Context) error { return s.set.Close() }
 
-func (s *source) State() ([]byte, error) {
-	if !s.set.Resumable() {
-		return nil, nil
-	}
-	return stateFormat.Encode(s.set.Files), nil
-}
+func (s *source) State() ([]byte, error) { return s.set.State() }
 
 func (s *source) Split(_ context.Context, n int) (parts [][]byte, _ error) {
 	n = min(n, s.total())

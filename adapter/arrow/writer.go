@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/frame"
 	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/loader"
@@ -28,13 +29,8 @@ func (t *target) Open(ctx context.Context, _ int, from loader.Position) (_ loade
 		if earlier, err = t.part(from); err != nil {
 			return nil, err
 		}
-	} else if t.loose && !t.schema.IsOpen() {
-		earlier.Names = t.schema.Names()
-		for _, f := range t.schema.Fields() {
-			if variants.Storable(f.Type) {
-				earlier.Variants = append(earlier.Variants, variants.Variant{Field: f})
-			}
-		}
+	} else if t.loose {
+		earlier.Catalog = variants.Declared(t.schema)
 	}
 	w := &writer{target: t, byName: map[string][]int{}}
 	w.note(earlier.Catalog)
@@ -60,7 +56,7 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (_
 	)
 	if !w.loose {
 		failures := rows.NewFailures(chunk, fail)
-		chunk = failures.Without(conform(chunk.In(scratch), w.schema, failures.Fail))
+		chunk = failures.Without(cast.Chunk(chunk.In(scratch), w.schema, failures.Fail))
 		data, header, err = w.message(scratch, chunk)
 	} else if seen, err = catalogOf(chunk, scratch); err == nil {
 		err = frame.With(chunk, func(frame []byte) error {

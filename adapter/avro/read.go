@@ -10,13 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/internal/fileset"
-	"github.com/rowmill/rowmill/internal/stored"
 	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
@@ -45,8 +43,6 @@ func (e Extractor) FileColumn(name string) Extractor {
 
 func (e Extractor) String() string { return fmt.Sprintf("Avro(%s)", e.input) }
 
-var stateFormat = stored.Format[[]storage.File]{Name: "list of Avro files", Version: 1}
-
 type source struct {
 	filescan.Files
 	united variants.Columns
@@ -55,14 +51,8 @@ type source struct {
 
 // Open implements [extractor.Extractor].
 func (e Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, err error) {
-	var was []storage.File
-	if saved != nil {
-		if was, err = stateFormat.Decode(saved); err != nil {
-			return nil, err
-		}
-	}
 	s := &source{}
-	if s.Set, err = e.input.Open(ctx, was); err != nil {
+	if s.Set, err = e.input.Reopen(ctx, saved); err != nil {
 		return nil, err
 	}
 	var last *file
@@ -109,11 +99,11 @@ func (s *source) unite(row *node) {
 }
 
 func (s *source) Schema() rows.Schema    { return s.Set.Schema(s.own) }
-func (s *source) State() ([]byte, error) { return s.Saved(stateFormat.Encode(s.Set.Files)) }
+func (s *source) State() ([]byte, error) { return s.Set.State() }
 
 func (s *source) Scan(_ context.Context, scan extractor.Scan) (extractor.Cutter, error) {
 	s.Set.LastPass()
-	wanted := slices.DeleteFunc(slices.Clone(s.own.Fields()), func(f entry.Field) bool { return !scan.Columns.Has(f.Name) })
+	wanted := s.own.Keep(scan.Columns.Has).Fields()
 	var last *file
 	return s.Cutter(s.own, scan, func(ctx context.Context, i int) (_ filescan.File, err error) {
 		if last, err = s.open(ctx, i, last); err != nil {

@@ -115,15 +115,11 @@ func schemaJSON(columns []entry.Field) ([]byte, error) {
 	var records int
 	row := defineRecord(storedType(entry.StructType(columns...)), &records)
 	for k, f := range columns {
-		if !storedType(f.Type).Equal(f.Type) || holdsJSON(f.Type) {
+		if !storedType(f.Type).Equal(f.Type) || f.Type.Holds(entry.KindJSON) {
 			row.Fields[k].MeantType = &f.Type
 		}
 	}
 	return json.Marshal(row)
-}
-
-func holdsJSON(t entry.Type) bool {
-	return t.Kind == entry.KindJSON || slices.ContainsFunc(t.Fields, func(f entry.Field) bool { return holdsJSON(f.Type) })
 }
 
 func word(name string) *definition { return &definition{word: name} }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/blockfile"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -57,7 +58,7 @@ func (fileFormat) Join(none, none) none         { return none{} }
 
 func (fileFormat) Check(columns []entry.Field, count int64) error {
 	if len(columns) == 0 && count > 0 {
-		return blockfile.ErrNoColumns
+		return variants.ErrNoColumns
 	}
 	return nil
 }

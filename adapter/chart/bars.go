@@ -6,12 +6,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rowmill/rowmill/internal/human"
+
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-
-	"github.com/rowmill/rowmill/internal/table"
 )
 
 const drawnCategories, mostCategories = 50, 100_000
@@ -53,7 +53,7 @@ func (p *picture) groups(d *data) (groups []*group, _ error) {
 		p.note("Rows that share a bar are summed.")
 	}
 	if len(groups) > drawnCategories {
-		p.note(fmt.Sprintf("Only the %d largest of %s are drawn.", drawnCategories, table.Count(int64(len(groups)), "group")))
+		p.note(fmt.Sprintf("Only the %d largest of %s are drawn.", drawnCategories, human.Things(int64(len(groups)), "group")))
 		slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(b.size(), a.size()) })
 		groups = groups[:drawnCategories]
 		slices.SortFunc(groups, func(a, b *group) int { return a.place - b.place })
@@ -115,7 +115,7 @@ func (p *picture) addBars(d *data, stacked bool) error {
 	}
 	names := make(plot.ConstantTicks, len(groups))
 	for i, g := range groups {
-		names[i] = plot.Tick{Value: float64(i), Label: table.Shorten(g.name, min(longestLabel, int(p.width/(16*pixel))))}
+		names[i] = plot.Tick{Value: float64(i), Label: human.Shorten(g.name, min(longestLabel, int(p.width/(16*pixel))))}
 	}
 	categories.Min, categories.Max, categories.Tick.Marker = -0.6, float64(len(groups))-0.4, names
 	categories.Tick.Length = 4 * pixel

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rowmill/rowmill/internal/human"
+
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
@@ -65,7 +67,7 @@ func (c Chart) compose(d *data) (*picture, error) {
 		a.Color, a.Tick.Color, a.Padding = faint, faint, 0
 	}
 	if d.undrawn > 0 {
-		p.note("Not drawn: " + table.Count(d.undrawn, "point") + " with null, NaN or infinity.")
+		p.note("Not drawn: " + human.Things(d.undrawn, "point") + " with null, NaN or infinity.")
 	}
 	if d.drawn == 0 {
 		p.HideAxes()
@@ -178,7 +180,7 @@ func (p *picture) drawLegend(c draw.Canvas) vg.Length {
 	const swatch = 10 * pixel
 	at := vg.Point{X: c.Max.X, Y: c.Max.Y}
 	for i, name := range p.series {
-		name = table.Shorten(name, longestLabel)
+		name = human.Shorten(name, longestLabel)
 		width := 1.5*swatch + labelStyle.Width(name)
 		if at.X+width > c.Max.X {
 			at = vg.Point{X: c.Min.X, Y: at.Y - 1.2*lineHeight}

@@ -4,10 +4,10 @@ import (
 	"image/color"
 	"math"
 
+	"github.com/rowmill/rowmill/internal/human"
+
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-
-	"github.com/rowmill/rowmill/internal/table"
 )
 
 const mostDots, cellsAcross, cellsUp = 10_000, 160, 90
@@ -51,7 +51,7 @@ func (p *picture) addScatter(d *data) error {
 	}
 	if d.drawn > mostDots {
 		faintest = 0.15
-		p.note(table.Count(d.drawn, "point") + "; a darker dot stands for more of them.")
+		p.note(human.Things(d.drawn, "point") + "; a darker dot stands for more of them.")
 	}
 	for _, m := range marks {
 		densest = max(densest, m.n)

@@ -40,7 +40,7 @@ func (b Loader) Define(json string) Loader {
 // DefineFromSchema creates the index, if it is missing, with a field for each column that has a type.
 func (b Loader) DefineFromSchema() Loader {
 	b.definition.base = func(_ context.Context, t *bulkTarget) (indexBody, error) {
-		fields := slices.DeleteFunc(slices.Clone(t.setup.Schema.Fields()), func(f entry.Field) bool { return !t.inDocument(f.Name) })
+		fields := t.setup.Schema.Keep(t.inDocument).Fields()
 		return indexBody{Mappings: object{"properties": properties(fields)}}, nil
 	}
 	return b

@@ -61,7 +61,7 @@ func (p *piece) Decode() (decoded extractor.Decoded, _ error) {
 	for i, chunk := range decoded.Chunks {
 		decoded.Chunks[i] = p.withMetadata(chunk)
 	}
-	wanted := slices.DeleteFunc(slices.Clone(s.Schema().Fields()), func(f entry.Field) bool { return !p.want.Has(f.Name) })
+	wanted := s.Schema().Keep(p.want.Has).Fields()
 	return conform(decoded, rows.NewSchema(wanted...), s.fields != nil), nil
 }
 

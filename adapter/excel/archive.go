@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rowmill/rowmill/internal/variants"
+
 	"github.com/klauspost/compress/zip"
 	"github.com/xuri/excelize/v2"
 
@@ -86,7 +88,7 @@ func (f *fileFormat) height(count int64) int64 {
 func (f *fileFormat) Check(columns []entry.Field, count int64) error {
 	switch {
 	case len(columns) == 0 && count > 0:
-		return blockfile.ErrNoColumns
+		return variants.ErrNoColumns
 	case len(columns) > excelize.MaxColumns:
 		return fmt.Errorf("there are %d columns, and a sheet has %d", len(columns), excelize.MaxColumns)
 	case f.height(count) > excelize.TotalRows:

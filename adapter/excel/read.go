@@ -106,10 +106,10 @@ func (e Extractor) ErrorsAsNull() Extractor {
 	return e
 }
 
-// MaxSize sets the most bytes that a workbook may decompress to. The default is 4 GiB.
-func (e Extractor) MaxSize(bytes int64) Extractor {
+// MaxWorkbookSize sets the most bytes that a workbook may decompress to. The default is 4 GiB.
+func (e Extractor) MaxWorkbookSize(bytes int64) Extractor {
 	if e.options.maxSize = bytes; bytes < 1 {
-		e.err = fmt.Errorf("MaxSize is %d, and must be at least 1", bytes)
+		e.err = fmt.Errorf("MaxWorkbookSize is %d, and must be at least 1", bytes)
 	}
 	return e
 }

@@ -152,7 +152,7 @@ func TestReportAsPeopleLayItOut(t *testing.T) {
 	want[1] = strings.Replace(want[1], "null", `"north"`, 1)
 	testformat.Reads(t, e.Sheet("Sales").FillMerged(), want...)
 	testformat.Refuses(t, e.Sheet("Sails"), `there is no sheet "Sails"; the workbook has ["Sheet1" "Sales"]`)
-	testformat.Refuses(t, e.MaxSize(1000), "raise MaxSize")
+	testformat.Refuses(t, e.MaxWorkbookSize(1000), "raise MaxWorkbookSize")
 }
 
 func TestOtherFilesAreNamed(t *testing.T) {

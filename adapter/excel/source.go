@@ -219,8 +219,13 @@ func (s *source) own() rows.Schema {
 	return rows.NewSchema(fields...)
 }
 
-func (s *source) Schema() rows.Schema    { return s.Set.Schema(s.own()) }
-func (s *source) State() ([]byte, error) { return s.Saved(stateFormat.Encode(s.state)) }
+func (s *source) Schema() rows.Schema { return s.Set.Schema(s.own()) }
+func (s *source) State() ([]byte, error) {
+	if !s.Set.Resumable() {
+		return nil, nil
+	}
+	return stateFormat.Encode(s.state), nil
+}
 
 func (s *source) Notes() []extractor.Note {
 	notes := slices.Concat(s.Detected, s.met.Sorted())

@@ -46,7 +46,7 @@ func openWorkbook(r io.ReaderAt, size, maxSize int64) (*workbook, error) {
 	left := uint64(maxSize)
 	for _, f := range archive.File { // a part that outgrows its stated size fails as it is read
 		if f.UncompressedSize64 > left {
-			return nil, fmt.Errorf("the workbook decompresses to more than the limit of %d bytes; if it is really so large, raise MaxSize", maxSize)
+			return nil, fmt.Errorf("the workbook decompresses to more than the limit of %d bytes; if it is really so large, raise MaxWorkbookSize", maxSize)
 		}
 		left -= f.UncompressedSize64
 		w.parts[partKey(f.Name)] = f

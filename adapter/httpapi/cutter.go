@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/rowmill/rowmill/internal/pause"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/extractor"
@@ -78,12 +80,8 @@ func (c *cutter) turn(ctx context.Context) (*piece, error) {
 }
 
 func (c *cutter) fetchWhenAllowed(ctx context.Context) (reply, error) {
-	if wait := time.Until(c.notBefore); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return reply{}, context.Cause(ctx)
-		}
+	if err := pause.For(ctx, time.Until(c.notBefore)); err != nil {
+		return reply{}, err
 	}
 	r, err := c.fetch(ctx, c.at.url)
 	if refusal, ok := errors.AsType[*StatusError](err); ok {

@@ -62,7 +62,6 @@ type rowRange struct {
 }
 
 var (
-	stateFormat    = stored.Format[[]storage.File]{Name: "list of Parquet files", Version: 1}
 	rangeFormat    = stored.Format[rowRange]{Name: "part of Parquet files", Version: 1}
 	positionFormat = stored.Format[int64]{Name: "position in Parquet files", Version: 1}
 )
@@ -87,14 +86,8 @@ type groupPlace struct {
 
 // Open implements [extractor.Extractor].
 func (e Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, err error) {
-	var listed []storage.File
-	if saved != nil {
-		if listed, err = stateFormat.Decode(saved); err != nil {
-			return nil, err
-		}
-	}
 	s := &source{Extractor: e, refusals: map[string]error{}}
-	if s.set, err = e.input.Open(ctx, listed); err != nil {
+	if s.set, err = e.input.Reopen(ctx, saved); err != nil {
 		return nil, err
 	}
 	for i := range s.set.Files {
@@ -138,12 +131,7 @@ func columnError(file, column string, err error) error {
 func (s *source) Schema() rows.Schema         { return s.set.Schema(s.schema) }
 func (s *source) Close(context.Context) error { return s.set.Close() }
 
-func (s *source) State() ([]byte, error) {
-	if !s.set.Resumable() {
-		return nil, nil
-	}
-	return stateFormat.Encode(s.set.Files), nil
-}
+func (s *source) State() ([]byte, error) { return s.set.State() }
 
 // groupAt returns the row group that holds a row.
 func (s *source) groupAt(row int64) groupPlace {

@@ -168,7 +168,7 @@ func writeFooter(w io.Writer, fields []entry.Field, groups []groupMeta) (err err
 		meta.NumRows += group.NumRows
 	}
 	if len(fields) == 0 && meta.NumRows > 0 {
-		return errNoColumns
+		return variants.ErrNoColumns
 	}
 	for _, e := range meta.Schema {
 		if e.Type.Valid {

@@ -16,8 +16,6 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-var errNoColumns = errors.New("the rows have no columns, so they cannot be written as a table")
-
 // A writer takes chunks apart on the engine's workers, and collects them into row groups.
 type writer struct {
 	*target
@@ -36,13 +34,8 @@ func (t *target) Open(ctx context.Context, _ int, from loader.Position) (_ loade
 		if earlier, err = t.part(from); err != nil {
 			return nil, err
 		}
-	} else if schema := t.setup.Schema; !schema.IsOpen() {
-		earlier.Names = schema.Names()
-		for _, f := range schema.Fields() {
-			if variants.Storable(f.Type) {
-				earlier.Variants = append(earlier.Variants, variants.Variant{Field: f})
-			}
-		}
+	} else {
+		earlier.Catalog = variants.Declared(t.setup.Schema)
 	}
 	w := &writer{target: t, byName: map[string][]int{}, layouts: map[string][]*node{}}
 	w.addNames(earlier.Names)
@@ -158,9 +151,7 @@ func (w *writer) shredAll(a *rows.Arena, chunk rows.Rows) (columns [][]shredded,
 	for _, name := range chunk.Keys() {
 		column, err := w.shred(a, name, chunk.ColumnOrNull(name))
 		if err != nil {
-			failure := rows.Locate(err, rows.Place{})
-			failure.Column = name
-			return nil, failure
+			return nil, rows.InColumn(err, name)
 		}
 		columns = append(columns, column)
 	}

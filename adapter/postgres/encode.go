@@ -96,9 +96,7 @@ func newFeed(a *rows.Arena, name string, t pgType, values rows.Column, document 
 		if v := values.Value(row); v.Kind() == entry.KindString && errors.Is(err, strconv.ErrRange) && errors.Is(checkValue(v, t), errZoneLost) {
 			return fail(row, f.refusal(v, errOffsetLost))
 		}
-		named := rows.Locate(err, rows.Place{})
-		named.Column = name
-		return fail(row, named)
+		return fail(row, rows.InColumn(err, name))
 	}
 	switch {
 	case !binary:

@@ -19,7 +19,7 @@ type target struct {
 	Loader
 	setup  loader.Setup
 	table  table
-	model  table // of [Loader.Like]
+	model  table // of [Loader.DefineLike]
 	places []string
 	direct bool
 	// straight means that a direct load copies into the table itself, and not by way of a temporary one.
@@ -71,9 +71,7 @@ func (t *target) checkOptions() error {
 
 // loaded returns the columns of a schema that the load looks at.
 func (t *target) loaded(schema rows.Schema) rows.Schema {
-	return schema.WithFields(slices.DeleteFunc(slices.Clone(schema.Fields()), func(f entry.Field) bool {
-		return t.mode == deleting && !slices.Contains(t.keys, f.Name)
-	})...)
+	return schema.Keep(func(name string) bool { return t.mode != deleting || slices.Contains(t.keys, name) })
 }
 
 func (t *target) prepare(ctx context.Context, name tableName) (err error) {

@@ -93,7 +93,7 @@ func TestEveryTypeGoesThroughParquetAndNewTables(t *testing.T) {
 		move(parquet.Read(path), postgres.Write(db.Pool, "target").Replace())
 		db.same("source", "target")
 
-		move(parquet.Read(path), postgres.Write(db.Pool, "alike").Like(source))
+		move(parquet.Read(path), postgres.Write(db.Pool, "alike").DefineLike(source))
 		db.same("source", "alike")
 		db.gives(`SELECT format_type(a.atttypid, a.atttypmod) FROM pg_attribute a JOIN pg_attribute s USING (attname)
 			WHERE a.attrelid = 'alike'::text::regclass AND s.attrelid = 'source'::text::regclass AND (a.atttypid, a.atttypmod) <> (s.atttypid, s.atttypmod)`,

@@ -81,9 +81,9 @@ func (l Loader) AddColumns() Loader {
 	return l
 }
 
-// Like gives each new column the type that the source's column of that name has, such as an interval,
+// DefineLike gives each new column the type that the source's column of that name has, such as an interval,
 // which a flow knows only as text. The target's database must have the type too.
-func (l Loader) Like(source Extractor) Loader {
+func (l Loader) DefineLike(source Extractor) Loader {
 	l.like = &source
 	return l
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/cast"
@@ -87,23 +86,7 @@ func readDecimal(text string) (entry.Value, bool) {
 	return entry.Decimal("", d).Value, err == nil
 }
 
-func readMoment(text string) (entry.Value, bool) {
-	m, ok := parse.ScanMoment([]byte(text))
-	t := time.Unix(m.Seconds-int64(m.Offset), int64(m.Nanos)).UTC()
-	switch {
-	case !ok:
-		return entry.Value{}, false
-	case m.Kind == entry.KindDate:
-		return made(entry.Date("", t))
-	case m.Kind == entry.KindTime:
-		return made(entry.Time("", t.Sub(time.Unix(0, 0))))
-	case m.Kind == entry.KindDateTime:
-		return made(entry.DateTime("", t))
-	case m.Offset != 0:
-		t = t.In(time.FixedZone("", int(m.Offset)))
-	}
-	return made(entry.Timestamp("", t))
-}
+func readMoment(text string) (entry.Value, bool) { return parse.Temporal([]byte(text)) }
 
 var (
 	errNaN      = errors.New("SQLite would store NaN as null")

@@ -22,11 +22,7 @@ var (
 // fit returns a chunk's named column as the table's column will hold it. A value that would change fails.
 func (d *Dialect) fit(chunk rows.Rows, name string, to column, key bool, report rows.Fail) rows.Column {
 	a, c := chunk.Arena(), chunk.ColumnOrNull(name)
-	fail := func(row int, err error) bool {
-		located := rows.Locate(err, rows.Place{})
-		located.Column = name
-		return report(row, located)
-	}
+	fail := func(row int, err error) bool { return report(row, rows.InColumn(err, name)) }
 	for i := 0; key && i < c.Len; i++ {
 		if c.IsNull(i) {
 			fail(i, errNullKey)

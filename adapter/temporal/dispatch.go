@@ -1,12 +1,13 @@
 package temporal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/rowmill/rowmill/internal/pause"
 
 	"github.com/zeebo/xxh3"
 	"go.temporal.io/api/serviceerror"
@@ -34,7 +35,7 @@ func (d *dispatch) watchLauncher(job, waiting context.Context) error {
 	close(d.ending)
 	select {
 	case <-job.Done():
-		sleep(waiting, d.liveness.LostAfter)
+		_ = pause.For(waiting, d.liveness.LostAfter)
 	case <-waiting.Done():
 	}
 	return context.Cause(job)
@@ -113,8 +114,8 @@ func persist(ctx context.Context, call func() error) error {
 		if err == nil || ctx.Err() == nil && !outOfReach(err) {
 			return err
 		}
-		if !sleep(ctx, 200*time.Millisecond) {
-			return cmp.Or(context.Cause(ctx), err)
+		if err := pause.For(ctx, 200*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }
@@ -127,14 +128,4 @@ func outOfReach(err error) bool {
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

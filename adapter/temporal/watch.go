@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rowmill/rowmill/internal/pause"
+
 	"go.temporal.io/api/enums/v1"
 )
 
@@ -16,7 +18,7 @@ const longPoll = 75 * time.Second
 func (h PartitionHandler) watchQueue(ctx context.Context) error {
 	var latest time.Time // poll, by the server's clock
 	polled, answered, served := time.Now(), time.Now(), time.Now()
-	for sleep(ctx, min(h.patience/4, 5*time.Second)) {
+	for pause.For(ctx, min(h.patience/4, 5*time.Second)) == nil {
 		poll, err := h.latestPoll(ctx)
 		if err != nil {
 			if served = time.Now(); time.Since(answered) >= h.patience {

@@ -241,9 +241,7 @@ func (c *recoder) child(inner scope, depth int) error {
 	c.out = append(c.out, k.quoted...)
 	from := len(c.out)
 	if err = c.element(inner, depth+1, depth == 0 && k.trimmed); err != nil {
-		located := rows.Locate(err, rows.Place{})
-		located.Column = k.name
-		return located
+		return rows.InColumn(err, k.name)
 	}
 	c.members, c.out = append(c.members, member{k, from, len(c.out)}), append(c.out, ',')
 	return nil

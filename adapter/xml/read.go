@@ -21,7 +21,6 @@ import (
 	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/internal/fileset"
-	"github.com/rowmill/rowmill/internal/stored"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
@@ -106,8 +105,6 @@ func (e Extractor) MaxRecordSize(n int) Extractor {
 
 func (e Extractor) String() string { return fmt.Sprintf("XML(%s, %s)", e.input, e.path) }
 
-var stateFormat = stored.Format[[]storage.File]{Name: "list of XML files", Version: 1}
-
 type source struct {
 	filescan.Files
 	options  Extractor
@@ -122,17 +119,14 @@ func (e Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, 
 	s := &source{options: e, own: rows.OpenSchema().WithFields(e.schema.Fields()...)}
 	path, anchored := strings.CutPrefix(strings.TrimPrefix(e.path, "//"), "/")
 	s.steps, s.anchored = strings.Split(path, "/"), anchored
-	var was []storage.File
 	switch {
 	case slices.Contains(s.steps, "") || strings.ContainsAny(path, "[]@()"):
 		err = fmt.Errorf("the Elements path %q must be names or * with a / between them", e.path)
 	case e.maxRecord < 1 || e.maxRecord > largestMaxRecord:
 		err = fmt.Errorf("MaxRecordSize is %d, and must be from 1 to %d", e.maxRecord, largestMaxRecord)
-	case saved != nil:
-		was, err = stateFormat.Decode(saved)
 	}
 	if err = errors.Join(err, cast.CheckSchema(e.schema)); err == nil {
-		s.Set, err = e.input.Open(ctx, was)
+		s.Set, err = e.input.Reopen(ctx, saved)
 	}
 	if err != nil {
 		return nil, err
@@ -142,7 +136,7 @@ func (e Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, 
 
 func (s *source) Schema() rows.Schema     { return s.Set.Schema(s.own) }
 func (s *source) Notes() []extractor.Note { return extractor.NotesOf(s.met.Sorted()...) }
-func (s *source) State() ([]byte, error)  { return s.Saved(stateFormat.Encode(s.Set.Files)) }
+func (s *source) State() ([]byte, error)  { return s.Set.State() }
 
 func (s *source) Scan(_ context.Context, scan extractor.Scan) (extractor.Cutter, error) {
 	s.Set.LastPass()

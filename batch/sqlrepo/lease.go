@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/internal/pause"
 )
 
 type instanceRow struct {
@@ -113,25 +114,16 @@ func (r *Repository) claim(ctx context.Context, job, key, owner string) (batch.L
 		case in.token != first.token || in.expires != first.expires:
 			return batch.Lease{}, batch.ErrAlreadyRunning
 		}
-		if !sleep(ctx, 20*time.Millisecond) {
-			return batch.Lease{}, context.Cause(ctx)
+		if err := pause.For(ctx, 20*time.Millisecond); err != nil {
+			return batch.Lease{}, err
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 
 // beat renews the lease until ctx ends. A renewal that fails is just tried again, since the token
 // keeps commits safe meanwhile.
 func (r *Repository) beat(ctx context.Context, lease batch.Lease, notify func(error)) {
-	for sleep(ctx, r.lease/10) {
+	for pause.For(ctx, r.lease/10) == nil {
 		var stop bool
 		err := r.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 			stop, err = r.fence(ctx, tx, lease)

@@ -110,9 +110,9 @@ func (f *flags) types() (fields []entry.Field) {
 	seen := map[string]bool{}
 	for _, text := range declared {
 		at := strings.LastIndexByte(text, '=')
-		t, ok := parseType(text[at+1:])
+		t, err := parseType(text[at+1:])
 		switch {
-		case at < 1 || !ok:
+		case at < 1 || err != nil:
 			f.refuse("--type is %q, and must be COLUMN=TYPE, with a type such as string, int64, float64, bool, "+
 				"decimal(10,2), date, datetime, timestamp or list<string>", text)
 		case seen[text[:at]]:
@@ -125,32 +125,15 @@ func (f *flags) types() (fields []entry.Field) {
 	return fields
 }
 
-// parseType reads a type as "rowmill schema" prints it, but for maps and structs.
-func parseType(text string) (entry.Type, bool) {
-	if item, ok := strings.CutPrefix(text, "list<"); ok && strings.HasSuffix(item, ">") {
-		t, ok := parseType(item[:len(item)-1])
-		return entry.ListType(t), ok
+// parseType reads a type as "rowmill schema" prints it. A bare timestamp or datetime has microseconds.
+func parseType(text string) (entry.Type, error) {
+	inner := strings.TrimRight(text, ">")
+	if strings.HasSuffix(inner, "timestamp") {
+		text = inner + "(us,UTC)" + text[len(inner):]
+	} else if strings.HasSuffix(inner, "datetime") {
+		text = inner + "(us)" + text[len(inner):]
 	}
-	var precision, scale uint8
-	if _, err := fmt.Sscanf(text, "decimal(%d,%d)", &precision, &scale); err == nil {
-		return entry.DecimalType(precision, scale), precision >= 1 && precision <= 38 && scale <= precision
-	}
-	zone := "UTC"
-	if _, named, ok := strings.Cut(text, ","); ok {
-		zone = strings.TrimSuffix(named, ")")
-	}
-	for _, t := range []entry.Type{
-		entry.BoolType, entry.Int8Type, entry.Int16Type, entry.Int32Type, entry.Int64Type,
-		entry.Uint8Type, entry.Uint16Type, entry.Uint32Type, entry.Uint64Type, entry.Float32Type, entry.Float64Type,
-		entry.StringType, entry.BytesType, entry.DateType, entry.TimeType, entry.DurationType, entry.UUIDType, entry.JSONType,
-		entry.DateTimeType(entry.Micros), entry.DateTimeType(entry.Millis), entry.DateTimeType(entry.Nanos),
-		entry.TimestampType(entry.Micros, zone), entry.TimestampType(entry.Millis, zone), entry.TimestampType(entry.Nanos, zone),
-	} {
-		if text == t.String() || text == t.Kind.String() {
-			return t, true
-		}
-	}
-	return entry.Type{}, false
+	return entry.ParseType(text)
 }
 
 func (f *flags) refuse(format string, args ...any) {

@@ -43,7 +43,7 @@ func pipeline(f *flags, in source, out target) flow.Flow {
 	switch to := out.loader.(type) {
 	case postgres.Loader:
 		if table, ok := in.extractor.(postgres.Extractor); ok {
-			out.loader = to.Like(table)
+			out.loader = to.DefineLike(table)
 		}
 	case elastic.Loader:
 		reshapes := slices.ContainsFunc([]string{"select", "drop", "limit", "upsert", "metadata", "type", "typed"}, f.given)

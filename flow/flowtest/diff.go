@@ -6,8 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
-
+	"github.com/rowmill/rowmill/internal/human"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -113,7 +112,7 @@ func (d *difference) lines(p pair) [][]string {
 		if want[i+1] == got[i+1] {
 			want[i+1], got[i+1] = d.want[p.want][name].String(), d.got[p.got][name].String()
 		}
-		marks[i+1] = strings.Repeat("^", max(terminal.StringWidth(want[i+1]), terminal.StringWidth(got[i+1])))
+		marks[i+1] = strings.Repeat("^", max(human.Terminal.StringWidth(want[i+1]), human.Terminal.StringWidth(got[i+1])))
 	}
 	return [][]string{want, got, marks}
 }
@@ -132,23 +131,7 @@ func (r record) texts(columns []string) []string {
 	return texts
 }
 
-// terminal measures text alike in every locale.
-var terminal = &runewidth.Condition{StrictEmojiNeutral: true}
-
 // layOut aligns lines of equally many cells.
 func layOut(lines [][]string) string {
-	widths := make([]int, len(lines[0]))
-	for _, line := range lines {
-		for i, text := range line {
-			widths[i] = max(widths[i], terminal.StringWidth(text))
-		}
-	}
-	var out strings.Builder
-	for _, line := range lines {
-		for i, text := range line {
-			line[i] = terminal.FillRight(text, widths[i])
-		}
-		out.WriteString(strings.TrimRight(strings.Join(line, " | "), " ") + "\n")
-	}
-	return out.String()
+	return strings.Join(human.Align(lines, " | ", func(int) bool { return false }), "")
 }

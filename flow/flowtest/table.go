@@ -137,17 +137,8 @@ func valueOf(text string) entry.Value {
 	if v, ok := parse.Number([]byte(text)); ok {
 		return v
 	}
-	if m, ok := parse.ScanMoment([]byte(text)); ok {
-		t := entry.Type{Kind: m.Kind}
-		if m.Kind.IsTimestamp() && m.Nanos != 0 {
-			t.Scale = entry.Nanos
-		}
-		if m.Kind == entry.KindTimestamp {
-			t.Zone = parse.Zone(m.Offset)
-		}
-		if v, err := m.Value(&t); err == nil {
-			return v
-		}
+	if v, ok := parse.Temporal([]byte(text)); ok {
+		return v
 	}
 	return entry.String("", text).Value
 }

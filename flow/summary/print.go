@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rowmill/rowmill/internal/human"
+
 	"github.com/dustin/go-humanize"
 
 	"github.com/rowmill/rowmill/entry"
@@ -23,9 +25,9 @@ func (c Columns) WriteTo(w io.Writer) (int64, error) { return table.Write(w, c.F
 
 // Fit returns the table within a width. With 0 it is [Columns.String].
 func (c Columns) Fit(width int) string {
-	shown, extent := []measure{name, typeName}, table.Count(int64(len(c.Columns)), "column")
+	shown, extent := []measure{name, typeName}, human.Things(int64(len(c.Columns)), "column")
 	if c.Counted {
-		shown, extent = append(shown, values, nulls, missing, kinds), extent+", in "+table.Count(c.Rows, "row")
+		shown, extent = append(shown, values, nulls, missing, kinds), extent+", in "+human.Things(c.Rows, "row")
 	}
 	t := tabulate(c.Columns, shown)
 	if width > 0 {
@@ -64,7 +66,7 @@ func (d Description) Fit(width int) string {
 		fitted(times, width, slices.Concat(first, []measure{least, median, greatest, histogram})),
 		fitted(others, width, slices.Concat(first, []measure{leastText, greatestText, common})),
 	}
-	note := table.Count(d.Rows, "row") + ", " + table.Count(int64(len(d.Columns)), "column")
+	note := human.Things(d.Rows, "row") + ", " + human.Things(int64(len(d.Columns)), "column")
 	if approximate {
 		note += "; ~ marks an estimate"
 	}
@@ -180,7 +182,7 @@ func ifText(v entry.Value) string {
 	return short(v)
 }
 
-func short(v entry.Value) string { return table.Shorten(table.Cell(v, false), table.ShortCell) }
+func short(v entry.Value) string { return human.Shorten(table.Cell(v, false), table.ShortCell) }
 
 func exact(v entry.Value) string {
 	if v.IsNull() {

@@ -11,6 +11,7 @@ import (
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/opcode"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -70,7 +71,7 @@ func (d domain) check(t entry.Type) error {
 // Bind checks an aggregate against the columns that it will run on.
 func Bind(a expr.Aggregate, in rows.Schema) (b Bound, err error) {
 	b = Bound{Name: a.Name(), Reads: a.Argument.Columns(), Impure: !a.Argument.Pure(), source: a}
-	if a.Function == expr.AggregateCountRows {
+	if a.Function == opcode.CountRows {
 		b.Type, b.New = entry.Int64Type, func() Accumulator { return &count{everyRow: true} }
 		return b, nil
 	}
@@ -87,26 +88,26 @@ func (b *Bound) explain(err error) error { return fmt.Errorf("%s: %w", b.source.
 
 func (b *Bound) choose(t entry.Type) error {
 	switch a := b.source; a.Function {
-	case expr.AggregateCount:
+	case opcode.Count:
 		b.Type, b.New = entry.Int64Type, func() Accumulator { return new(count) }
-	case expr.AggregateSum, expr.AggregateMean:
+	case opcode.Sum, opcode.Mean:
 		b.takes = summable
-		b.Type, b.New = planSum(t, a.Function == expr.AggregateMean)
-	case expr.AggregateVariance, expr.AggregateStdDev:
+		b.Type, b.New = planSum(t, a.Function == opcode.Mean)
+	case opcode.Variance, opcode.StdDev:
 		b.takes, b.prepare, b.Type = numbers, NearestFloats, entry.Float64Type
-		b.New = func() Accumulator { return &variance{root: a.Function == expr.AggregateStdDev} }
-	case expr.AggregateMin, expr.AggregateMax, expr.AggregateFirst, expr.AggregateLast:
+		b.New = func() Accumulator { return &variance{root: a.Function == opcode.StdDev} }
+	case opcode.Min, opcode.Max, opcode.First, opcode.Last:
 		b.Type, b.New = t, func() Accumulator { return newPick(t, a.Function) }
-	case expr.AggregateCollect, expr.AggregateCollectDistinct:
+	case opcode.Collect, opcode.CollectDistinct:
 		b.Type, b.Holds = entry.ListType(t), true
-		b.New = func() Accumulator { return &lists{item: t, distinct: a.Function == expr.AggregateCollectDistinct} }
-	case expr.AggregateStringJoin:
+		b.New = func() Accumulator { return &lists{item: t, distinct: a.Function == opcode.CollectDistinct} }
+	case opcode.StringJoin:
 		b.takes, b.Type, b.Holds = texts, entry.StringType, true
 		b.New = func() Accumulator { return &stringJoin{lists{item: entry.StringType}, a.Separator} }
-	case expr.AggregateCountDistinct:
+	case opcode.CountDistinct:
 		b.Type, b.Holds = entry.Int64Type, true
 		b.New = func() Accumulator { return &countDistinct{lists: lists{item: t, distinct: true}} }
-	case expr.AggregateQuantile:
+	case opcode.Quantile:
 		if !(0 <= a.Fraction && a.Fraction <= 1) {
 			return errors.New("the fraction must be from 0 to 1")
 		}
@@ -120,7 +121,7 @@ func (b *Bound) choose(t entry.Type) error {
 
 // Values computes what the rows of a chunk add, in its arena. The value of a row that fails is null.
 func (b *Bound) Values(chunk rows.Rows, fail rows.Fail) rows.Column {
-	if b.source.Function == expr.AggregateCountRows {
+	if b.source.Function == opcode.CountRows {
 		return rows.Column{Len: chunk.Len()}
 	}
 	values := b.admit(chunk.Arena(), b.argument.Eval(chunk, fail), fail)

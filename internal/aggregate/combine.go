@@ -1,6 +1,6 @@
 package aggregate
 
-import "github.com/rowmill/rowmill/expr"
+import "github.com/rowmill/rowmill/internal/opcode"
 
 // A Combiner is an accumulator whose states do not grow with their values, and can be built from each other.
 type Combiner interface {
@@ -49,7 +49,7 @@ func (v *variance) Combine(into, earlier, later []int32) {
 }
 
 func (p *pickNumber[T]) Combine(into, earlier, later []int32) {
-	least, greatest, last := p.rule == expr.AggregateMin, p.rule == expr.AggregateMax, p.rule == expr.AggregateLast
+	least, greatest, last := p.rule == opcode.Min, p.rule == opcode.Max, p.rule == opcode.Last
 	combine(p.states, into, earlier, later, func(s, t picked[T]) picked[T] {
 		if !s.set || t.set && (last || least && before(t.value, s.value) || greatest && before(s.value, t.value)) {
 			return t
@@ -59,7 +59,7 @@ func (p *pickNumber[T]) Combine(into, earlier, later []int32) {
 }
 
 func (p *pickValue) Combine(into, earlier, later []int32) {
-	least, greatest, last := p.rule == expr.AggregateMin, p.rule == expr.AggregateMax, p.rule == expr.AggregateLast
+	least, greatest, last := p.rule == opcode.Min, p.rule == opcode.Max, p.rule == opcode.Last
 	combine(p.states, into, earlier, later, func(s, t candidate) candidate {
 		if s.value.IsNull() || !t.value.IsNull() && (last || least && compare(t.value, s.value) < 0 || greatest && compare(t.value, s.value) > 0) {
 			return t

@@ -6,16 +6,16 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/entry"
-	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/internal/keys"
+	"github.com/rowmill/rowmill/internal/opcode"
 	"github.com/rowmill/rowmill/rows"
 )
 
 // newPick returns an accumulator that keeps one of a group's values, which is also its state.
 // Of equal values, Min and Max keep the first.
-func newPick(t entry.Type, rule expr.AggregateFunction) Accumulator {
+func newPick(t entry.Type, rule opcode.Aggregate) Accumulator {
 	switch kind := t.Kind; {
 	case kind == entry.KindFloat64:
 		return &pickNumber[float64]{of: t, rule: rule}
@@ -38,7 +38,7 @@ type picked[T any] struct {
 type pickNumber[T int32 | int64 | float64] struct {
 	fixed[picked[T]]
 	of   entry.Type
-	rule expr.AggregateFunction
+	rule opcode.Aggregate
 }
 
 func (p *pickNumber[T]) Add(a *rows.Arena, ids []int32, values *rows.Column) {
@@ -47,7 +47,7 @@ func (p *pickNumber[T]) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 	if len(states) == 1 {
 		numbers = extremeNumber(numbers, p.rule)
 	}
-	least, greatest, last := p.rule == expr.AggregateMin, p.rule == expr.AggregateMax, p.rule == expr.AggregateLast
+	least, greatest, last := p.rule == opcode.Min, p.rule == opcode.Max, p.rule == opcode.Last
 	for i, v := range numbers {
 		if s := &states[ids[i]]; !s.set || last || least && before(v, s.value) || greatest && before(s.value, v) {
 			*s = picked[T]{v, true}
@@ -72,7 +72,7 @@ type candidate struct {
 // pickValue serves every type.
 type pickValue struct {
 	of     entry.Type
-	rule   expr.AggregateFunction
+	rule   opcode.Aggregate
 	states []candidate
 	held   int
 }
@@ -91,13 +91,13 @@ func (p *pickValue) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 		s.value, s.fresh = v, true
 	}
 	switch p.rule {
-	case expr.AggregateFirst:
+	case opcode.First:
 		for i, id := range ids {
 			if p.states[id].value.IsNull() && !values.IsNull(i) {
 				set(i, values.Value(i))
 			}
 		}
-	case expr.AggregateLast:
+	case opcode.Last:
 		for i := len(ids) - 1; i >= 0; i-- {
 			if !p.states[ids[i]].fresh && !values.IsNull(i) {
 				set(i, values.Value(i))
@@ -115,7 +115,7 @@ func (p *pickValue) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 
 func (p *pickValue) addExtremes(a *rows.Arena, ids []int32, values *rows.Column, set func(int, entry.Value)) {
 	sign := 1
-	if p.rule == expr.AggregateMin {
+	if p.rule == opcode.Min {
 		sign = -1
 	}
 	if len(p.states) == 1 && values.Type.Kind.IsBinary() {

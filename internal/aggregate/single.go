@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/rowmill/rowmill/expr"
+	"github.com/rowmill/rowmill/internal/opcode"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -58,19 +58,19 @@ func (m *moments) addFinite(floats []float64) (added bool) {
 }
 
 // extremeNumber narrows numbers to the first that is least or greatest, if the rule wants only that one.
-func extremeNumber[T int32 | int64 | float64](numbers []T, rule expr.AggregateFunction) []T {
+func extremeNumber[T int32 | int64 | float64](numbers []T, rule opcode.Aggregate) []T {
 	if len(numbers) == 0 {
 		return nil
 	}
 	at, best := 0, numbers[0]
 	switch rule {
-	case expr.AggregateMin:
+	case opcode.Min:
 		for i, v := range numbers {
 			if before(v, best) {
 				at, best = i, v
 			}
 		}
-	case expr.AggregateMax:
+	case opcode.Max:
 		for i, v := range numbers {
 			if before(best, v) {
 				at, best = i, v

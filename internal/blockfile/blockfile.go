@@ -47,7 +47,7 @@ func File[S any](extension string, format Format[S]) loader.FileFormat {
 	return loader.FileFormat{Extension: extension, Start: func(staging *storage.Staging, setup loader.Setup) loader.FileTarget {
 		t := &target[S]{format: format, staging: staging, schema: setup.Schema}
 		columns, types := format.Needs()
-		t.deferred = columns && setup.Schema.IsOpen() || types && holdsAny(entry.StructType(setup.Schema.Fields()...))
+		t.deferred = columns && setup.Schema.IsOpen() || types && entry.StructType(setup.Schema.Fields()...).Holds(entry.KindAny)
 		return t
 	}}
 }

@@ -2,7 +2,6 @@ package blockfile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
 )
-
-// ErrNoColumns is for a format's Check, if its files are tables.
-var ErrNoColumns = errors.New("the rows have no columns, so they cannot be written as a table")
 
 type writer[S any] struct {
 	*target[S]
@@ -100,10 +96,6 @@ func (w *writer[S]) position(content storage.Content, err error) (loader.Positio
 
 func (w *writer[S]) Close() error { return w.out.Close() }
 
-func holdsAny(t entry.Type) bool {
-	return t.Kind == entry.KindAny || slices.ContainsFunc(t.Fields, func(f entry.Field) bool { return holdsAny(f.Type) })
-}
-
 // columnsOf returns a chunk's keys, each with a type that holds its values. Nulls alone have the null type.
 func columnsOf(chunk rows.Rows) (columns []entry.Field) {
 	for _, name := range chunk.Keys() {
@@ -123,7 +115,7 @@ func columnsOf(chunk rows.Rows) (columns []entry.Field) {
 func unite(known rows.Schema, more []entry.Field) rows.Schema {
 	var all variants.Catalog
 	for _, f := range slices.Concat(known.Fields(), more) {
-		if all.Names = append(all.Names, f.Name); !holdsAny(f.Type) { // else the chunks tell
+		if all.Names = append(all.Names, f.Name); !f.Type.Holds(entry.KindAny) { // else the chunks tell
 			all.Variants = append(all.Variants, variants.Variant{Field: f})
 		}
 	}

@@ -14,8 +14,7 @@ type Faults map[int]*rows.ValueError
 // Add notes a fault in a column. It is a [*rows.ValueError] if it has a value to show.
 func (f Faults) Add(record int, column string, err error) {
 	if f[record] == nil {
-		f[record] = rows.Locate(err, rows.Place{})
-		f[record].Column = column
+		f[record] = rows.InColumn(err, column)
 	}
 }
 

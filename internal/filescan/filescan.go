@@ -65,14 +65,6 @@ func (f Files) Split(_ context.Context, n int) (parts [][]byte, _ error) {
 	return parts, nil
 }
 
-// Saved returns a source's state, unless no other run could read the files.
-func (f Files) Saved(state []byte) ([]byte, error) {
-	if !f.Set.Resumable() {
-		return nil, nil
-	}
-	return state, nil
-}
-
 // Cutter starts a scan of files that hold the columns own.
 func (f Files) Cutter(own rows.Schema, scan extractor.Scan, open Opener) (extractor.Cutter, error) {
 	selection, err := f.Set.Select(own, scan.Columns, scan.Where)

@@ -5,8 +5,8 @@
 //
 //   - Keep an [Input] in the extractor, from [Path] or [Reader]. Give the extractor the methods
 //     Store and FileColumn, which set the input's fields of those names.
-//   - In Open, call [Input.Open] with the files from the saved state. Save [Set.Files] in the
-//     state, or return no state unless [Set.Resumable]. Close the set with the source.
+//   - In Open, call [Input.Reopen], and answer State with [Set.State]. A source with more to save
+//     keeps [Set.Files] in its own state, for [Input.Open]. Close the set with the source.
 //   - Answer Schema with [Set.Schema], given the columns that the files themselves hold.
 //   - In Scan, call [Set.Select] with that same schema. Pass over each file that the [Selection]
 //     skips, and let it complete the chunks of each decoded piece. Use a sieve only through [Set.Sieve].
@@ -24,6 +24,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/rowmill/rowmill/internal/stored"
 	"github.com/rowmill/rowmill/storage"
 )
 
@@ -91,6 +92,27 @@ func (in Input) Open(ctx context.Context, saved []storage.File) (_ *Set, err err
 		s.spool = &spool{source: r}
 	}
 	return s, nil
+}
+
+var stateFormat = stored.Format[[]storage.File]{Name: "list of files", Version: 1}
+
+// Reopen is [Input.Open] for a source whose state is nil or a [Set.State].
+func (in Input) Reopen(ctx context.Context, state []byte) (_ *Set, err error) {
+	var saved []storage.File
+	if state != nil {
+		if saved, err = stateFormat.Decode(state); err != nil {
+			return nil, err
+		}
+	}
+	return in.Open(ctx, saved)
+}
+
+// State serves a resumable source that has only its files to save.
+func (s *Set) State() ([]byte, error) {
+	if !s.Resumable() {
+		return nil, nil
+	}
+	return stateFormat.Encode(s.Files), nil
 }
 
 // ErrChanged is extractor.ErrChanged.

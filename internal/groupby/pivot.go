@@ -12,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/hashtable"
 	"github.com/rowmill/rowmill/internal/keys"
+	"github.com/rowmill/rowmill/internal/opcode"
 	"github.com/rowmill/rowmill/internal/spill"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -52,7 +53,7 @@ func (o Pivot) Bind(inputs []rows.Schema) (barrier.Bound, error) {
 	}
 	types := g.aggregates[0].Type.Fields[0].Type.Fields
 	blank := headings{key: g.names, field: keys.Field{Type: types[0].Type}, cell: types[1].Type}
-	blank.counts = slices.Contains([]expr.AggregateFunction{expr.AggregateCountRows, expr.AggregateCount, expr.AggregateCountDistinct}, o.Aggregate.Function)
+	blank.counts = slices.Contains([]opcode.Aggregate{opcode.CountRows, opcode.Count, opcode.CountDistinct}, o.Aggregate.Function)
 	listed := blank
 	if err := listed.list(o.Values); err != nil {
 		return bound, err

@@ -2,21 +2,25 @@
 package human
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
 )
 
 // Count writes n with commas between the thousands.
-func Count(n int64) string {
-	text := strconv.FormatInt(n, 10)
-	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
+func Count(n int64) string { return humanize.Comma(n) }
+
+// Things returns a number of things, such as "1 row" or "1,024 rows".
+func Things(n int64, thing string) string {
+	if n != 1 {
+		thing += "s"
 	}
-	return text
+	return Count(n) + " " + thing
 }
 
 // Duration writes d to two or three digits, and from a minute on to the second.
@@ -44,40 +48,54 @@ func Line(text string) string {
 	return b.String()
 }
 
-// terminal measures text alike in every locale.
-var terminal = &runewidth.Condition{StrictEmojiNeutral: true}
+// Terminal measures text alike in every locale.
+var Terminal = &runewidth.Condition{StrictEmojiNeutral: true}
 
 // Shorten returns text that is no wider than width, with an ellipsis for what is left out.
-func Shorten(text string, width int) string { return terminal.Truncate(text, width, "…") }
+func Shorten(text string, width int) string { return Terminal.Truncate(text, width, "…") }
 
 // Pad shortens text to width, or fills it up with spaces.
-func Pad(text string, width int) string { return terminal.FillRight(Shorten(text, width), width) }
+func Pad(text string, width int) string { return Terminal.FillRight(Shorten(text, width), width) }
 
-// Table aligns lines of cells: the first left columns to the left, and the rest to the right.
-// A column that is empty below its heading is left out.
-func Table(left int, lines [][]string) string {
-	widths, used := make([]int, len(lines[0])), make([]bool, len(lines[0]))
-	for i, cells := range lines {
+// Align pads lines of cells so that their columns stand below each other: at the right where right
+// says so, and else at the left. No line has more cells than the first.
+func Align(lines [][]string, separator string, right func(column int) bool) []string {
+	widths := make([]int, len(lines[0]))
+	for _, cells := range lines {
 		for k, cell := range cells {
-			widths[k], used[k] = max(widths[k], terminal.StringWidth(Line(cell))), used[k] || i > 0 && cell != ""
+			widths[k] = max(widths[k], Terminal.StringWidth(cell))
 		}
 	}
-	var table strings.Builder
-	for _, cells := range lines {
-		var line string
+	aligned := make([]string, len(lines))
+	for i, cells := range lines {
+		padded := make([]string, len(cells))
 		for k, cell := range cells {
-			cell = Line(cell)
-			switch gap := strings.Repeat(" ", widths[k]-terminal.StringWidth(cell)); {
-			case !used[k]:
-			case k < left:
-				line += cell + gap + "  "
-			default:
-				line += gap + cell + "  "
+			if padded[k] = Terminal.FillRight(cell, widths[k]); right(k) {
+				padded[k] = Terminal.FillLeft(cell, widths[k])
 			}
 		}
-		table.WriteString(strings.TrimRight(line, " ") + "\n")
+		aligned[i] = strings.TrimRight(strings.Join(padded, separator), " ") + "\n"
 	}
-	return table.String()
+	return aligned
+}
+
+// Table aligns lines of any text: the first left columns to the left, and the rest to the right.
+// A column that is empty below its heading is left out.
+func Table(left int, lines [][]string) string {
+	var used []int
+	shown := make([][]string, len(lines))
+	for k := range lines[0] {
+		if !slices.ContainsFunc(lines[1:], func(cells []string) bool { return k < len(cells) && cells[k] != "" }) {
+			continue
+		}
+		used = append(used, k)
+		for i, cells := range lines {
+			if k < len(cells) {
+				shown[i] = append(shown[i], Line(cells[k]))
+			}
+		}
+	}
+	return strings.Join(Align(shown, "  ", func(k int) bool { return used[k] >= left }), "")
 }
 
 // Counts gives the cells for some counts, with an empty one for zero.

@@ -1,6 +1,9 @@
 package join
 
-import "github.com/rowmill/rowmill/rows"
+import (
+	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/rows"
+)
 
 // The most that one chunk of a fan-out holds.
 const (
@@ -79,7 +82,7 @@ func (p *probe) atMostOneEach(a *rows.Arena) pairs {
 
 func (p *probe) fanOut(a *rows.Arena) pairs {
 	if p.widths == nil {
-		p.widths = widths(p.chunk.Arena(), p.chunk)
+		p.widths = kernel.RowSizes(p.chunk.Arena(), p.chunk)
 	}
 	t, room := p.t, p.remaining()
 	lefts, rights, bytes := rows.Alloc[int32](a, room)[:0], rows.Alloc[int32](a, room)[:0], 0

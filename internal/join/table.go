@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/internal/barrier"
+	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -53,10 +54,10 @@ func (s *state) newTable(chunks []rows.Rows) (*table, error) {
 	}
 	if barrier.IsPacked(all) {
 		t.partners = func(a *rows.Arena, at []int32) rows.Rows { return s.addedColumns(t.take(a, at)) }
-		t.widths, t.most = widths(nil, all), maxUnpacked
+		t.widths, t.most = kernel.RowSizes(nil, all), maxUnpacked
 	} else {
 		added := s.addedColumns(all)
-		t.partners, t.widths = partnersIn(added), widths(nil, added)
+		t.partners, t.widths = partnersIn(added), kernel.RowSizes(nil, added)
 	}
 	for _, w := range t.widths {
 		t.widest = max(t.widest, w)

@@ -184,3 +184,22 @@ func (m Moment) Value(to *entry.Type) (entry.Value, error) {
 	}
 	return entry.Fixed(to, uint64(ticks), 0), nil
 }
+
+// Temporal reads a date, a time or a timestamp as the type that it spells. A timestamp has microseconds, unless it needs more.
+func Temporal(text []byte) (entry.Value, bool) {
+	m, ok := ScanMoment(text)
+	if !ok {
+		return entry.Value{}, false
+	}
+	t := entry.Type{Kind: m.Kind}
+	if m.Kind.IsTimestamp() {
+		if t.Scale = entry.Micros; m.Nanos%1000 != 0 {
+			t.Scale = entry.Nanos
+		}
+	}
+	if m.Kind == entry.KindTimestamp {
+		t.Zone = Zone(m.Offset)
+	}
+	v, err := m.Value(&t)
+	return v, err == nil
+}

@@ -4,9 +4,7 @@ package replay
 
 import (
 	"context"
-	"slices"
 
-	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/spill"
@@ -31,7 +29,7 @@ type state struct {
 func (s state) bound(schema rows.Schema, inputs int) barrier.Bound {
 	b := barrier.Bound{Schema: schema, Start: func(_ context.Context, env barrier.Env) (barrier.State, error) {
 		s.env, s.space = env, spill.Open(env, env.Memory)
-		s.wanted = rows.NewSchema(slices.DeleteFunc(slices.Clone(schema.Fields()), func(f entry.Field) bool { return !env.Wanted.Has(f.Name) })...)
+		s.wanted = schema.Keep(env.Wanted.Has)
 		return s, nil
 	}}
 	for range inputs {

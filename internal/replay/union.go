@@ -37,9 +37,6 @@ func asIs(chunk rows.Rows, _ rows.Schema, _ rows.Fail) rows.Rows { return chunk 
 
 // widen gives a chunk all the columns of a schema, in its order and types.
 func widen(chunk rows.Rows, to rows.Schema, fail rows.Fail) rows.Rows {
-	failed, columns := rows.NewFailures(chunk, fail), make([]rows.Column, to.Len())
-	for k, f := range to.Fields() {
-		columns[k] = cast.Named(chunk, f.Name, f.Type, failed.Fail)
-	}
-	return failed.Without(rows.New(chunk.Arena(), chunk.Len(), to.Names(), columns))
+	failed := rows.NewFailures(chunk, fail)
+	return failed.Without(cast.Chunk(chunk, to, failed.Fail))
 }

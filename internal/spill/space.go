@@ -88,3 +88,30 @@ func (s *Space) heldChunk(p Pile, i int, release bool) (rows.Rows, bool) {
 	}
 	return chunk, true
 }
+
+// Reserve takes memory from what the piles may hold, if there is that much.
+func (s *Space) Reserve(size int64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if size > s.free {
+		return false
+	}
+	s.free -= size
+	return true
+}
+
+// Unreserve gives back what Reserve took.
+func (s *Space) Unreserve(size int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.free += size
+}
+
+// Release frees the memory of piles that will not be read again in this run.
+func (s *Space) Release(piles ...Pile) {
+	for _, p := range piles {
+		for i, held := 0, true; held; i++ {
+			_, held = s.heldChunk(p, i, true)
+		}
+	}
+}

@@ -4,8 +4,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/rowmill/rowmill/entry"
 )
 
@@ -40,14 +38,6 @@ func Cell(v entry.Value, mixed bool) string {
 	_, notNumber := strconv.ParseFloat(text, 64)
 	return quoteIf(text, mixed || notNumber == nil || !printable(text) ||
 		text == "" || text == "null" || text == "true" || text == "false" || text[0] == '{' || text[0] == '[')
-}
-
-// Count returns a number of things, such as "1 row" or "1,024 rows".
-func Count(n int64, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return humanize.Comma(n) + " " + thing
 }
 
 // printable reports whether text can stand bare in a table.

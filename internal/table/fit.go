@@ -6,6 +6,8 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/rowmill/rowmill/internal/human"
+
 	"golang.org/x/term"
 )
 
@@ -79,7 +81,7 @@ func (t Table) ends(width int) (left, right int) {
 func Wrap(text string, width int) string {
 	var lines []string
 	for word := range strings.SplitSeq(text, " ") {
-		if last := len(lines) - 1; last >= 0 && (width <= 0 || terminal.StringWidth(lines[last]+" "+word) <= width) {
+		if last := len(lines) - 1; last >= 0 && (width <= 0 || human.Terminal.StringWidth(lines[last]+" "+word) <= width) {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)

@@ -1,11 +1,11 @@
-// Package table lays out text in columns for a terminal. It is the one place that does.
+// Package table lays out rows in columns, and fits them to a terminal.
 package table
 
 import (
 	"slices"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
+	"github.com/rowmill/rowmill/internal/human"
 )
 
 // A Table is columns that have equally many lines.
@@ -27,34 +27,21 @@ const (
 	ShortCell = 20
 )
 
-// terminal measures text alike in every locale.
-var terminal = &runewidth.Condition{StrictEmojiNeutral: true}
-
 // String returns the head, a rule and the cells, in lines that end in a line feed.
 func (t Table) String() string {
 	if len(t) == 0 {
 		return ""
 	}
-	rule := len(t[0].Head)
-	lines := make([][]string, rule+1+len(t[0].Cells))
-	for _, c := range t {
-		width, pad := c.width(), terminal.FillRight
-		if c.Numbers {
-			pad = terminal.FillLeft
+	head := len(t[0].Head)
+	lines, rule := make([][]string, head+len(t[0].Cells)), make([]string, len(t))
+	for k, c := range t {
+		for i, text := range slices.Concat(c.Head, c.Cells) {
+			lines[i] = append(lines[i], text)
 		}
-		for i, text := range slices.Concat(c.Head, []string{strings.Repeat("-", width)}, c.Cells) {
-			lines[i] = append(lines[i], pad(text, width))
-		}
+		rule[k] = strings.Repeat("-", c.width())
 	}
-	var out strings.Builder
-	for i, line := range lines {
-		between := separator
-		if i == rule {
-			between = "-+-"
-		}
-		out.WriteString(strings.TrimRight(strings.Join(line, between), " ") + "\n")
-	}
-	return out.String()
+	aligned := human.Align(lines, separator, func(k int) bool { return t[k].Numbers })
+	return strings.Join(slices.Insert(aligned, head, strings.Join(rule, "-+-")+"\n"), "")
 }
 
 // Width is that of the longest line, at most.
@@ -68,20 +55,17 @@ func (t Table) Width() int {
 
 func (c Column) width() (width int) {
 	for _, text := range slices.Concat(c.Head, c.Cells) {
-		width = max(width, terminal.StringWidth(text))
+		width = max(width, human.Terminal.StringWidth(text))
 	}
 	return width
 }
-
-// Shorten returns text that is no wider than width, with an ellipsis for what is left out.
-func Shorten(text string, width int) string { return terminal.Truncate(text, width, ellipsis) }
 
 // Cut shortens to width what need not stay whole, and reports whether there was any.
 func (t Table) Cut(width int) (_ Table, cut bool) {
 	shorten := func(texts []string) []string {
 		short := make([]string, len(texts))
 		for i, text := range texts {
-			short[i] = Shorten(text, width)
+			short[i] = human.Shorten(text, width)
 			cut = cut || short[i] != text
 		}
 		return short

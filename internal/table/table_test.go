@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rowmill/rowmill/internal/human"
+
 	"pgregory.net/rapid"
 
 	"github.com/rowmill/rowmill/entry"
@@ -41,7 +43,7 @@ func TestFittedLinesAreNarrowAndPrintable(t *testing.T) {
 		}).Fit(width)
 		lines := strings.Split(fitted.String(), "\n")
 		for _, line := range lines {
-			if len(lines) != 6 || terminal.StringWidth(line) > width || strings.ContainsFunc(line, unprintable) {
+			if len(lines) != 6 || human.Terminal.StringWidth(line) > width || strings.ContainsFunc(line, unprintable) {
 				t.Fatalf("got\n%s", fitted)
 			}
 		}

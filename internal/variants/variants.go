@@ -2,6 +2,7 @@
 package variants
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
+
+// ErrNoColumns refuses rows that no table can hold.
+var ErrNoColumns = errors.New("the rows have no columns, so they cannot be written as a table")
 
 // A Variant is the values of one type in one column. Each is staged as a column of its own, and
 // widened once, when all are known. So the result does not depend on how the rows were chunked.
@@ -24,6 +28,19 @@ type Variant struct {
 type Catalog struct {
 	Names    []string  `json:"names"`
 	Variants []Variant `json:"variants"`
+}
+
+// Declared returns the catalog of a schema, which is empty if that is open.
+func Declared(schema rows.Schema) (c Catalog) {
+	if schema.IsOpen() {
+		return c
+	}
+	for _, f := range schema.Fields() {
+		if c.Names = append(c.Names, f.Name); Storable(f.Type) {
+			c.Variants = append(c.Variants, Variant{Field: f})
+		}
+	}
+	return c
 }
 
 // Unite returns the columns that hold the values of all the catalogs.

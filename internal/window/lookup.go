@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rowmill/rowmill/expr"
+	"github.com/rowmill/rowmill/internal/opcode"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -16,13 +17,13 @@ func otherRow(a expr.Analytic, frame *Frame) locator {
 		return func(p *page, i int) int64 { return p.partitions[i].within(p.first + int64(i) + offset) }
 	}
 	switch a.Function {
-	case expr.AnalyticLag:
+	case opcode.Lag:
 		return shifted(-distance(a.N))
-	case expr.AnalyticLead:
+	case opcode.Lead:
 		return shifted(distance(a.N))
-	case expr.AnalyticFirstValue:
+	case opcode.FirstValue:
 		return func(p *page, i int) int64 { s := p.frame(frame, i); return s.within(s.start) }
-	case expr.AnalyticLastValue:
+	case opcode.LastValue:
 		return func(p *page, i int) int64 { s := p.frame(frame, i); return s.within(s.end - 1) }
 	}
 	return nil

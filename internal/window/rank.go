@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/expr"
+	"github.com/rowmill/rowmill/internal/opcode"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -15,17 +16,17 @@ func bindRank(a expr.Analytic) (function, error) {
 		return function{}, errors.New("it reads no other row, so it takes no default")
 	}
 	switch a.Function {
-	case expr.AnalyticRowNumber:
+	case opcode.RowNumber:
 		return ranking(entry.Int64Type, func(_, row int64, partition, _ span) int64 { return row - partition.start + 1 }), nil
-	case expr.AnalyticRank:
+	case opcode.Rank:
 		return ranking(entry.Int64Type, func(_, _ int64, partition, peers span) int64 { return peers.start - partition.start + 1 }), nil
-	case expr.AnalyticDenseRank:
+	case opcode.DenseRank:
 		return ranking(entry.Int64Type, denseRank), nil
-	case expr.AnalyticPercentRank:
+	case opcode.PercentRank:
 		return ranking(entry.Float64Type, func(_ float64, _ int64, partition, peers span) float64 {
 			return float64(peers.start-partition.start) / float64(max(partition.len()-1, 1))
 		}), nil
-	case expr.AnalyticNTile:
+	case opcode.NTile:
 		if a.N <= 0 {
 			return function{}, errors.New("the number of tiles must be positive")
 		}

@@ -23,7 +23,7 @@ type fake struct {
 
 func (f fake) String() string              { return "fake" }
 func (f fake) Close(context.Context) error { return nil }
-func (f fake) State() ([]byte, error)      { return []byte(f.held.Table()), nil }
+func (f fake) State() ([]byte, error)      { return []byte(fmt.Sprint(slices.Collect(f.held.All()))), nil }
 
 func (f fake) Schema() rows.Schema {
 	if f.flaw == "misstates a type" {
@@ -36,7 +36,7 @@ func (f fake) Open(_ context.Context, saved []byte) (extractor.Source, error) {
 	switch {
 	case f.flaw == "refuses no rows" && f.held.Len() == 0:
 		return nil, errors.New("no rows")
-	case f.flaw != "ignores changes" && saved != nil && string(saved) != f.held.Table():
+	case f.flaw != "ignores changes" && saved != nil && string(saved) != fmt.Sprint(slices.Collect(f.held.All())):
 		return nil, errors.New("changed")
 	}
 	return f, nil

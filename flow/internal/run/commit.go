@@ -193,7 +193,7 @@ func (p *pipeline) finish(ctx context.Context) error {
 
 func (p *pipeline) save(ctx context.Context) error {
 	p.clocks.moveTo(p.checkpoint.Tallies)
-	total := Total(p.plan.Stages, p.checkpoint.Tallies, false)
+	total := sum(p.plan.Stages, p.checkpoint.Tallies, false)
 	delta := total.Sub(p.counted)
 	p.execution.Context.SetBytes(checkpointKey, checkpointFormat.Encode(p.checkpoint))
 	err := p.execution.Commit(ctx, delta)

@@ -68,7 +68,7 @@ func (p *pipeline) open(ctx context.Context, partition int) (err error) {
 		c.Watches = map[int]*watch{}
 	}
 	p.glimpses = p.peeks.open(p.stations, p.state.Generation, partition)
-	p.counted = Total(p.plan.Stages, c.Tallies, false)
+	p.counted = sum(p.plan.Stages, c.Tallies, false)
 	p.skipped, p.toSkip = p.counted.Skipped, c.Taken
 	p.recycle = !slices.ContainsFunc(p.stations[1:], station.Keeps)
 	p.resumable = p.Restartable

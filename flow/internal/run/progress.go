@@ -49,7 +49,7 @@ func (p *pipeline) showProgress(w *work, pt *part) {
 		p.done = max(p.done, done) // a part in the midst of a record has no place of its own
 		done = p.done
 	}
-	p.execution.SetProgress(done, Total(p.plan.Stages, p.checkpoint.Tallies, false).Sub(p.counted))
+	p.execution.SetProgress(done, sum(p.plan.Stages, p.checkpoint.Tallies, false).Sub(p.counted))
 }
 
 // String names the source, or the barrier whose results the stream reads.

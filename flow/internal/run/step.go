@@ -208,7 +208,7 @@ func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
 		sealed[stage.ID] = sealedTarget{stage.Schema, position}
 	}
 	r.state.Sealed = sealed
-	return r.save(ctx, e, rowCounts(Total(r.plan.Stages, r.state.Tallies, true).Add(r.state.Earlier).Sub(e.Total())))
+	return r.save(ctx, e, rowCounts(sum(r.plan.Stages, r.state.Tallies, true).Add(r.state.Earlier).Sub(e.Total())))
 }
 
 func (r *run) prepareSealed(ctx context.Context) error {

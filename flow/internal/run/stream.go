@@ -154,7 +154,7 @@ func (s *stream) split(ctx context.Context, n int) ([]batch.Partition, error) {
 
 // complete checks what only all partitions together can show, and notes their results.
 func (r *run) complete(ctx context.Context, s *stream, checkpoints []checkpoint) error {
-	if skipped := Total(r.plan.Stages, r.state.Tallies, false).Skipped; skipped > r.Skip.Limit() {
+	if skipped := sum(r.plan.Stages, r.state.Tallies, false).Skipped; skipped > r.Skip.Limit() {
 		return fmt.Errorf("%w: %d rows failed, and %d may", batch.ErrSkipLimit, skipped, r.Skip.Limit())
 	}
 	for _, station := range s.stations {

@@ -46,8 +46,8 @@ func (t Tally) Counts(stage *plan.Stage) (c batch.Counts) {
 	return c
 }
 
-// Total sums the stages. Until the flow has ended, what a barrier holds is not yet accounted for.
-func Total(stages []*plan.Stage, tallies []Tally, ended bool) (c batch.Counts) {
+// sum adds up the stages. Until the flow has ended, what a barrier holds is not yet accounted for.
+func sum(stages []*plan.Stage, tallies []Tally, ended bool) (c batch.Counts) {
 	for id, t := range tallies {
 		if stages[id].Barrier != nil && !ended {
 			c.AddSkipped(batch.Processing, t.Skipped)
