@@ -28,7 +28,7 @@ func (c *cells) at(i int) []byte {
 	if size < 0 {
 		return nil
 	}
-	return c.data[from : from+size]
+	return c.data[from : from+size : from+size]
 }
 
 // end returns where value i ends.
@@ -140,6 +140,9 @@ func decodeList(item decoder) decoder {
 				for range be.Uint32(raw[lengthAt:]) {
 					items.starts = append(items.starts, next)
 					next = items.end(len(items.starts) - 1)
+				}
+				if next != c.end(i) {
+					panic("an array's items do not end with it")
 				}
 			}
 			offsets[i+1] = int32(len(items.starts))

@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -149,13 +150,26 @@ func (b *block) Decode() (_ extractor.Decoded, misfit error) {
 				good, misfit = i, &rows.ValueError{Place: b.origin.Place(i), Column: r.name, Err: extractor.ErrMisfit}
 			}
 		}
-		columns[k] = r.decode(b.arena, &b.cells, r.holder)
+		var err error
+		if columns[k], err = b.column(r); err != nil {
+			return extractor.Decoded{}, err
+		}
 		for i := range b.starts {
 			b.starts[i] = b.end(i)
 		}
 	}
 	chunk := rows.New(b.arena, len(b.starts), each(b.readings, func(r reading) string { return r.name }), columns)
 	return extractor.Decoded{Chunks: []rows.Rows{chunk.WithOrigin(b.origin, 0).Slice(0, good)}}, misfit
+}
+
+// column decodes the next one. The decoders index what the server sent without a check of their own.
+func (b *block) column(r reading) (_ rows.Column, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: column %q: a value from the server cannot be decoded as %s: %v", b.origin.source, r.name, r.sql, cause)
+		}
+	}()
+	return r.decode(b.arena, &b.cells, r.holder), nil
 }
 
 // An origin numbers rows from the start of their part.
