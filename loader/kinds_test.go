@@ -66,8 +66,7 @@ func TestFragileValuesSurviveEveryFormat(t *testing.T) {
 		"far-off dates":   {table: `v \n 9999-12-31 \n 1500-06-01 \n 1900-02-28 \n 1900-03-01`},
 		"decimals":        {table: `v: decimal(9,2) \n -0.03 \n -7654321.09 \n 0.00 \n 12.50`},
 		"wide decimals":   {table: `v: decimal(38,2) \n -0.03 \n -123456789012345678901234567890123456.09 \n 0.00`},
-		"lists":           {`v: list<string> \n ["a"] \n null \n [] \n [null,"b"] \n ["c","d"]`, "csv excel xml"},
-		"null lists":      {`v: list<string> \n ["a"] \n null \n [null,"b"]`, "csv excel"},
+		"lists":           {`v: list<string> \n ["a"] \n null \n [] \n [null,"b"] \n ["c","d"]`, "csv excel"},
 	} {
 		want := sure(flow.Extract(flowtest.Extractor(t, strings.ReplaceAll(c.table, ` \n `, "\n"))).Fetch(t.Context()))
 		for name, f := range streamFormats {

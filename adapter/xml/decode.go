@@ -20,6 +20,10 @@ import (
 // The keys that are not names.
 const textKey, markupKey = "#text", "#xml"
 
+// listMark opens a processing instruction, which other readers pass over. It names an element that is
+// a list, though it is not repeated.
+const listMark = "<?rowmill-list "
+
 var errEncoding = errors.New(`the text is not UTF-8; the document must declare its encoding, as in <?xml version="1.0" encoding="windows-1252"?>`)
 
 // A recoder turns elements into JSON objects, which become rows as any other documents do.
@@ -127,6 +131,8 @@ func (c *recoder) element(outer scope, depth int, trimmed bool) error {
 			c.text, err = xmlscan.AppendText(c.text, s.Body, kind)
 		case xmlscan.Start:
 			err = c.child(inner, depth)
+		case xmlscan.Other:
+			err = c.markList(inner)
 		case xmlscan.End, xmlscan.None:
 			if open = false; !bytes.Equal(s.Name, written) {
 				err = mismatch(string(written), s.Name)
@@ -247,6 +253,21 @@ func (c *recoder) child(inner scope, depth int) error {
 	return nil
 }
 
+// markList adds a member with no value, if the token is a [listMark].
+func (c *recoder) markList(inner scope) error {
+	name, marks := bytes.CutPrefix(c.s.Data[c.s.From:c.s.At-len("?>")], []byte(listMark))
+	if !marks {
+		return nil
+	} else if c.options.namespaces != nil {
+		name = inner.rename(name, c.options.namespaces)
+	}
+	k, err := c.key(name, false)
+	if err == nil {
+		c.members = append(c.members, member{key: k})
+	}
+	return err
+}
+
 // tally counts and ranks the members' keys, and reports whether one is repeated.
 func (c *recoder) tally(members []member) (repeated bool) {
 	c.stamp++
@@ -264,7 +285,7 @@ func (c *recoder) tally(members []member) (repeated bool) {
 func (c *recoder) endObject(start, first, depth int) {
 	members := c.members[first:]
 	isList := func(m member) bool { // a lone nil element is how a null list is written
-		return m.count > 1 || (m.always || m.list && depth == 0) && string(c.out[m.from:m.to]) != "null"
+		return m.count > 1 || m.from == m.to || (m.always || m.list && depth == 0) && string(c.out[m.from:m.to]) != "null"
 	}
 	if c.tally(members); slices.ContainsFunc(members, isList) {
 		slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.rank, b.rank) })
@@ -275,10 +296,12 @@ func (c *recoder) endObject(start, first, depth int) {
 					c.out = append(c.out, '[')
 				}
 			}
-			if c.out = append(c.out, c.out[m.from:m.to]...); isList(m) && (i+1 == len(members) || members[i+1].key != m.key) {
-				c.out = append(c.out, ']')
+			if m.from < m.to {
+				c.out = append(append(c.out, c.out[m.from:m.to]...), ',')
 			}
-			c.out = append(c.out, ',')
+			if isList(m) && (i+1 == len(members) || members[i+1].key != m.key) {
+				c.out = append(bytes.TrimSuffix(c.out, []byte(",")), "],"...)
+			}
 		}
 		c.out = append(c.out[:start+1], c.out[end:]...)
 	}

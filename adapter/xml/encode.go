@@ -174,15 +174,19 @@ func (e *encoder) content(p pair, depth int) (err error) {
 
 // list repeats an element. A list within it has no name, so its elements are named item.
 func (e *encoder) list(t *tag, array string, depth int) (err error) {
+	count := 0
 	for item := range rawjson.Items(array) {
 		if v := (value{text: item, json: true}); rawjson.IsArray(item) {
 			err = e.element(t.name, []pair{{e.tag("item"), v}}, depth+1)
 		} else {
 			err = e.content(pair{t, v}, depth)
 		}
-		if err != nil {
+		if count++; err != nil {
 			return err
 		}
+	}
+	if count < 2 {
+		e.out = append(append(append(e.out, listMark...), t.name...), "?>"...)
 	}
 	return nil
 }

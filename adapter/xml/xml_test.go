@@ -120,11 +120,23 @@ func TestWrittenDocument(t *testing.T) {
 	}
 }
 
+func TestShortListsReadBackAsTheyWere(t *testing.T) {
+	lines := []string{
+		`{"a":[]}`, `{"a":[null],"b":null}`, `{"x":"1","a":["y"],"b c":[],"d:e":["z"]}`, `{"a":[null,"b"]}`,
+		`{"o":{"a":[],"b":[{"c":[]}]}}`, `{"o":{"@k":"v","a":[]}}`,
+	}
+	path, err := testformat.Write(t, testformat.Documents(lines...), func(path string) xml.Loader { return xml.Write(path).Namespace("d", "urn:d") })
+	expect.Is(t, err, nil)
+	testformat.Reads(t, xml.Read(path), lines...)
+	testformat.Reads(t, xml.Read(path).Lists("a").Namespace("d", "urn:d"), lines...)
+}
+
 // FuzzRead compares an element's text with what the standard library finds, where both take the document.
 func FuzzRead(f *testing.F) {
 	for element := range elements {
 		f.Add(element)
 	}
+	f.Add("<?rowmill-list a?><a/><?rowmill-list b?>")
 	f.Add("a&amp;<![CDATA[\r\n]]>&#10;")
 	f.Fuzz(func(t *testing.T, text string) {
 		testformat.Survives(t, from(text).Elements("r"))
