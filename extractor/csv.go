@@ -100,7 +100,7 @@ func (e CSVExtractor) SkipPrefix(prefixes ...string) CSVExtractor {
 }
 
 // SkipEmptyRows says whether a line of only separators is passed over, or is a row of nulls.
-// By default it is passed over in a file that has a title, a sep= line or such a line above its header.
+// By default it is passed over in a file that has a byte-order mark, a title, a sep= line or such a line above its header.
 func (e CSVExtractor) SkipEmptyRows(skip bool) CSVExtractor {
 	e.options.SkipEmpty = &skip
 	return e

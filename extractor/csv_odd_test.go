@@ -65,7 +65,7 @@ func TestCSVLinesOfOnlySeparators(t *testing.T) {
 	checkCSV(t, csvText(table), kept)
 	checkNotes(t, csvText(table), ":3: a line of only separators is read as a row of nulls; to pass over such lines, use SkipEmptyRows(true)")
 	checkCSV(t, csvText(table).SkipEmptyRows(true), dropped)
-	for _, above := range []string{"Stock,\n", ",\n", "sep=,\n"} {
+	for _, above := range []string{"Stock,\n", ",\n", "sep=,\n", "\uFEFF"} {
 		checkCSV(t, csvText(above+table), dropped)
 		checkCSV(t, csvText(above+table).SkipEmptyRows(false), kept)
 	}
@@ -86,7 +86,7 @@ func TestCSVTitles(t *testing.T) {
 }
 
 func TestCSVTellsOfARepeatedHeader(t *testing.T) {
-	checkNotes(t, csvText("id,n\n1,2\nid,nn\nid,n\n3,4\n"), ":4: the record repeats the header")
+	checkNotes(t, csvText("id,n\n1,2\nid,nn\nid,n\n3,4\n"), ":4: the record repeats the header", `"nn" at <reader>:3`)
 	checkNotes(t, csvText("\uFEFFid,n\r\n1,2\r\n\uFEFFid,n\r\n3,4\r\n"), ":3: the record repeats the header")
 }
 

@@ -89,12 +89,13 @@ func (s *csvSource) guess(ctx context.Context, o *csvread.Options) error {
 	left := csvSampleSize
 	for file := 0; file < len(s.list) && s.Settled; file++ {
 		layout := &s.Table.Files[file]
-		text, eof, err := s.head(ctx, file, nil, int(layout.Offset)+left)
+		start, err := s.head(ctx, file, nil, int(layout.Offset)+left)
 		if err != nil {
 			return err
 		}
-		text = text[min(int(layout.Offset), len(text)):]
+		text, eof := start.Text[min(int(layout.Offset), len(start.Text)):], start.EOF
 		sample := layout.Frame(nil, text, eof)
+		sample.Start = csvread.Start{Source: s.list[file].Name, Offset: layout.Offset, Line: layout.Line}
 		whole := eof && sample.Size == len(text)
 		if s.fixed != nil {
 			sample, whole = s.fixed.sample(text, eof), eof
@@ -133,11 +134,11 @@ func (s *csvSource) detect(ctx context.Context, file int, buffer []byte, o *csvr
 		detect = s.fixed.detect
 	}
 	for size := csvHeadSize; ; size *= 4 {
-		head, eof, err := s.head(ctx, file, buffer, size)
+		head, err := s.head(ctx, file, buffer, size)
 		if err != nil {
 			return nil, err
 		}
-		header, err := detect(head, eof, o)
+		header, err := detect(head, o)
 		if errors.Is(err, csvread.ErrShort) {
 			if size < max(s.maxRecord, csvSampleSize) {
 				continue
@@ -165,7 +166,7 @@ func (s *csvSource) State() ([]byte, error) {
 }
 
 func (s *csvSource) Notes() []Note {
-	var notes []Note
+	notes := s.files.Notes()
 	for file, layout := range s.Table.Files {
 		for _, note := range layout.Notes {
 			notes = append(notes, Note{Text: s.list[file].Name + ": " + note})

@@ -42,7 +42,7 @@ func (s *csvSource) Survey(ctx context.Context, scan Scan, workers int) error {
 	}
 	wider := guess
 	if wanted := rows.Only(misfits...); err == nil && len(misfits) > 0 {
-		evidence := make([]csvread.Evidence, len(guess.Columns))
+		evidence := make([]csvread.Finding, len(guess.Columns))
 		err = s.visit(ctx, scan, workers, func(b csvBlock) bool {
 			found := guess.Observe(b.Scratch, b.file, b.Block, wanted, b.limit)
 			mu.Lock()

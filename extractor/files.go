@@ -96,8 +96,8 @@ type fileCutter struct {
 	paths   fileset.Selection
 	span    span
 	at      mark
-	text    io.ReadCloser // of the file that at is in, if it is open
-	carry   []byte        // read, and not yet framed
+	text    *textReader // of the file that at is in, if it is open
+	carry   []byte      // read, and not yet framed
 	records int64
 }
 

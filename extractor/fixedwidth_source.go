@@ -49,7 +49,8 @@ func newFixedLayout(fields []fixedField, ragged bool) (*fixedLayout, error) {
 }
 
 // detect finds where a file's first record is.
-func (l *fixedLayout) detect(head []byte, eof bool, o *csvread.Options) (*csvread.Header, error) {
+func (l *fixedLayout) detect(start csvread.Head, o *csvread.Options) (*csvread.Header, error) {
+	head, eof := start.Text, start.EOF
 	skip, whole := 0, wholeLines(head, eof)
 	if o.Skip != nil {
 		skip = *o.Skip

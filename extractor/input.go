@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/rowmill/rowmill/internal/csvread"
 	"github.com/rowmill/rowmill/internal/fileset"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
@@ -57,20 +58,23 @@ func (in input) opened(set *fileset.Set, err error) (*files, error) {
 func (f *files) resumable() bool { return f.set.Resumable() }
 func (f *files) lastPass()       { f.set.LastPass() }
 
+// Notes serves a [Source] that embeds f.
+func (f *files) Notes() []Note { return NotesOf(f.set.Notes...) }
+
 // Close serves a [Source] that embeds f.
 func (f *files) Close(context.Context) error { return f.set.Close() }
 
-// head returns up to n bytes of a file's text, as [readUpTo] does, and whether that is all of it.
-func (f *files) head(ctx context.Context, file int, buffer []byte, n int) (text []byte, eof bool, err error) {
+// head returns up to n bytes of a file's text, as [readUpTo] does.
+func (f *files) head(ctx context.Context, file int, buffer []byte, n int) (csvread.Head, error) {
 	r, err := f.read(ctx, file, 0)
 	if err != nil {
-		return nil, false, err
+		return csvread.Head{}, err
 	}
-	text, err = readUpTo(r, slices.Grow(buffer[:0], int(min(int64(n), f.list[file].Size))+bytes.MinRead), n)
+	text, err := readUpTo(r, slices.Grow(buffer[:0], int(min(int64(n), f.list[file].Size))+bytes.MinRead), n)
 	if err := errors.Join(err, r.Close()); err != nil {
-		return nil, false, fmt.Errorf("%s: %w", f.list[file].Name, err)
+		return csvread.Head{}, fmt.Errorf("%s: %w", f.list[file].Name, err)
 	}
-	return text, len(text) < n, nil
+	return csvread.Head{Text: text, EOF: len(text) < n, Marked: r.marked}, nil
 }
 
 // readUpTo returns up to n bytes, with [rows.Slack] spare ones behind them. It may overwrite buffer.
@@ -83,18 +87,19 @@ func readUpTo(r io.Reader, buffer []byte, n int) ([]byte, error) {
 const utf8Mark = "\xEF\xBB\xBF"
 
 // read opens a file's text at an offset.
-func (f *files) read(ctx context.Context, file int, offset int64) (io.ReadCloser, error) {
+func (f *files) read(ctx context.Context, file int, offset int64) (*textReader, error) {
 	name := f.list[file].Name
 	plain, err := f.set.Decompressed(ctx, file)
 	if err != nil {
 		return nil, err
 	}
-	text := &textReader{plain, plain}
+	text := &textReader{Reader: plain, Closer: plain}
 	first, err := io.ReadAll(io.LimitReader(plain, int64(len(utf8Mark))))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", name, err), text.Close())
 	}
 	text.Reader = io.MultiReader(bytes.NewReader(first), plain)
+	text.marked = string(first) == utf8Mark || bytes.HasPrefix(first, []byte("\xFF\xFE")) || bytes.HasPrefix(first, []byte("\xFE\xFF"))
 	if string(first) == utf8Mark {
 		offset += int64(len(first))
 	}
@@ -105,7 +110,11 @@ func (f *files) read(ctx context.Context, file int, offset int64) (io.ReadCloser
 		if err := text.Close(); err != nil {
 			return nil, err
 		}
-		return f.set.Read(ctx, file, offset)
+		if plain, err = f.set.Read(ctx, file, offset); err != nil {
+			return nil, err
+		}
+		text.Reader, text.Closer = plain, plain
+		return text, nil
 	}
 	if _, err := io.CopyN(io.Discard, text, offset); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: skipping to byte %d: %w", name, offset, err), text.Close())
@@ -118,4 +127,5 @@ const minSeek = 8 << 10 // a shorter way is quicker to read through
 type textReader struct {
 	io.Reader
 	io.Closer
+	marked bool // the file starts with a byte-order mark
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/jsonread"
@@ -122,6 +124,9 @@ func (s *jsonSource) frame(b block, columns rows.ColumnSet, memory Memory) (fram
 		result, err := whole.Decode(columns.With(s.declared.Names()...), memory.Chunks)
 		decoded := Decoded{Chunks: result.Chunks, Omitted: result.Omitted}
 		for _, failure := range result.Failures {
+			if b.Offset == 0 && failure.Record == 0 && len(s.list) > 1 && !strings.Contains(filepath.Base(b.source), "json") {
+				failure.Err.Err = fmt.Errorf("%w; if this file is not data, leave it out with a glob such as *.json", failure.Err.Err)
+			}
 			decoded.Failures = append(decoded.Failures, Failure(failure))
 		}
 		return decoded.Cast(s.declared), err

@@ -74,7 +74,7 @@ type Noter interface {
 type Note struct {
 	Text string
 	// Ambiguous, if not empty, names a column that stays text because its values can be read in
-	// two ways. Text says which option settles that, and is added to the errors that the column causes.
+	// two ways, or because of one that is bad. Text says which option settles that, and is added to the errors that the column causes.
 	Ambiguous string
 }
 

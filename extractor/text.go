@@ -53,7 +53,7 @@ func (e TextExtractor) Open(ctx context.Context, saved []byte) (Source, error) {
 		return nil, e.like.err
 	}
 	in := e.like.input
-	in.maxRecord = cmp.Or(in.maxRecord, defaultMaxCSVRecord)
+	in.maxRecord, in.Prose = cmp.Or(in.maxRecord, defaultMaxCSVRecord), true
 	f, err := in.opened(in.Reopen(ctx, saved))
 	if err != nil {
 		return nil, err

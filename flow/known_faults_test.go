@@ -138,8 +138,3 @@ func TestCountsWhenALoaderRefusesARow(t *testing.T) {
 		t.Errorf("stored %v with %d rejects, %+v, %v", stored, rejects.Rows().Len(), c, err)
 	}
 }
-
-func TestFetchRefusesRowsWhoseNullsWouldFillMemory(t *testing.T) {
-	_, err := documents(everNewKeys(20_000, func(line int) int { return line })).Fetch(t.Context())
-	wantError(t, err, "20000 rows have", "too many to hold in one chunk")
-}

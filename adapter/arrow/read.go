@@ -84,6 +84,8 @@ func (s *source) Schema() rows.Schema { return s.set.Schema(s.schema) }
 
 func (s *source) Close(context.Context) error { return s.set.Close() }
 
+func (s *source) Notes() []extractor.Note { return extractor.NotesOf(s.set.Notes...) }
+
 func (s *source) State() ([]byte, error) { return s.set.State() }
 
 func (s *source) Split(_ context.Context, n int) (parts [][]byte, _ error) {

@@ -72,7 +72,7 @@ func (h *head) detect(o *csvread.Options, first int) (*csvread.Header, layout, e
 		}
 		ends[i] = int64(text.Len())
 	}
-	header, err := csvread.Detect(slices.Grow(text.Bytes(), rows.Slack), true, o)
+	header, err := csvread.Detect(csvread.Head{Text: slices.Grow(text.Bytes(), rows.Slack), EOF: true}, o)
 	if err != nil {
 		return nil, layout{}, err
 	}

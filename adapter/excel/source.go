@@ -228,7 +228,7 @@ func (s *source) State() ([]byte, error) {
 }
 
 func (s *source) Notes() []extractor.Note {
-	notes := slices.Concat(s.Detected, s.met.Sorted())
+	notes := slices.Concat(s.Set.Notes, s.Detected, s.met.Sorted())
 	for _, c := range s.Columns {
 		if c.Declared == nil && c.Evidence.final() && c.Evidence&valueKinds != 1<<isText {
 			notes = append(notes, fmt.Sprintf("column %q is text, since its cells differ in type; to convert them, use Schema", c.Name))

@@ -131,6 +131,8 @@ func columnError(file, column string, err error) error {
 func (s *source) Schema() rows.Schema         { return s.set.Schema(s.schema) }
 func (s *source) Close(context.Context) error { return s.set.Close() }
 
+func (s *source) Notes() []extractor.Note { return extractor.NotesOf(s.set.Notes...) }
+
 func (s *source) State() ([]byte, error) { return s.set.State() }
 
 // groupAt returns the row group that holds a row.

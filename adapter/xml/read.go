@@ -134,9 +134,12 @@ func (e Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, 
 	return s, nil
 }
 
-func (s *source) Schema() rows.Schema     { return s.Set.Schema(s.own) }
-func (s *source) Notes() []extractor.Note { return extractor.NotesOf(s.met.Sorted()...) }
-func (s *source) State() ([]byte, error)  { return s.Set.State() }
+func (s *source) Schema() rows.Schema    { return s.Set.Schema(s.own) }
+func (s *source) State() ([]byte, error) { return s.Set.State() }
+
+func (s *source) Notes() []extractor.Note {
+	return extractor.NotesOf(slices.Concat(s.Set.Notes, s.met.Sorted())...)
+}
 
 func (s *source) Scan(_ context.Context, scan extractor.Scan) (extractor.Cutter, error) {
 	s.Set.LastPass()

@@ -234,12 +234,12 @@ func (s *speller) evidenceOf(field []byte) (e Evidence) {
 	return e
 }
 
-// observe returns e with the evidence of the fields added.
-func (s *speller) observe(e Evidence, fields *parse.Fields) Evidence {
-	for i := 0; i < fields.Len && !e.final(); i++ {
-		if field := fields.At(i); len(field) > 0 {
+// observe returns e with the evidence of the fields added, and how many it took to tell.
+func (s *speller) observe(e Evidence, fields *parse.Fields) (_ Evidence, read int) {
+	for ; read < fields.Len && !e.final(); read++ {
+		if field := fields.At(read); len(field) > 0 {
 			e = e.Join(s.evidenceOf(field))
 		}
 	}
-	return e
+	return e, read
 }

@@ -54,6 +54,8 @@ type Layout struct {
 	NullWords []string `json:"nullWords,omitempty"`
 	// HeaderLine is the header as it is written, if it has several names.
 	HeaderLine string `json:"headerLine,omitempty"`
+	// Units means that the first record looks like more of the header.
+	Units bool `json:"units,omitempty"`
 	// Notes tell what was detected that is not plain CSV.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -72,9 +74,18 @@ func (h *Header) note(format string, args ...any) {
 // ErrShort is how [Detect] asks for more of the file.
 var ErrShort = errors.New("the header has no end, as when a quote is left open")
 
-// Detect reads the start of a file, which has [rows.Slack] spare bytes behind it.
+// A Head is the start of a file.
+type Head struct {
+	// Text has [rows.Slack] spare bytes behind it.
+	Text []byte
+	// EOF means that it is the whole file, and Marked that a byte-order mark came before it.
+	EOF, Marked bool
+}
+
+// Detect finds a file's layout.
 // An error other than [ErrShort] is a [*rows.ValueError] that lacks its source.
-func Detect(head []byte, eof bool, o *Options) (*Header, error) {
+func Detect(start Head, o *Options) (*Header, error) {
+	head, eof := start.Text, start.EOF
 	h := &Header{Layout: Layout{Dialect: Dialect{Separator: o.Separator, NoQuotes: o.NoQuotes}, SkipPrefixes: o.SkipPrefixes, NullWords: o.NullWords}}
 	fail := func(at int, err error) (*Header, error) {
 		return nil, &rows.ValueError{Place: rows.Place{Line: 1 + countLines(head[:at])}, Err: err}
@@ -109,7 +120,7 @@ func Detect(head []byte, eof bool, o *Options) (*Header, error) {
 		below = below[min(1+o.SkipBelow, len(below)):]
 	}
 	h.describe(s, below, o)
-	h.settleEmpty(s, o)
+	h.settleEmpty(s, start.Marked, o)
 	h.name(s, below, o)
 	switch {
 	case !o.NoHeader:
@@ -206,20 +217,22 @@ func (h *Header) describe(s *sample, below []record, o *Options) {
 	case o.Skip == nil && (s.groupsNames(s.lines[s.header:]) || s.mayBeTitle(s.lines[s.header], below)):
 		h.note("the header is mostly empty; if it is a title, and the names are further down, use Skip")
 	case len(below) > 2 && s.width() > 1 && s.headsValues(below):
+		h.Units = true
 		h.note("%.100q looks like units or more of the header, and is read as data; to pass over it, use SkipBelowHeader(1)", s.at(below[0].span))
 	}
 }
 
 // settleEmpty decides what "" and a line of only separators mean.
-func (h *Header) settleEmpty(s *sample, o *Options) {
+func (h *Header) settleEmpty(s *sample, marked bool, o *Options) {
 	if h.QuotedNulls = o.QuotedNulls; !o.QuotedNulls && s.quotesEmptyFields() {
 		h.note(`every field is in quotes, and "" in a column of text is the empty string; to read it as null, use QuotedNulls`)
 	}
-	// A program writes a row of nulls just as a spreadsheet does an empty one, but writes nothing above its header.
+	// A program writes a row of nulls just as a spreadsheet does an empty one, but writes nothing above its header,
+	// and a byte-order mark only for a spreadsheet.
 	if o.SkipEmpty != nil {
 		h.SkipEmpty = *o.SkipEmpty
 	} else {
-		h.SkipEmpty = s.width() > 1 && (s.header > 0 || s.emptyAbove || h.sepLine)
+		h.SkipEmpty = s.width() > 1 && (s.header > 0 || s.emptyAbove || h.sepLine || marked)
 	}
 }
 

@@ -25,6 +25,7 @@ type Column struct {
 	Name     string      `json:"name"`
 	Declared *entry.Type `json:"declared,omitempty"`
 	Evidence Evidence    `json:"evidence"`
+	Stray    *Stray      `json:"stray,omitempty"`
 	// AmongCommas means that some column of the sample has decimal commas.
 	AmongCommas bool `json:"amongCommas,omitempty"`
 }
@@ -105,12 +106,12 @@ func (t *Table) Schema() rows.Schema {
 }
 
 // Observe returns the evidence in the first limit records of a block, for each wanted column.
-func (t *Table) Observe(scratch *rows.Arena, file int, b *Block, wanted rows.ColumnSet, limit int) []Evidence {
+func (t *Table) Observe(scratch *rows.Arena, file int, b *Block, wanted rows.ColumnSet, limit int) []Finding {
 	return t.observe(b.grid(scratch, &t.Files[file], limit), file, wanted, func(work func()) { work() })
 }
 
 // Sample is like [Table.Observe] for a whole block, on all cores, since a run waits for it to start.
-func (t *Table) Sample(file int, b *Block) []Evidence {
+func (t *Table) Sample(file int, b *Block) []Finding {
 	const small = 64 << 10
 	if b.Size < small {
 		return t.Observe(nil, file, b, rows.ColumnSet{}, math.MaxInt)
@@ -125,13 +126,17 @@ func (t *Table) Sample(file int, b *Block) []Evidence {
 }
 
 // observe has run do the work for each column.
-func (t *Table) observe(g *grid, file int, wanted rows.ColumnSet, run func(work func())) []Evidence {
-	layout, found := &t.Files[file], make([]Evidence, len(t.Columns))
+func (t *Table) observe(g *grid, file int, wanted rows.ColumnSet, run func(work func())) []Finding {
+	layout, found := &t.Files[file], make([]Finding, len(t.Columns))
 	for field, k := range layout.Columns {
 		if c := &t.Columns[k]; c.Guessed() && wanted.Has(c.Name) {
 			run(func() {
 				s := speller{Spelling: t.Spelling, dialect: layout.Dialect}
-				found[k] = s.observe(c.Evidence, g.values(nil, field))
+				fields := g.values(nil, field)
+				e, read := s.observe(c.Evidence, fields)
+				if found[k].Evidence = e; e.final() {
+					found[k].Stray = s.stray(g, file, layout, c, fields, read-1)
+				}
 			})
 		}
 	}
@@ -139,11 +144,13 @@ func (t *Table) observe(g *grid, file int, wanted rows.ColumnSet, run func(work 
 }
 
 // Widen returns the table with more evidence for each column.
-func (t *Table) Widen(found []Evidence) *Table {
+func (t *Table) Widen(found []Finding) *Table {
 	wider := *t
 	wider.Columns = slices.Clone(t.Columns)
-	for k, e := range found {
-		wider.Columns[k].Evidence = t.Columns[k].Evidence.Join(e)
+	for k, more := range found {
+		c := &wider.Columns[k]
+		all := Finding{c.Evidence, c.Stray}.Join(more)
+		c.Evidence, c.Stray = all.Evidence, all.Stray
 	}
 	return &wider
 }
@@ -160,8 +167,11 @@ func (t *Table) EndSample() {
 	}
 }
 
-// Doubt says, if the column is text only because its numbers or dates are ambiguous, why and what to do.
+// Doubt says, if the column is text only because its numbers or dates are ambiguous or have a stray among them, why and what to do.
 func (c *Column) Doubt() string {
+	if c.Stray != nil {
+		return fmt.Sprintf("column %q stays text: %s; declare its type with Schema to fail only such records, or use NullWords", c.Name, c.Stray.Problem)
+	}
 	if !c.reading().doubtful {
 		return ""
 	}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/rowmill/rowmill/extractor"
 )
 
 // Notes collects what scans come upon. The zero value is ready, for any number of goroutines.
@@ -28,3 +30,6 @@ func (n *Notes) Sorted() []string {
 	defer n.mu.Unlock()
 	return slices.Sorted(maps.Keys(n.seen))
 }
+
+// Notes implements [extractor.Noter].
+func (f Files) Notes() []extractor.Note { return extractor.NotesOf(f.Set.Notes...) }

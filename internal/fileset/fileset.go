@@ -6,7 +6,7 @@
 //   - Keep an [Input] in the extractor, from [Path] or [Reader]. Give the extractor the methods
 //     Store and FileColumn, which set the input's fields of those names.
 //   - In Open, call [Input.Reopen], and answer State with [Set.State]. A source with more to save
-//     keeps [Set.Files] in its own state, for [Input.Open]. Close the set with the source.
+//     keeps [Set.Files] in its own state, for [Input.Open]. Report [Set.Notes], and close the set with the source.
 //   - Answer Schema with [Set.Schema], given the columns that the files themselves hold.
 //   - In Scan, call [Set.Select] with that same schema. Pass over each file that the [Selection]
 //     skips, and let it complete the chunks of each decoded piece. Use a sieve only through [Set.Sieve].
@@ -34,6 +34,8 @@ type Input struct {
 	Store storage.Store
 	// FileColumn, if not empty, names a column for each row's file.
 	FileColumn string
+	// Prose means that a folder's README and the like are read too.
+	Prose bool
 
 	path   string
 	reader *reader
@@ -52,6 +54,8 @@ func (in Input) String() string { return in.path }
 type Set struct {
 	// Files has at least one. The size of a stream is not known.
 	Files []storage.File
+	// Notes name the files that were passed over, for the run's report.
+	Notes []string
 
 	input Input
 	keys  []key
@@ -77,10 +81,11 @@ func (in Input) Open(ctx context.Context, saved []storage.File) (_ *Set, err err
 	if err != nil {
 		return nil, err
 	}
-	if saved != nil && !slices.Equal(saved, files) {
+	s := &Set{input: in, Files: files}
+	s.passOverProse()
+	if files = s.Files; saved != nil && !slices.Equal(saved, files) {
 		return nil, changed(in.path, saved, files)
 	}
-	s := &Set{input: in, Files: files}
 	if s.keys, err = folderKeys(in.path, files, batches); err != nil {
 		return nil, err
 	}
