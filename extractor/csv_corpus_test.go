@@ -75,6 +75,7 @@ func TestCSVCorpusFigures(t *testing.T) {
 		{kit("test_skip_lines.csv").Skip(3), 1, 3, 0, nil, "1 2 3"},
 		{kit("test_utf16_little.csv"), 2, 3, 0, nil, `"ʤ"`},
 		{kit("test_utf8_bom.csv"), 2, 3, 0, nil, "{foo: int64"},
+		{kit("test_utf8_bom.csv"), 2, 3, 0, nil, `"ʤ"`},
 		{kit("testjson_converted.csv"), 5, 7, 0, nil, ""},
 		{kit("testxlsx_converted.csv"), 5, 8, 0, sums{"integer": 267}, ""},
 		{vega("airports.csv"), 3376, 7, 0, sums{"latitude": 135077.84146143, "longitude": -331490.87876155}, `| "0E8" `},

@@ -36,6 +36,19 @@ var oddlySpelt = []string{
 	`{"n":2,"price":-0.0}`,
 }
 
+func TestWideIntegersReachAnotherIndexPageByPage(t *testing.T) {
+	t.Parallel()
+	want := []string{`{"n":9007199254740993}`, `{"n":9007199254740995}`, `{"n":9223372036854775807}`}
+	p := newProxy(t)
+	source := hits(elastic.Search(p, newIndex(t, 2, "", want...)).Body(byNumber).Size(1))
+	for _, f := range []flow.Flow{source, source.With("n", expr.Col("n").Add(0))} { // as they are written, and decoded
+		dest := indexName(t)
+		_, err := f.Load(elastic.BulkIndex(p, dest)).Run(t.Context())
+		must(t, err)
+		wantDocuments(t, dest, want)
+	}
+}
+
 func TestUntouchedDocumentsKeepTheirBytes(t *testing.T) {
 	t.Parallel()
 	p, dest := newProxy(t), indexName(t)
