@@ -65,13 +65,13 @@ func shortestFloat(digits uint64, places int) (float64, bool) {
 	raw := math.Float64bits(f)
 	mantissa := raw&(implicit-1) | implicit
 	shift := 1075 - int(raw>>52) - places
-	if digits >= 1e17 || shift < 0 || mantissa < implicit+4 || mantissa > 2*implicit-4 {
+	if digits >= 1e17 || uint(shift) > 63 || mantissa < implicit+4 || mantissa > 2*implicit-4 {
 		return 0, false
 	}
 	// In units of 2^-shift of the last digit, floats lie gap apart, and the number is off above f.
 	// The products wrap around, but their difference is small.
-	gap, unit := powersOfFive[places], int64(1)<<shift
-	off := int64(digits<<shift - mantissa*uint64(gap))
+	gap, unit := powersOfFive[places], int64(1)<<(shift&63)
+	off := int64(digits<<(shift&63) - mantissa*uint64(gap))
 	// Two roundings leave f up to one float off. Which way is a toss-up, so nothing here branches.
 	step := (2*off+gap)>>63 - (gap-2*off)>>63
 	raw, off = raw+uint64(step), off-step*gap

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
 	"math"
@@ -89,7 +90,7 @@ func (f *Fields) ints(out []int64, left rows.Bitmap) {
 		}
 		values, minus := unsigned(word(text, start))
 		count := length - minus
-		if digits := firstBytes(values, count); length <= 8 && count > 0 && aboveNine(digits) == 0 && (count == 1 || byte(values) != 0) {
+		if digits := firstBytes(values, count); length <= 8 && count > 0 && aboveNine(digits) == 0 && (byte(values) != 0 || count == 1) {
 			out[i] = int64(eightDigits(digits)) ^ -int64(minus) + int64(minus)
 		} else if length <= 8 || !longInt(f.At(i), &out[i]) {
 			left.Set(i)
@@ -113,6 +114,8 @@ func (f *Fields) floats(out []float64, left rows.Bitmap) {
 		mark = ',' ^ '0'
 	}
 	text := f.memory()
+	var long [64]fraction
+	waiting := 0
 	for i, s := range f.spans() {
 		start, length := s.start, s.length
 		if length == 0 {
@@ -122,10 +125,11 @@ func (f *Fields) floats(out []float64, left rows.Bitmap) {
 		values, minus := unsigned(word(text, start))
 		count := length - minus
 		if length > 8 || count <= 0 {
-			if magnitude, ok := longFraction(text, start+minus, count, mark); ok {
-				out[i] = math.Float64frombits(math.Float64bits(magnitude) | uint64(minus)<<63)
-			} else if f.DecimalComma || !longFloat(f.At(i), &out[i]) {
-				left.Set(i)
+			digits, places := longFraction(text, start+minus, count, mark)
+			long[waiting] = fraction{digits, int32(i), uint8(places), uint8(minus)}
+			if waiting++; waiting == len(long) {
+				f.convert(long[:], out, left)
+				waiting = 0
 			}
 			continue
 		}
@@ -139,32 +143,54 @@ func (f *Fields) floats(out []float64, left rows.Bitmap) {
 			places = 7 - int(point/8)
 			whole = count - places - 1
 		}
-		if aboveNine(digits) != 0 || whole != 1 && (whole == 0 || byte(values) == 0) {
+		if aboveNine(digits) != 0 || whole == 0 || byte(values) == 0 && whole > 1 {
 			left.Set(i)
 			continue
 		}
 		magnitude := float64(int64(eightDigits(digits))) / exactPowers[places&7]
 		out[i] = math.Float64frombits(math.Float64bits(magnitude) | uint64(minus)<<63)
 	}
+	f.convert(long[:waiting], out, left)
+}
+
+// A fraction is a field whose digits have been read, unless it has no places. Fractions are converted
+// in a loop of their own, in which the processor works on several at once.
+type fraction struct {
+	digits        uint64
+	row           int32
+	places, minus uint8
+}
+
+func (f *Fields) convert(fractions []fraction, out []float64, left rows.Bitmap) {
+	for _, n := range fractions {
+		if magnitude, ok := shortestFloat(n.digits, int(n.places)); ok && n.places > 0 {
+			out[n.row] = math.Float64frombits(math.Float64bits(magnitude) | uint64(n.minus)<<63)
+		} else if f.DecimalComma || !longFloat(f.At(int(n.row)), &out[n.row]) {
+			left.Set(int(n.row))
+		}
+	}
 }
 
 // longFraction reads up to seven digits, the mark, and up to sixteen more, as a float's shortest form mostly is.
-func longFraction(text []byte, start, length int, mark byte) (float64, bool) {
-	first := word(text, start) ^ zeros
+func longFraction(text []byte, start, length int, mark byte) (digits uint64, places int) {
+	first, end := word(text, start)^zeros, start+length
 	whole := bits.TrailingZeros64(aboveNine(first)) / 8
-	places := length - whole - 1
-	if uint(whole-1) >= 7 || uint(places-1) >= 16 || length > maxExactDigits || byte(first>>(8*whole&63)) != mark || whole > 1 && byte(first) == 0 {
-		return 0, false
+	places = length - whole - 1
+	if uint(whole-1) >= 7 || uint(places-1) >= 16 || length > maxExactDigits || end < 16 ||
+		byte(first>>(8*whole&63)) != mark || byte(first) == 0 && whole > 1 {
+		return 0, 0
 	}
-	rest, lowCount := start+whole+1, min(places, 8)
-	high := (word(text, rest) ^ zeros) << uint(64-8*(places-lowCount))
-	low := firstBytes(word(text, rest+places-lowCount)^zeros, lowCount)
+	last, keep := text[end-16:end], lastBytes[places:places+16]
+	high := (binary.LittleEndian.Uint64(last) ^ zeros) & binary.LittleEndian.Uint64(keep)
+	low := (binary.LittleEndian.Uint64(last[8:]) ^ zeros) & binary.LittleEndian.Uint64(keep[8:])
 	if aboveNine(high)|aboveNine(low) != 0 {
-		return 0, false
+		return 0, 0
 	}
-	digits := (eightDigits(firstBytes(first, whole))*powersOfTen[places-lowCount]+eightDigits(high))*powersOfTen[lowCount] + eightDigits(low)
-	return shortestFloat(digits, places)
+	return eightDigits(firstBytes(first, whole))*uint64(powersOfFive[places]<<places) + eightDigits(high)*1e8 + eightDigits(low), places
 }
+
+// From position n on, lastBytes is a mask for the last n of sixteen bytes.
+var lastBytes = [32]byte(append(make([]byte, 16), bytes.Repeat([]byte{0xFF}, 16)...))
 
 func longFloat(text []byte, out *float64) (ok bool) {
 	var n Numeral
