@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/internal/parse"
@@ -93,11 +94,14 @@ func Detect(start Head, o *Options) (*Header, error) {
 	if err := checkText(head); err != nil {
 		return fail(0, err)
 	}
-	if o.Separator == 0 && !o.NoHeader && jsonStart.Match(head) {
+	if o.Separator == 0 && !o.NoHeader && startsAsJSON(head) {
 		return fail(0, errors.New("this is JSON, not CSV; to read it as CSV all the same, name its Separator"))
 	}
 	from := h.skipPreamble(head, o)
-	s, err := chooseSample(head[from:], eof, h.Dialect, o)
+	scratch := sampleMemory.Get().(*rows.Arena)
+	defer sampleMemory.Put(scratch)
+	scratch.Reset()
+	s, err := chooseSample(scratch, head[from:], eof, h.Dialect, o)
 	switch {
 	case err != nil:
 		return fail(from, err)
@@ -133,10 +137,18 @@ func Detect(start Head, o *Options) (*Header, error) {
 	return h, nil
 }
 
+// sampleMemory spares the collector where there are many small files.
+var sampleMemory = sync.Pool{New: func() any { return new(rows.Arena) }}
+
 // maxLookAhead is how far it is worth reading to see a record below the header.
 const maxLookAhead = 1 << 20
 
 var jsonStart = regexp.MustCompile(`^(\[\s*)?\{\s*"[^"\r\n]*"\s*:`)
+
+// startsAsJSON looks at one byte first, since a match takes time for every byte of head.
+func startsAsJSON(head []byte) bool {
+	return len(head) > 0 && (head[0] == '[' || head[0] == '{') && jsonStart.Match(head)
+}
 
 func checkText(head []byte) error {
 	switch {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/internal/parse"
+	"github.com/rowmill/rowmill/rows"
 )
 
 const (
@@ -25,12 +26,12 @@ type sample struct {
 	emptyAbove bool
 }
 
-func newSample(text []byte, eof bool, d Dialect, o *Options) *sample {
-	s := &sample{Block: d.Frame(nil, text, eof)}
+func newSample(scratch *rows.Arena, text []byte, eof bool, d Dialect, o *Options) *sample {
+	s := &sample{Block: d.Frame(scratch, text, eof)}
 	lines := min(s.ends, sampleRecords)
 	s.lines = make([]record, 0, lines)
-	fields := make([]span, 0, lines*(s.fields/max(s.ends, 1)))
-	for r := range s.records(s.fieldStarts(nil), &Layout{SkipPrefixes: o.SkipPrefixes}) {
+	fields := rows.Alloc[span](scratch, lines*(s.fields/max(s.ends, 1)))[:0]
+	for r := range s.records(s.fieldStarts(scratch), &Layout{SkipPrefixes: o.SkipPrefixes}) {
 		kept := *r
 		fields = append(fields, r.fields...)
 		kept.fields = slices.Clip(fields[len(fields)-len(r.fields):])
@@ -49,7 +50,7 @@ func newSample(text []byte, eof bool, d Dialect, o *Options) *sample {
 }
 
 // chooseSample completes the dialect with the separator that makes the most even table.
-func chooseSample(text []byte, eof bool, d Dialect, o *Options) (*sample, error) {
+func chooseSample(scratch *rows.Arena, text []byte, eof bool, d Dialect, o *Options) (*sample, error) {
 	candidates := []byte{d.Separator}
 	if d.Separator == 0 {
 		candidates = []byte(parse.UsualSeparators)
@@ -60,9 +61,9 @@ func chooseSample(text []byte, eof bool, d Dialect, o *Options) (*sample, error)
 			continue
 		}
 		d.Separator, d.Padded = separator, o.Trim != nil && *o.Trim
-		s := newSample(text, eof, d, o)
+		s := newSample(scratch, text, eof, d, o)
 		if d.Padded = true; o.Trim == nil && separator != ' ' && s.spaceFollowsSeparators() {
-			s = newSample(text, eof, d, o)
+			s = newSample(scratch, text, eof, d, o)
 		}
 		if i == 0 || s.evenness() > 0 {
 			samples = append(samples, s)
