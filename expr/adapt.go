@@ -59,6 +59,8 @@ func adapt[R any](name string, accept []acceptor, start func(*call) func(row int
 type writer func(dst []byte, row int) []byte
 
 // writing is like adapt for text that is written straight into the column.
+//
+//go:noinline
 func writing(name string, accept []acceptor, start func(*call) writer) function {
 	return planned(name, accept, entry.StringType, func(c *call) rows.Column {
 		out, write := newText(c.arena, c.n, c.args), start(c)

@@ -16,6 +16,7 @@ import (
 	"github.com/oklog/ulid/v2"
 	"github.com/zeebo/xxh3"
 
+	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -57,15 +58,21 @@ func (e Expr) HMAC(key []byte) Expr {
 	return digest("hmac", func() hash.Hash { return hmac.New(sha256.New, key) }).of(e).unless(err)
 }
 
+//go:noinline
 func digest(name string, start func() hash.Hash) function {
-	return writing(name, []acceptor{paramOf[content]().accept}, func(c *call) writer {
+	return planned(name, []acceptor{paramOf[content]().accept}, entry.StringType, func(c *call) rows.Column {
 		h, sum := start(), []byte(nil)
-		return func(dst []byte, i int) []byte {
-			h.Reset()
-			h.Write(c.args[0].Bytes(i))
-			sum = h.Sum(sum[:0])
-			return hex.AppendEncode(dst, sum)
+		out := kernel.NewText(c.arena, c.n, c.n*hex.EncodedLen(h.Size()))
+		for i := range c.n {
+			if c.isLive(i) {
+				h.Reset()
+				h.Write(c.args[0].Bytes(i))
+				sum = h.Sum(sum[:0])
+				out.Data = hex.AppendEncode(out.Data, sum)
+			}
+			out.End()
 		}
+		return out.Column(c.out)
 	})
 }
 

@@ -22,6 +22,7 @@ func ConcatWith(separator string, first any, others ...any) Expr {
 	return concat("concat_with", separator, []any{separator}, prepend(first, others))
 }
 
+//go:noinline
 func concat(name, separator string, options, operands []any) Expr {
 	return overText(name, options, operands, func(dst []byte, texts []rows.Column, i int) []byte {
 		started := false

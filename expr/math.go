@@ -85,6 +85,8 @@ func checkFloat(out, x, y float64) (float64, error) {
 }
 
 // planSign negates every value, or only those below zero.
+//
+//go:noinline
 func planSign(onlyNegative bool) planner {
 	return func(args []operand) (plan, error) {
 		t := widen(args[0].Type)

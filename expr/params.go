@@ -91,6 +91,7 @@ func acceptObject(t entry.Type) (entry.Type, bool) {
 	return t, t.Kind == entry.KindMap
 }
 
+//go:noinline
 func readText[T ~string](c *call, k int) func(int) T {
 	column := &c.args[k]
 	return func(i int) T { return T(column.Text(kernel.Row(column, i))) }

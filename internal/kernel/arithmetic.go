@@ -137,6 +137,8 @@ func ModFloats(out []float64, x, y Operand[float64], fail func(int, error)) {
 }
 
 // Decimals applies op to each row. If op divides, it is never called with a zero y.
+//
+//go:noinline
 func Decimals(divides bool, op func(x, y decimal.Num) (decimal.Num, bool)) Arithmetic[decimal.Num] {
 	return func(out []decimal.Num, x, y Operand[decimal.Num], fail func(int, error)) {
 		for i := range out {

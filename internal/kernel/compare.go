@@ -118,6 +118,8 @@ func equalWord(flags []byte, x *rows.Column, text []byte) int {
 }
 
 // Ordered is the test that compare gives the result want.
+//
+//go:noinline
 func Ordered[X, Y any](compare func(X, Y) int, want int) Test {
 	return func(flags []byte, x, y *rows.Column) {
 		xs, ys := Read[X](x), Read[Y](y)

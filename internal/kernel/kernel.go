@@ -2,6 +2,9 @@
 //
 // A kernel's operands have n values, or one that stands for every row. Kernels ignore nulls:
 // they compute on whatever a null's slot holds, and the caller masks results and failures.
+//
+// Here and in package expr, some functions that return a hot closure are marked go:noinline.
+// Once the compiler has inlined such a function, it inlines no call within the closure.
 package kernel
 
 import (
