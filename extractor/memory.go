@@ -15,13 +15,13 @@ func Rows(list ...rows.Row) Extractor {
 	return sliceOf("rows", rows.OpenSchema(), slices.Clone(list), decodeRows)
 }
 
-func sliceOf[T any](name string, schema rows.Schema, items []T, decode func([]T, numbered) Decoded) *memory {
+func sliceOf[T any](name string, schema rows.Schema, items []T, decode func(*rows.Arena, []T, numbered) Decoded) *memory {
 	return &memory{name: name, schema: schema, ends: []int{len(items)}, decode: func(_, from, to int) Decoded {
-		return decode(items[from:to], numbered{name, from})
+		return decode(nil, items[from:to], numbered{name, from})
 	}}
 }
 
-func decodeRows(list []rows.Row, origin numbered) (out Decoded) {
+func decodeRows(_ *rows.Arena, list []rows.Row, origin numbered) (out Decoded) {
 	var builder rows.Builder
 	var records []int32
 	for i, row := range list {

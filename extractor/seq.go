@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"sync"
 
 	"github.com/rowmill/rowmill/rows"
 )
@@ -28,7 +29,7 @@ type iterated[T any] struct {
 	seq    iter.Seq2[T, error]
 	schema rows.Schema
 	err    error // why it cannot be opened
-	decode func([]T, numbered) Decoded
+	decode func(*rows.Arena, []T, numbered) Decoded
 }
 
 func (s *iterated[T]) String() string { return s.name }
@@ -55,6 +56,7 @@ type seqCutter[T any] struct {
 	limit  int64
 	next   func() (*seqPiece[T], bool)
 	stop   func()
+	spare  sync.Pool       // of *[]T, from pieces that have been decoded
 	done   <-chan struct{} // of the Cut that is running
 }
 
@@ -81,7 +83,11 @@ func (c *seqCutter[T]) pieces(yield func(*seqPiece[T]) bool) {
 }
 
 func (c *seqCutter[T]) piece(first int) *seqPiece[T] {
-	return &seqPiece[T]{decode: c.source.decode, origin: numbered{c.source.name, first}, items: make([]T, 0, min(first, pieceRecords))}
+	items, ok := c.spare.Get().(*[]T)
+	if !ok {
+		items = new(make([]T, 0, min(first, pieceRecords)))
+	}
+	return &seqPiece[T]{cutter: c, origin: numbered{c.source.name, first}, items: *items}
 }
 
 func (c *seqCutter[T]) cancelled() bool {
@@ -93,7 +99,7 @@ func (c *seqCutter[T]) cancelled() bool {
 	}
 }
 
-func (c *seqCutter[T]) Cut(ctx context.Context, _ Memory) (Piece, error) {
+func (c *seqCutter[T]) Cut(ctx context.Context, memory Memory) (Piece, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -104,6 +110,7 @@ func (c *seqCutter[T]) Cut(ctx context.Context, _ Memory) (Piece, error) {
 	case !ok:
 		return nil, io.EOF
 	default:
+		piece.arena = memory.Chunks
 		return piece, nil
 	}
 }
@@ -114,12 +121,17 @@ func (c *seqCutter[T]) Close() error {
 }
 
 type seqPiece[T any] struct {
-	decode func([]T, numbered) Decoded
+	cutter *seqCutter[T]
+	arena  *rows.Arena
 	origin numbered
 	items  []T
 	err    error
 }
 
-func (p *seqPiece[T]) Decode() (Decoded, error) { return p.decode(p.items, p.origin), p.err }
+func (p *seqPiece[T]) Decode() (Decoded, error) {
+	decoded := p.cutter.source.decode(p.arena, p.items, p.origin)
+	p.cutter.spare.Put(new(p.items[:0]))
+	return decoded, p.err
+}
 
 func (p *seqPiece[T]) Position() []byte { return nil }

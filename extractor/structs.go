@@ -13,10 +13,10 @@ func Structs[T any](items []T) Extractor {
 	return source
 }
 
-func decodeStructs[T any](items []T, origin numbered) (out Decoded) {
+func decodeStructs[T any](a *rows.Arena, items []T, origin numbered) (out Decoded) {
 	var decode func(from, to int)
 	decode = func(from, to int) {
-		switch chunk, err := rows.FromStructs(items[from:to]); {
+		switch chunk, err := rows.FromStructsIn(a, items[from:to]); {
 		case from == to:
 		case err == nil:
 			out.Chunks = append(out.Chunks, chunk.WithOrigin(origin, from))

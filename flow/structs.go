@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/rows"
@@ -14,6 +15,7 @@ import (
 func Structs[T any](ctx context.Context, f Flow, options ...Option) iter.Seq2[T, error] {
 	return iterate(ctx, f, options, "Structs()", func(t *terminal) converter[T] {
 		var decoder rows.StructDecoder[T]
+		spares := sync.Pool{New: func() any { return new([]T) }} // the caller gets only copies
 		t.traits.Borrows = true
 		t.bind = func(in rows.Schema) (_ barrier.Input, err error) {
 			decoder, err = rows.NewStructDecoder[T](in)
@@ -21,7 +23,8 @@ func Structs[T any](ctx context.Context, f Flow, options ...Option) iter.Seq2[T,
 		}
 		return func(chunk rows.Rows, fail rows.Fail) iter.Seq[T] {
 			good, skipped := chunk.Len(), 0
-			items := decoder.Decode(chunk, func(row int, err error) bool {
+			items := spares.Get().(*[]T)
+			*items = decoder.DecodeInto(*items, chunk, func(row int, err error) bool {
 				if !fail(row, err) {
 					good = min(good, row)
 					return false
@@ -29,7 +32,14 @@ func Structs[T any](ctx context.Context, f Flow, options ...Option) iter.Seq2[T,
 				skipped++
 				return true
 			})
-			return slices.Values(items[:good-skipped])
+			return func(yield func(T) bool) {
+				for i := range good - skipped {
+					if !yield((*items)[i]) {
+						return
+					}
+				}
+				spares.Put(items)
+			}
 		}
 	})
 }

@@ -3,7 +3,9 @@ package rows_test
 import (
 	"bytes"
 	"math/rand/v2"
+	"reflect"
 	"testing"
+	"time"
 
 	"github.com/rowmill/rowmill/rows"
 )
@@ -36,5 +38,31 @@ func TestArenaAllocatesNothingForAChunkLikeTheLast(t *testing.T) {
 	})
 	if allocations != 0 {
 		t.Errorf("got %v allocations a chunk, want none", allocations)
+	}
+}
+
+func TestStructsLeaveNoTraceInReusedMemory(t *testing.T) {
+	type item struct {
+		Name  *string
+		Count *int64
+		Done  bool
+		At    *time.Time
+	}
+	full := item{new("a"), new(int64(7)), true, new(time.Unix(5, 0).UTC())}
+	var a rows.Arena
+	dirt := rows.Alloc[byte](&a, 10_000)
+	copy(dirt, bytes.Repeat([]byte{0xFF}, len(dirt)))
+	a.Reset()
+	want := []item{{}, full, {}}
+	chunk, err := rows.FromStructsIn(&a, want)
+	if err != nil {
+		t.Fatal(err)
+	}
+	decoder, err := rows.NewStructDecoder[item](chunk.Schema())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := decoder.DecodeInto([]item{full, {}, full, full}, chunk, nil); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

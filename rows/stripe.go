@@ -13,6 +13,7 @@ import (
 // A stripe is one field of every struct in a slice, where that is a plain value,
 // a pointer to one or a sql.Null type.
 type stripe struct {
+	arena   *Arena // for its column
 	first   unsafe.Pointer
 	stride  int
 	n       int
@@ -50,7 +51,7 @@ func (s *stripe) at(i int) unsafe.Pointer {
 }
 
 func (s *stripe) bitmap(set func(unsafe.Pointer) bool) Bitmap {
-	b := NewBitmap(nil, s.n, false)
+	b := NewBitmap(s.arena, s.n, false)
 	for i := range s.n {
 		if p := s.at(i); p != nil && set(p) {
 			b.Set(i)
@@ -60,8 +61,9 @@ func (s *stripe) bitmap(set func(unsafe.Pointer) bool) Bitmap {
 }
 
 // copyColumn builds the field's column without reflection, if it can.
-func (f *goField) copyColumn(structs reflect.Value) (Column, bool) {
+func (f *goField) copyColumn(a *Arena, structs reflect.Value) (Column, bool) {
 	s, kind := f.stripe(structs)
+	s.arena = a
 	c := Column{Type: entry.Type{Kind: kind}, Len: s.n}
 	switch {
 	case kind == entry.KindBool:
@@ -93,7 +95,7 @@ var copyFixed = [...]func(*stripe) []byte{
 }
 
 func copyAs[T any](s *stripe) []byte {
-	out := Alloc[T](nil, s.n)
+	out := Alloc[T](s.arena, s.n)
 	for i := range out {
 		if p := s.at(i); p != nil {
 			out[i] = *(*T)(p)
@@ -107,7 +109,7 @@ func (s *stripe) timestamps() (t entry.Type, data []byte, ok bool) {
 	const farthest = 1 << 42 // seconds from 1970, well inside the range of microseconds
 	var location *time.Location
 	var offset int
-	micros := Alloc[int64](nil, s.n)
+	micros := Alloc[int64](s.arena, s.n)
 	for i := range micros {
 		p := (*time.Time)(s.at(i))
 		if p == nil {
@@ -131,14 +133,15 @@ func (s *stripe) timestamps() (t entry.Type, data []byte, ok bool) {
 }
 
 func (s *stripe) strings() (offsets []int32, data []byte) {
-	offsets, size := Alloc[int32](nil, s.n+1), 0
+	offsets, size := Alloc[int32](s.arena, s.n+1), 0
+	offsets[0] = 0
 	for i := range s.n {
 		if p := s.at(i); p != nil {
 			size += len(*(*string)(p))
 		}
 		offsets[i+1] = int32(size)
 	}
-	data = Alloc[byte](nil, checkOffset(size))
+	data = Alloc[byte](s.arena, checkOffset(size))
 	for i := range s.n {
 		if p := s.at(i); p != nil {
 			copy(data[offsets[i]:], *(*string)(p))

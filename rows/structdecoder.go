@@ -82,8 +82,12 @@ func (d StructDecoder[T]) Wants(column string) bool {
 }
 
 // Decode returns a struct for each row that it does not fail. They share no memory with an [Arena].
-func (d StructDecoder[T]) Decode(chunk Rows, fail Fail) []T {
-	out := make([]T, chunk.Len())
+func (d StructDecoder[T]) Decode(chunk Rows, fail Fail) []T { return d.DecodeInto(nil, chunk, fail) }
+
+// DecodeInto is like [StructDecoder.Decode], and overwrites spare if that has the capacity.
+// It changes nothing that the structs in spare refer to.
+func (d StructDecoder[T]) DecodeInto(spare []T, chunk Rows, fail Fail) []T {
+	out := append(spare[:0], make([]T, chunk.Len())...)
 	failed := d.fill(out, chunk)
 	if len(failed) == 0 {
 		return out

@@ -96,7 +96,10 @@ func (g *goType) entryType(outer []*goType) (entry.Type, error) {
 
 // FromStructs copies structs into a chunk with the columns of [SchemaOf].
 // A value that no column can hold gives a [*ValueError] with the struct's index as its Key.
-func FromStructs[T any](items []T) (Rows, error) {
+func FromStructs[T any](items []T) (Rows, error) { return FromStructsIn(nil, items) }
+
+// FromStructsIn is like [FromStructs], and builds the chunk in an arena.
+func FromStructsIn[T any](a *Arena, items []T) (Rows, error) {
 	schema, err := SchemaOf[T]()
 	if err != nil {
 		return Rows{}, err
@@ -117,7 +120,7 @@ func FromStructs[T any](items []T) (Rows, error) {
 	for k := range columns {
 		f := &g.fields[k]
 		var ok bool
-		if columns[k], ok = f.copyColumn(structs); ok {
+		if columns[k], ok = f.copyColumn(a, structs); ok {
 			continue
 		}
 		values := make([]entry.Value, len(items))
@@ -128,7 +131,7 @@ func FromStructs[T any](items []T) (Rows, error) {
 		}
 		columns[k] = conform(ColumnOf(nil, values), schema.fields[k].Type)
 	}
-	return New(nil, len(items), schema.Names(), columns), nil
+	return New(a, len(items), schema.Names(), columns), nil
 }
 
 func structError(i int, column string, err error) error {
