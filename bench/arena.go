@@ -37,7 +37,7 @@ type result struct {
 type arena struct {
 	data, scratch          string
 	duckDB, python, runner string
-	postgres               testservice.PostgresServer // once a contest has needed it
+	postgres               *testservice.Server // once a contest has needed it
 	search                 searchServer
 	api                    *httptest.Server // or nil
 }
@@ -69,7 +69,7 @@ func newArena(ctx context.Context, data string) (*arena, error) {
 
 func (a *arena) close() (err error) {
 	a.closeAPI()
-	if a.postgres.Stop != nil {
+	if a.postgres != nil {
 		err = a.postgres.Stop()
 	}
 	return errors.Join(err, a.search.close(), os.RemoveAll(a.scratch))

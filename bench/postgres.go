@@ -42,12 +42,12 @@ var postgresTypes = map[dataset.Kind]string{
 
 // makeTable makes the table of orders anew, on a server that the first call starts.
 func (a *arena) makeTable(ctx context.Context, j *job.Job, fill ...string) (err error) {
-	if a.postgres.Stop == nil {
+	if a.postgres == nil {
 		if a.postgres, err = testservice.StartPostgres(ctx, os.Stderr); err != nil {
 			return err
 		}
 	}
-	j.Database = a.postgres.URL
+	j.Database = a.postgres.Address
 	columns := mapJoin(j.Columns, func(c dataset.Column) string { return c.Name + " " + postgresTypes[c.Kind] })
 	_, err = output(a.psql(ctx, fmt.Sprintf("DROP TABLE IF EXISTS orders; CREATE TABLE orders (%s);\n%s\nCHECKPOINT;", columns, strings.Join(fill, "\n"))))
 	return err
@@ -60,7 +60,7 @@ func psql(script func(job.Job) string) entrant {
 // psql runs a script, and prints a [job.Timing].
 func (a *arena) psql(ctx context.Context, script string) *exec.Cmd {
 	const timed = `TIMEFORMAT='real %R user %U sys %S'; { time "$@" 2>&3; } 3>&2 2>&1`
-	cmd := exec.CommandContext(ctx, "bash", "-c", timed, "bash", a.postgres.PSQL, "-qX", "-v", "ON_ERROR_STOP=1", a.postgres.URL)
+	cmd := exec.CommandContext(ctx, "bash", "-c", timed, "bash", a.postgres.Program("psql"), "-qX", "-v", "ON_ERROR_STOP=1", a.postgres.Address)
 	cmd.Stdin, cmd.Env = strings.NewReader(script+"\n"), append(os.Environ(), "LC_ALL=C")
 	return cmd
 }

@@ -164,16 +164,16 @@ func TestJobLoadsEachRowOnceThoughTheServerCrashes(t *testing.T) {
 	apart.RepositoryURL = testservice.Postgres(t)
 	for name, v := range map[string]victim{"to table": all["CSV to table in parts"], "to Parquet": all["table to Parquet by key"], "repository apart": apart} {
 		t.Run(name, func(t *testing.T) {
-			endure(t, server.URL, v, moments(3), crashing(t, server))
+			endure(t, server.Address, v, moments(3), crashing(t, server))
 		})
 	}
 	for _, kind := range []string{"upsert", "append"} {
-		t.Run("sync by "+kind, func(t *testing.T) { endureSync(t, server.URL, kind, moments(3), crashing(t, server)) })
+		t.Run("sync by "+kind, func(t *testing.T) { endureSync(t, server.Address, kind, moments(3), crashing(t, server)) })
 	}
 }
 
 // crashing returns a strike that crashes the server.
-func crashing(t *testing.T, server testservice.PostgresServer) func(victim, int64) bool {
+func crashing(t *testing.T, server *testservice.Server) func(victim, int64) bool {
 	return func(v victim, message int64) bool {
 		var restarting sync.Mutex
 		var restartErr error
@@ -181,7 +181,7 @@ func crashing(t *testing.T, server testservice.PostgresServer) func(victim, int6
 		v.Message, v.strike = message, func() {
 			restarting.Lock()
 			defer restarting.Unlock()
-			crashed, restartErr = true, server.Restart()
+			crashed, restartErr = true, server.Restart(context.WithoutCancel(t.Context()))
 		}
 		_, _, _ = v.run() // it fails, unless it had no connection to lose
 		restarting.Lock()

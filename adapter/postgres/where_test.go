@@ -133,7 +133,7 @@ func TestFilteredReads(t *testing.T) {
 
 func TestFiltersUseIndexes(t *testing.T) {
 	t.Parallel()
-	db := openAt(t, testservice.OwnPostgres(t).URL, `CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE EXTENSION citext;
+	db := openAt(t, testservice.OwnPostgres(t).Address, `CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE EXTENSION citext;
 		CREATE TABLE t AS SELECT n AS id, n::numeric(9,2) AS price, date '2020-01-01' + n AS day, to_timestamp(n) AS at, n::text AS s,
 			n::text::varchar(9) COLLATE "en-x-icu" AS word, n::text::char(5) AS code, ('a' || n)::citext AS mail,
 			(CASE n WHEN 1 THEN 'glad' ELSE 'sad' END)::mood AS mood, nullif(n, 5) AS gap FROM generate_series(1, 5000) n`)

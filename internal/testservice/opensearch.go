@@ -82,22 +82,11 @@ func StartElastic(ctx context.Context, log io.Writer) (url string, stop func() e
 	if url := os.Getenv(openSearch.variable); url != "" {
 		return url, func() error { return nil }, nil
 	}
-	prefix, err := openSearch.env.Install(ctx, log)
+	own, err := openSearch.own(ctx, log)
 	if err != nil {
 		return "", nil, err
 	}
-	dir, err := os.MkdirTemp("", "rowmill-opensearch-")
-	if err != nil {
-		return "", nil, err
-	}
-	running, err := openSearch.start(ctx, prefix, dir)
-	if err != nil {
-		return "", nil, errors.Join(err, os.RemoveAll(dir))
-	}
-	return running.address, func() error {
-		running.stop()
-		return os.RemoveAll(dir)
-	}, nil
+	return own.Address, own.Stop, nil
 }
 
 // ElasticIndex returns the server's URL, as [Elastic] does, and an index name of the test's own.

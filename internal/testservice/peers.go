@@ -35,11 +35,11 @@ func Peers(t testing.TB) PeerPrograms {
 	t.Helper()
 	const reason = `needs DuckDB, Polars and PyArrow: run "make test" with micromamba, mamba or conda on PATH`
 	if os.Getenv(skipLogVar) == "" && !peersEnv.Installed() {
-		Skip(t, reason)
+		skip(t, reason)
 	}
 	peers, err := InstallPeers(t.Context(), t.Output())
 	if errors.Is(err, conda.ErrNoInstaller) && os.Getenv(requiredVar) == "" {
-		Skip(t, reason)
+		skip(t, reason)
 	} else if err != nil {
 		t.Fatal(err)
 	}

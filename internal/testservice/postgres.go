@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,19 +35,9 @@ var postgres = service{
 const startPostgres = `test -d data || "$1/initdb" -D data -U postgres -A trust -E UTF8 --locale=C --no-sync &&
 exec "$1/postgres" -D data -h 127.0.0.1 -p "$2" -c unix_socket_directories= -c fsync=off -c timezone=UTC`
 
-func preparePostgres(prefix, _ string) (launch, error) {
-	port, err := freePort()
+func preparePostgres(prefix, dir string) (launch, error) {
+	port, err := keptPort(dir)
 	return launch{args: []string{"/bin/sh", "-c", startPostgres, "sh", filepath.Join(prefix, "bin"), port}}, err
-}
-
-// freePort finds a port for a server that cannot choose its own.
-func freePort() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	return port, errors.Join(err, listener.Close())
 }
 
 func probePostgres(_ context.Context, dir string) (string, error) {
@@ -64,60 +53,18 @@ func probePostgres(_ context.Context, dir string) (string, error) {
 	return "postgres://postgres@127.0.0.1:" + lines[portLine] + "/postgres?sslmode=disable", nil
 }
 
-// A PostgresServer is a server of the caller's own. Its functions must not be called at once.
-type PostgresServer struct {
-	URL  string
-	PSQL string // the path of its client program
-	// Restart ends the server as a crash would, and returns once it has recovered, at the same URL.
-	Restart func() error
-	// Stop ends the server and removes its data.
-	Stop func() error
-}
-
 // StartPostgres starts a new server on loopback, installing it first if need be.
-func StartPostgres(ctx context.Context, log io.Writer) (PostgresServer, error) {
-	prefix, err := postgres.env.Install(ctx, log)
-	if err != nil {
-		return PostgresServer{}, err
-	}
-	how, err := preparePostgres(prefix, "")
-	if err != nil {
-		return PostgresServer{}, err
-	}
-	own := postgres
-	own.prepare = func(string, string) (launch, error) { return how, nil } // so that it keeps its port
-	dir, err := os.MkdirTemp("", "rowmill-postgres-")
-	if err != nil {
-		return PostgresServer{}, err
-	}
-	running, err := own.start(ctx, prefix, dir)
-	if err != nil {
-		return PostgresServer{}, errors.Join(err, os.RemoveAll(dir))
-	}
-	return PostgresServer{
-		URL: running.address, PSQL: filepath.Join(prefix, "bin", "psql"),
-		Restart: func() error {
-			running.stop()
-			next, err := own.start(ctx, prefix, dir)
-			if err == nil {
-				running = next
-			}
-			return err
-		},
-		Stop: func() error {
-			running.stop()
-			return os.RemoveAll(dir)
-		},
-	}, nil
+func StartPostgres(ctx context.Context, log io.Writer) (*Server, error) {
+	return postgres.own(ctx, log)
 }
 
 // OwnPostgres starts a server that ends with the test. It skips the test where [Postgres] does.
-func OwnPostgres(t testing.TB) PostgresServer {
+func OwnPostgres(t testing.TB) *Server {
 	t.Helper()
 	Postgres(t)
 	server, err := StartPostgres(context.WithoutCancel(t.Context()), t.Output())
 	if errors.Is(err, conda.ErrNoInstaller) {
-		Skip(t, "needs a PostgreSQL server of its own: "+err.Error())
+		skip(t, "needs a PostgreSQL server of its own: "+err.Error())
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -75,7 +75,7 @@ func makeScratch() (string, error) {
 	return scratch, nil
 }
 
-func (s service) installAndStart(ctx context.Context, scratch string, log io.Writer) (*server, error) {
+func (s service) installAndStart(ctx context.Context, scratch string, log io.Writer) (*process, error) {
 	prefix, err := s.env.Install(ctx, log)
 	if err != nil {
 		return nil, err

@@ -41,15 +41,15 @@ type launch struct {
 	args, env []string
 }
 
-// A server is a running service.
-type server struct {
+// A process is a running service.
+type process struct {
 	address string
 	cancel  context.CancelFunc
 	exited  chan struct{}
 }
 
 // start runs the server in dir, and returns once it is ready. The server ends with ctx.
-func (s service) start(ctx context.Context, prefix, dir string) (*server, error) {
+func (s service) start(ctx context.Context, prefix, dir string) (*process, error) {
 	how, err := s.prepare(prefix, dir)
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func (s service) start(ctx context.Context, prefix, dir string) (*server, error)
 		return nil, err
 	}
 
-	running := &server{cancel: cancel, exited: make(chan struct{})}
+	running := &process{cancel: cancel, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // a server only ever ends by a signal or with a log that says why
 		close(running.exited)
@@ -106,9 +106,9 @@ func (s service) await(ctx context.Context, dir string, exited <-chan struct{}) 
 }
 
 // stop returns once the server has ended.
-func (s *server) stop() {
-	s.cancel()
-	<-s.exited
+func (p *process) stop() {
+	p.cancel()
+	<-p.exited
 }
 
 func tail(path string) string {

@@ -30,7 +30,7 @@ func Corpus(t testing.TB, name string) string {
 	}
 	corpus := filepath.Join(root, "..", "shared", "corpus")
 	if _, err := os.Stat(corpus); errors.Is(err, os.ErrNotExist) {
-		Skip(t, "needs the sample data in "+corpus)
+		skip(t, "needs the sample data in "+corpus)
 	}
 	return filepath.Join(corpus, filepath.FromSlash(name))
 }
@@ -46,12 +46,12 @@ func (s service) address(t testing.TB) string {
 	if os.Getenv(requiredVar) != "" {
 		t.Fatal(reason)
 	}
-	Skip(t, reason)
+	skip(t, reason)
 	return ""
 }
 
-// Skip skips a test that lacks something, such that "make test" lists it with the reason.
-func Skip(t testing.TB, reason string) {
+// skip skips a test that lacks something, such that "make test" lists it with the reason.
+func skip(t testing.TB, reason string) {
 	t.Helper()
 	if path := os.Getenv(skipLogVar); path != "" {
 		if err := appendLine(path, t.Name()+" "+reason); err != nil {
