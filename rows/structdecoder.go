@@ -87,7 +87,8 @@ func (d StructDecoder[T]) Decode(chunk Rows, fail Fail) []T { return d.DecodeInt
 // DecodeInto is like [StructDecoder.Decode], and overwrites spare if that has the capacity.
 // It changes nothing that the structs in spare refer to.
 func (d StructDecoder[T]) DecodeInto(spare []T, chunk Rows, fail Fail) []T {
-	out := append(spare[:0], make([]T, chunk.Len())...)
+	out := spare[:0]
+	out = append(out, make([]T, chunk.Len())...)
 	failed := d.fill(out, chunk)
 	if len(failed) == 0 {
 		return out

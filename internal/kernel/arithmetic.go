@@ -39,8 +39,8 @@ func SubInts(out []int64, x, y Operand[int64], fail func(int, error)) {
 	}
 }
 
-// MulInt returns a × b, if it fits.
-func MulInt(a, b int64) (int64, bool) {
+// mulInt returns a × b, if it fits.
+func mulInt(a, b int64) (int64, bool) {
 	hi, lo := bits.Mul64(uint64(a), uint64(b))
 	return int64(lo), int64(hi)-a>>63&b-b>>63&a == int64(lo)>>63
 }
@@ -48,7 +48,7 @@ func MulInt(a, b int64) (int64, bool) {
 // MulInts is x × y.
 func MulInts(out []int64, x, y Operand[int64], fail func(int, error)) {
 	for i := range out {
-		product, ok := MulInt(x.At(i), y.At(i))
+		product, ok := mulInt(x.At(i), y.At(i))
 		if out[i] = product; !ok {
 			fail(i, ErrOverflow)
 		}

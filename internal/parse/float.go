@@ -6,16 +6,6 @@ import (
 	"strconv"
 )
 
-// ExactFloat reads a number as a float64, if writing that float back in its shortest form
-// gives the same number. So it takes 0.1 and 2.50, but not 0.10000000000000001.
-func ExactFloat(text []byte) (float64, bool) {
-	var n Numeral
-	if !n.Scan(text) {
-		return 0, false
-	}
-	return n.ExactFloat()
-}
-
 // exactPowers are the powers of ten that a float64 holds exactly.
 var exactPowers = [...]float64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
@@ -29,7 +19,8 @@ var powersOfFive = func() (powers [len(exactPowers)]int64) {
 	return powers
 }()
 
-// ExactFloat is like the function [ExactFloat].
+// ExactFloat returns the number as a float64, if writing that float back in its shortest form
+// gives the same number. So it takes 0.1 and 2.50, but not 0.10000000000000001.
 func (n *Numeral) ExactFloat() (float64, bool) {
 	if places := len(n.fraction) - n.power; uint(places) < uint(len(exactPowers)) && n.digitsFit() {
 		if f, ok := shortestFloat(n.digits, places); ok {

@@ -10,7 +10,7 @@ import (
 )
 
 // Number reads one number literal as the first type that holds it unchanged: an int64 if it is
-// written as an integer, a float64 if it is not and [ExactFloat] takes it, and else a decimal.
+// written as an integer, a float64 if it is not and [Numeral.ExactFloat] takes it, and else a decimal.
 // It returns false for what is not a number, or needs more than 38 digits.
 func Number(text []byte) (entry.Value, bool) {
 	var n Numeral
