@@ -158,7 +158,7 @@ func decodeAnyNumeric(a *rows.Arena, c *cells, _ entry.Type) rows.Column {
 	values := make([]entry.Value, len(c.starts))
 	for i := range values {
 		if raw := c.at(i); raw != nil {
-			values[i] = numeric(raw).value()
+			values[i] = numericIn(raw).value()
 		}
 	}
 	return rows.ColumnOf(a, values)

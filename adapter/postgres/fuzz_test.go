@@ -39,6 +39,7 @@ func FuzzDecode(f *testing.F) {
 		expect.Is(f, err, nil)
 		f.Add(raw, uint8(k), false)
 	}
+	f.Add([]byte("\x00\x00\x00\x01\x00\x00"), uint8(11), false) // a number with no scale
 	f.Fuzz(func(t *testing.T, raw []byte, k uint8, odd bool) {
 		r := readingOf(column{"v", fuzzedTypes[int(k)%len(fuzzedTypes)]}, odd)
 		b := block{cells: cells{data: appendCells(nil, [][]byte{raw}), starts: []int32{0}}, readings: []reading{r}}

@@ -25,6 +25,9 @@ const (
 	maxNumericScale   = 0x3FFF
 )
 
+// numericIn panics, as the other decoders do, if raw is cut short.
+func numericIn(raw []byte) numeric { return numeric(raw[:8+2*numeric(raw).groups()]) }
+
 func (n numeric) groups() int  { return int(be.Uint16(n)) }
 func (n numeric) weight() int  { return int(int16(be.Uint16(n[2:]))) } // the first group's power of 10000
 func (n numeric) sign() uint16 { return be.Uint16(n[4:]) }
@@ -95,7 +98,7 @@ func (n numeric) value() entry.Value {
 }
 
 func decodeNumeric(a *rows.Arena, c *cells, t entry.Type) rows.Column {
-	return decodeFixed(func(raw []byte) (decimal.Num, bool) { return numeric(raw).unscaled(int(t.Scale)) })(a, c, t)
+	return decodeFixed(func(raw []byte) (decimal.Num, bool) { return numericIn(raw).unscaled(int(t.Scale)) })(a, c, t)
 }
 
 // encodeNumeric takes numbers as text, which has no limit to its digits.
