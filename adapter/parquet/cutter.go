@@ -37,14 +37,15 @@ type cutter struct {
 	pieceRows int64
 }
 
-func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
+// next returns a piece that has no memory yet, or io.EOF.
+func (c *cutter) next(ctx context.Context) (*piece, error) {
 	var p *piece
 	err := c.seek(ctx)
 	if err == io.EOF { //nolint:errorlint // a wrapped one is a failure
 		return nil, cmp.Or(c.leaveFile(ctx), err)
 	}
 	if err == nil {
-		p, err = c.cut(memory)
+		p, err = c.cut()
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Close()) // a retry opens the file again
@@ -52,9 +53,6 @@ func (c *cutter) Cut(ctx context.Context, memory extractor.Memory) (extractor.Pi
 	c.left.From += int64(p.count)
 	return p, nil
 }
-
-// Measure counts rows, including those of the row groups that it passed over.
-func (c *cutter) Measure() (done, total int64) { return c.left.From - c.first, c.left.To - c.first }
 
 // seek opens the row group of the next row that may be needed, or returns io.EOF.
 func (c *cutter) seek(ctx context.Context) error {
@@ -76,9 +74,9 @@ func (c *cutter) seek(ctx context.Context) error {
 	return io.EOF
 }
 
-func (c *cutter) cut(memory extractor.Memory) (*piece, error) {
+func (c *cutter) cut() (*piece, error) {
 	p := &piece{
-		memory: memory, wanted: c.wanted, columns: c.columns, position: c.left.From,
+		wanted: c.wanted, columns: c.columns, position: c.left.From,
 		origin: origin{c.file.Name, c.left.From - c.group.fileStart},
 		paths:  &c.paths, file: c.file.index,
 		count: int(min(c.pieceRows, min(c.group.To, c.left.To)-c.left.From)),
@@ -202,8 +200,10 @@ type piece struct {
 
 func (p *piece) Position() []byte { return positionFormat.Encode(p.position) }
 
+func (p *piece) allSpans() []span { return slices.Concat(slices.Concat(p.spans...)...) }
+
 func (p *piece) Decode() (d extractor.Decoded, err error) {
-	all := slices.Concat(slices.Concat(p.spans...)...)
+	all := p.allSpans()
 	defer releaseSpans(all)
 	slices.SortFunc(all, func(s, t span) int { return len(t.body) - len(s.body) }) // so that the cores finish together
 	for _, s := range all {

@@ -188,5 +188,7 @@ func (s *source) Scan(_ context.Context, scan extractor.Scan) (_ extractor.Cutte
 	if err != nil {
 		return nil, err
 	}
-	return &cutter{source: s, paths: paths, wanted: rows.NewSchema(wanted...), where: scan.Where, first: first, left: left, pools: map[int]*pagePool{}}, nil
+	return &readAhead{cutter: &cutter{
+		source: s, paths: paths, wanted: rows.NewSchema(wanted...), where: scan.Where, first: first, left: left, pools: map[int]*pagePool{},
+	}}, nil
 }

@@ -15,9 +15,18 @@ type batch struct {
 	hashes  []uint64      // nil until the keys are encoded
 	inputs  []rows.Column // for each aggregate, values or states
 	partial bool
+	guess   *guess // or nil
 	// The ordinal of row i is base + ordinals[i], or base + i if there are none.
 	base     int64
 	ordinals []int64
+}
+
+// A guess is the part of a batch's numbering that was done before its turn.
+type guess struct {
+	epoch int // of the table
+	ids   []int32
+	open  []int32 // the positions that have no id yet
+	rest  batch   // the keys and hashes of those
 }
 
 func stateColumn(k int) string { return barrier.Hidden + "state" + strconv.Itoa(k) }

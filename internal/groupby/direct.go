@@ -31,19 +31,17 @@ func (t *table) numberDirectly(a *rows.Arena, kept rows.Rows, ids []int32) []int
 	if len(missed) == 0 {
 		return nil
 	}
-	b, found := batch{kept: kept.In(a).Take(missed)}, rows.Alloc[int32](a, len(missed))
+	b := batch{kept: kept.In(a).Take(missed)}
 	b.encode(a, &t.grouping)
-	added := t.index.Insert(a, &b.keys, b.hashes, found)
-	fits, most := true, min(maxDirect, t.tableMemory()/16, directPerRow*(len(ids)+t.index.Len()))
-	for k, row := range missed {
-		if ids[row] = found[k]; fits && !column.IsNull(int(row)) {
-			fits = t.direct.set(keys[row], found[k], uint64(most))
+	added := t.numberRest(a, &b, missed, ids)
+	most := min(maxDirect, t.tableMemory()/16, directPerRow*(len(ids)+t.index.Len()))
+	for _, row := range missed {
+		if !column.IsNull(int(row)) && !t.direct.set(keys[row], ids[row], uint64(most)) {
+			t.sparse.Store(true)
+			break
 		}
 	}
-	if !fits {
-		t.sparse.Store(true)
-	}
-	return rows.Gather(a, missed, added)
+	return added
 }
 
 // find sets the ids that it knows, and returns the positions of the others.

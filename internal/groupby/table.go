@@ -21,6 +21,20 @@ type table struct {
 	size    int         // of firsts
 	states  []aggregate.Accumulator
 	scratch rows.Arena
+	epoch   int // how often it was emptied
+}
+
+// A snapshot lets other cores look up keys while a table is filled.
+type snapshot struct {
+	*hashtable.Snapshot
+	epoch int
+}
+
+func (s *snapshot) guess(a *rows.Arena, b *batch) *guess {
+	g := &guess{epoch: s.epoch, ids: rows.Alloc[int32](a, len(b.hashes))}
+	g.open = s.Guess(a, &b.keys, b.hashes, g.ids)
+	g.rest = batch{keys: b.keys.Take(a, g.open), hashes: rows.Gather(a, b.hashes, g.open)}
+	return g
 }
 
 func (s *state) newTable() *table {
@@ -39,16 +53,31 @@ func (t *table) bytes() int {
 	return size
 }
 
+// number returns the group of each row, and the rows that start one.
+func (t *table) number(a *rows.Arena, b *batch) (ids, firsts []int32) {
+	if g := b.guess; g != nil && g.epoch == t.epoch {
+		return g.ids, t.numberRest(a, &g.rest, g.open, g.ids)
+	}
+	if ids = rows.Alloc[int32](a, b.kept.Len()); b.hashes == nil {
+		return ids, t.numberDirectly(a, b.kept, ids)
+	}
+	return ids, t.index.Insert(a, &b.keys, b.hashes, ids)
+}
+
+// numberRest sets the ids at some positions, whose keys rest has, and returns those that start a group.
+func (t *table) numberRest(a *rows.Arena, rest *batch, at, ids []int32) []int32 {
+	found := rows.Alloc[int32](a, len(at))
+	added := t.index.Insert(a, &rest.keys, rest.hashes, found)
+	for k, row := range at {
+		ids[row] = found[k]
+	}
+	return rows.Gather(a, at, added)
+}
+
 func (t *table) add(b *batch) error {
 	a := &t.scratch
 	a.Reset()
-	ids := rows.Alloc[int32](a, b.kept.Len())
-	var at []int32
-	if b.hashes != nil {
-		at = t.index.Insert(a, &b.keys, b.hashes, ids)
-	} else {
-		at = t.numberDirectly(a, b.kept, ids)
-	}
+	ids, at := t.number(a, b)
 	if len(at) > 0 {
 		firsts, err := rows.Concat(b.kept.In(a).Take(at).Trim().With(ordinalColumn, rows.FixedColumn(entry.Int64Type, b.ordinalsAt(a, at), nil)))
 		if err != nil {
@@ -91,7 +120,10 @@ func (t *table) blocks(size int, use func(firsts rows.Rows, from, to int) error)
 
 // partials empties the table, and hands out its groups. A chunk lasts until use returns.
 func (t *table) partials(use func(chunk rows.Rows, from int) error) error {
-	defer func() { *t = *t.newTable() }()
+	defer func(epoch int) {
+		*t = *t.newTable()
+		t.epoch = epoch + 1
+	}(t.epoch)
 	return t.blocks(t.tableMemory()/3, func(chunk rows.Rows, from, to int) error {
 		for k, states := range t.states {
 			chunk = chunk.With(stateColumn(k), states.States(from, to))

@@ -26,8 +26,9 @@ type writer struct {
 	out    *spill.Writer
 	next   int64 // ordinal
 	tables []*table
-	spread atomic.Bool // there are several tables
-	crew   *crew       // or nil, while it rests
+	spread atomic.Bool              // there are several tables
+	known  atomic.Pointer[snapshot] // of the only table, while most keys are found in it
+	crew   *crew                    // or nil, while it rests
 
 	saved loader.Position // or nil
 	// Since the last checkpoint:
@@ -44,6 +45,8 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 	var shares []share
 	if w.spread.Load() {
 		shares = w.divide(scratch, &b)
+	} else if known := w.known.Load(); known != nil && len(b.hashes) > 0 {
+		b.guess = known.guess(scratch, &b)
 	}
 	var whole rows.Rows
 	if w.store != nil {
@@ -79,10 +82,15 @@ func (w *writer) storeRows(ctx context.Context, chunk rows.Rows, base int64) err
 
 // addAlone adds to the only table, and spreads that over several once it is large.
 func (w *writer) addAlone(ctx context.Context, b *batch) error {
-	only := w.tables[0]
+	only, before := w.tables[0], w.tables[0].index.Len()
 	if err := w.addTo(ctx, only, b); err != nil {
 		return err
 	}
+	var known *snapshot
+	if added := only.index.Len() - before; added >= 0 && added < len(b.hashes)/2 {
+		known = &snapshot{only.index.Snapshot(), only.epoch}
+	}
+	w.known.Store(known)
 	if w.tableBits.take == 0 || b.hashes == nil || b.partial || only.bytes() < min(spreadSize, w.tableMemory()/2) {
 		return nil
 	}
@@ -91,6 +99,7 @@ func (w *writer) addAlone(ctx context.Context, b *batch) error {
 		w.tables[k] = w.newTable()
 	}
 	w.spread.Store(true)
+	w.known.Store(nil)
 	return only.partials(func(chunk rows.Rows, _ int) error {
 		return w.send(ctx, w.divide(nil, new(w.fromPartials(nil, chunk))), 0)
 	})
@@ -166,5 +175,6 @@ func (w *writer) Finish(ctx context.Context) (loader.Position, error) {
 func (w *writer) Close() error {
 	_ = w.rest() // the run has failed already, or Finish has reported it
 	w.tables = nil
+	w.known.Store(nil)
 	return w.out.Close()
 }

@@ -55,11 +55,16 @@ func pickPortably(buckets []bucket, hashes []uint64, l *lookup, numbers, last ui
 	}
 	for from, to := range grow.Ahead(buckets, at, 1) {
 		for k := from; k < to; k++ {
-			b, tag := &buckets[at[k]], uint32(hashes[k])&^numbers
-			least := min(min(b[0]^tag, b[1]^tag), min(b[2]^tag, b[3]^tag), min(b[4]^tag, b[5]^tag), min(b[6]^tag, b[7]^tag))
-			at[k] = int32(min(least-1, last))
+			at[k] = int32(min(buckets[at[k]].least(uint32(hashes[k])&^numbers)-1, last))
 		}
 	}
+}
+
+// least gives the number bits of a slot that has the tag, if there is one. See [Snapshot] for the race.
+//
+//go:norace
+func (b *bucket) least(tag uint32) uint32 {
+	return min(b[0]^tag, b[1]^tag, b[2]^tag, b[3]^tag, b[4]^tag, b[5]^tag, b[6]^tag, b[7]^tag)
 }
 
 // confirmPortably lists the keys that differ from the stored ones that were picked, and returns how many do.
@@ -85,7 +90,10 @@ func confirmPortably(stored []byte, bounds []int32, data unsafe.Pointer, offsets
 	return n
 }
 
+// difference is 0 if two short keys are equal. It masks the bytes behind them, which may be changing.
+//
+//go:norace
 func difference(a, b unsafe.Pointer, size int32) uint64 {
-	mask := &masks[size]
-	return (word(a, 0)^word(b, 0))&mask[0] | (word(a, 1)^word(b, 1))&mask[1] | (word(a, 2)^word(b, 2))&mask[2] | (word(a, 3)^word(b, 3))&mask[3]
+	x, y, mask := (*[4]uint64)(a), (*[4]uint64)(b), &masks[size]
+	return (x[0]^y[0])&mask[0] | (x[1]^y[1])&mask[1] | (x[2]^y[2])&mask[2] | (x[3]^y[3])&mask[3]
 }
