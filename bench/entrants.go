@@ -23,6 +23,17 @@ func runner(name, task string) entrant {
 	}}
 }
 
+// onOneCore runs a Go program with one core.
+func onOneCore(e entrant) entrant {
+	return entrant{e.name + " on one core", func(ctx context.Context, a *arena, j job.Job) (*exec.Cmd, error) {
+		cmd, err := e.command(ctx, a, j)
+		if err == nil {
+			cmd.Env = append(cmd.Environ(), "GOMAXPROCS=1")
+		}
+		return cmd, err
+	}}
+}
+
 //go:embed polars_tasks.py
 var polarsTasks string
 

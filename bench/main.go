@@ -24,6 +24,7 @@ type options struct {
 	rows, repeats     int
 	workloads, shapes string
 	data              string
+	serial            bool
 }
 
 func main() {
@@ -35,6 +36,7 @@ func main() {
 	flag.StringVar(&o.workloads, "workloads", "all", "all, or some of "+strings.Join(names(workloads), ","))
 	flag.StringVar(&o.shapes, "shapes", "all", "all, or some of "+strings.Join(names(shapes), ","))
 	flag.StringVar(&o.data, "data", filepath.Join(os.TempDir(), "rowmill-bench"), "folder that keeps the generated input")
+	flag.BoolVar(&o.serial, "serial", false, "compare Rowmill with itself on one core, in place of the other programs")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		log.Fatalf("unexpected argument %q; see -help", flag.Arg(0))
@@ -87,6 +89,9 @@ func plan(o options) ([]contest, error) {
 	}
 	var contests []contest
 	for _, w := range chosenWorkloads {
+		if o.serial {
+			w.entrants = []entrant{w.entrants[0], onOneCore(w.entrants[0])}
+		}
 		for _, s := range chosenShapes {
 			if w.everyShape || s.name == cmp.Or(w.shape, orders.name) {
 				contests = append(contests, contest{workload: w, shape: s, rows: s.rows(min(o.rows, cmp.Or(w.mostRows, o.rows)))})

@@ -135,9 +135,9 @@ func plainArrays(a *rows.Arena, data []byte, n int) (rows.Column, error) {
 	}
 	offsets := rows.Alloc[int32](a, n+1)
 	offsets[0] = 0
-	at, end := 0, 0
+	at, end, longest := 0, 0, 0
 	for i := 1; i <= n; i++ {
-		if i, at, end = moveShortArrays(data, offsets, i, at, end); i > n {
+		if i, at, end = moveShortArrays(data, offsets, i, at, end, longest); i > n {
 			break
 		}
 		value, rest, err := cutSized(data[at:])
@@ -145,24 +145,24 @@ func plainArrays(a *rows.Arena, data []byte, n int) (rows.Column, error) {
 			return rows.Column{}, err
 		}
 		at, end = len(data)-len(rest), end+copy(data[end:], value)
-		offsets[i] = int32(end)
+		offsets[i], longest = int32(end), grow.Longer(longest, len(value))
 	}
 	return rows.Column{Len: n, Data: data[:end], Offsets: offsets}, nil
 }
 
 // moveShortArrays goes on from value i-1, which is at data[at], to data[end], while whole blocks
 // can be moved without harm to what is not yet read. It makes no call, which keeps the loop in registers.
-func moveShortArrays(data []byte, offsets []int32, i, at, end int) (_, _, _ int) {
+func moveShortArrays(data []byte, offsets []int32, i, at, end, longest int) (_, _, _ int) {
 	if at-end < grow.Block {
 		return i, at, end
 	}
 	base, last := unsafe.Pointer(&data[0]), len(data)-4-grow.Block
 	for ; i < len(offsets) && at <= last; i++ {
 		size := binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(base, at))[:])
-		if size > grow.Block {
+		if size > uint32(longest) {
 			break
 		}
-		grow.MoveBlock(unsafe.Add(base, end), unsafe.Add(base, at+4), grow.Block)
+		grow.MoveBlock(unsafe.Add(base, end), unsafe.Add(base, at+4), longest)
 		at, end = at+4+int(size), end+int(size)
 		offsets[i] = int32(end)
 	}

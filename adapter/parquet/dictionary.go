@@ -62,21 +62,25 @@ func (d *dictionary) number(a *rows.Arena, b *buffer, growth float64) numbering 
 	if d.missed || b.count == 0 || b.leaf.physical == format.Boolean {
 		return numbering{}
 	}
-	before, most := d.size, int(float64(d.seen+b.count)*growth/4)
+	most := int(float64(d.seen+b.count)*growth/4)
 	if d.misses%retryEvery != 0 {
 		most = min(most, smallDictionary)
 	}
 	d.ready(b.leaf.width == 4 || b.leaf.width == 8, most)
-	indexes := rows.Alloc[int32](a, b.count)
+	indexes, added := rows.Alloc[int32](a, b.count), rows.Alloc[int32](a, b.count)[:0]
 	for from := 0; from < b.count; from += dictionaryStep {
 		step := indexes[from:min(from+dictionaryStep, b.count)]
-		if d.seen += len(step); !d.insert(a, b, from, step) || d.size > min(d.seen-d.seen/12, most) {
+		fresh, ok := d.insert(a, b, from, step)
+		for _, at := range fresh {
+			added = append(added, int32(from)+at)
+		}
+		if d.seen, d.size = d.seen+len(step), d.size+len(fresh); !ok || d.size > min(d.seen-d.seen/12, most) {
 			d.missed = true
 			d.release()
 			return numbering{}
 		}
 	}
-	return numbering{indexes, hashtable.Firsts(a, indexes, before, d.size), d.size}
+	return numbering{indexes, added, d.size}
 }
 
 func (d *dictionary) ready(words bool, most int) {
@@ -95,35 +99,34 @@ func (d *dictionary) ready(words bool, most int) {
 	}
 }
 
-// insert numbers a buffer's values from the given one on, and reports whether the dictionary can still be used.
-func (d *dictionary) insert(a *rows.Arena, b *buffer, from int, indexes []int32) (ok bool) {
+// insert numbers a buffer's values from the given one on. It returns where those that are new
+// first appear, and whether the dictionary can still be used.
+func (d *dictionary) insert(a *rows.Arena, b *buffer, from int, indexes []int32) (added []int32, ok bool) {
 	switch b.leaf.width {
 	case 4:
-		ok = hashtable.InsertSmall(&d.words, unsafecast.Slice[uint32](b.data)[from:], indexes)
+		return hashtable.InsertSmall(a, &d.words, unsafecast.Slice[uint32](b.data)[from:], indexes)
 	case 8:
-		ok = hashtable.InsertSmall(&d.words, unsafecast.Slice[uint64](b.data)[from:], indexes)
-	default:
-		ok = d.insertTexts(a, b.texts(a, from, from+len(indexes)), indexes)
-		d.size = d.texts.Len()
-		return ok
+		return hashtable.InsertSmall(a, &d.words, unsafecast.Slice[uint64](b.data)[from:], indexes)
 	}
-	d.size = d.words.Len()
-	return ok
+	added = d.insertTexts(a, b.texts(a, from, from+len(indexes)), indexes)
+	return added, len(d.texts.Keys().Data) <= maxDictionary
 }
 
 // insertTexts gives the table only one of each value, if there are few.
-func (d *dictionary) insertTexts(a *rows.Arena, values rows.Column, indexes []int32) bool {
+func (d *dictionary) insertTexts(a *rows.Arena, values rows.Column, indexes []int32) (added []int32) {
 	var own []int32
-	places, count := indexes, 0
+	count := 0
 	if d.size < smallDictionary {
 		own, count = hashtable.Few(a, values.Len, []keys.Field{{}}, []rows.Column{values})
 	}
-	if count > 0 {
-		values, places = values.Take(a, hashtable.Firsts(a, own, 0, count)), rows.Alloc[int32](a, count)
+	if count == 0 {
+		return d.texts.Insert(a, &values, hashtable.Hashes(a, &values), indexes)
 	}
-	d.texts.Insert(a, &values, hashtable.Hashes(a, &values), places)
+	firsts, places := hashtable.Firsts(a, own, 0, count), rows.Alloc[int32](a, count)
+	values = values.Take(a, firsts)
+	added = d.texts.Insert(a, &values, hashtable.Hashes(a, &values), places)
 	for i, k := range own {
 		indexes[i] = places[k]
 	}
-	return len(d.texts.Keys().Data) <= maxDictionary
+	return rows.Gather(a, firsts, added)
 }

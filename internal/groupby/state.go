@@ -28,7 +28,7 @@ type state struct {
 	space     *spill.Space
 	sorter    sorter.Sorter
 	tableBits hashBits // choose among a writer's tables
-	// sparse means that keys are not, or no longer, left to a [direct].
+	// sparse means that keys are not, or no longer, left to a [hashtable.Direct].
 	sparse atomic.Bool
 
 	// store, if set, means that the input is kept, in the form that it gives.

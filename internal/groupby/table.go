@@ -16,7 +16,7 @@ import (
 type table struct {
 	*state
 	index   hashtable.Table
-	direct  direct
+	direct  hashtable.Direct
 	firsts  []rows.Rows // in order of group, with their ordinals
 	size    int         // of firsts
 	states  []aggregate.Accumulator
@@ -46,7 +46,7 @@ func (s *state) newTable() *table {
 }
 
 func (t *table) bytes() int {
-	size := t.index.Size() + 4*len(t.direct.ids) + t.size
+	size := t.index.Size() + t.direct.Size() + t.size
 	for _, states := range t.states {
 		size += states.Size()
 	}
@@ -95,18 +95,25 @@ func (t *table) add(b *batch) error {
 	return nil
 }
 
+// ownBlock is how many first rows are worth handing out as they are.
+const ownBlock = 2048
+
 // blocks hands out the first rows, so many at a time that their groups take about size bytes.
+// They are in the table's scratch memory, or on the heap.
 func (t *table) blocks(size int, use func(firsts rows.Rows, from, to int) error) error {
 	most := int(int64(t.index.Len()) * int64(size) / int64(max(t.bytes(), 1)))
 	for left, from := t.firsts, 0; len(left) > 0; {
 		n, count := 1, left[0].Len()
 		var density rows.Density
 		density.Add(left[0])
-		for ; n < len(left) && count+left[n].Len() <= most && density.Add(left[n]); n++ {
+		for ; n < len(left) && left[0].Len() < ownBlock && count+left[n].Len() <= most && density.Add(left[n]); n++ {
 			count += left[n].Len()
 		}
 		t.scratch.Reset()
-		firsts, err := rows.ConcatIn(&t.scratch, left[:n])
+		firsts, err := left[0], error(nil)
+		if n > 1 {
+			firsts, err = rows.ConcatIn(&t.scratch, left[:n])
+		}
 		if err == nil {
 			err = use(firsts, from, from+count)
 		}
@@ -125,6 +132,7 @@ func (t *table) partials(use func(chunk rows.Rows, from int) error) error {
 		t.epoch = epoch + 1
 	}(t.epoch)
 	return t.blocks(t.tableMemory()/3, func(chunk rows.Rows, from, to int) error {
+		chunk = chunk.In(&t.scratch)
 		for k, states := range t.states {
 			chunk = chunk.With(stateColumn(k), states.States(from, to))
 		}
@@ -167,11 +175,14 @@ func (t *table) finish(ctx context.Context, out *spill.Writer, sole bool) (run s
 			if failure != nil {
 				return failure
 			}
-			chunk = chunk.With(name, results)
+			if chunk = chunk.With(name, results); results.Type.Kind.Width() == 0 { // it may be a view of all groups' values
+				chunk = chunk.In(&t.scratch)
+			}
 		}
 		if sole {
-			return out.Append(ctx, &run, chunk.In(&t.scratch))
+			return out.Append(ctx, &run, chunk)
 		}
+		chunk = chunk.In(&t.scratch)
 		key := keys.Encode(&t.scratch, chunk.Len(), []keys.Field{{Type: entry.Int64Type}}, []rows.Column{chunk.ColumnOrNull(ordinalColumn)})
 		return t.sorter.AppendSorted(ctx, out, &run, chunk.With(sorter.KeyColumn, key))
 	})

@@ -16,3 +16,6 @@ func MoveBlock(to, from unsafe.Pointer, most int) {
 		}
 	}
 }
+
+// Longer returns the length up to which a column's texts are moved as blocks, once it has had one of this size.
+func Longer(longest, size int) int { return max(longest, min((size+15)&^15, Block)) }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/rows"
 )
 
 // A Small numbers plain words as a [Table] would, up to a count that is known in advance.
@@ -37,8 +38,10 @@ func (t *Table) Load() {
 	grow.Load(t.offsets)
 }
 
-// InsertSmall sets ids[i] to the number of word i, which it adds if it is new. It reports whether there was room.
-func InsertSmall[T uint32 | uint64](t *Small, words []T, ids []int32) bool {
+// InsertSmall sets ids[i] to the number of word i, which it adds if it is new. 
+// It returns where those first appear, and whether there was room.
+func InsertSmall[T uint32 | uint64](a *rows.Arena, t *Small, words []T, ids []int32) (added []int32, ok bool) {
+	added = rows.Alloc[int32](a, len(ids))[:0]
 	var missed [256]uint8
 	for from := 0; from < len(ids); from += len(missed) {
 		for _, k := range guessSmall(t, words[from:min(from+len(missed), len(ids))], ids[from:], &missed) {
@@ -49,14 +52,15 @@ func InsertSmall[T uint32 | uint64](t *Small, words []T, ids []int32) bool {
 			}
 			if t.slots[at] == 0 {
 				if len(t.words) > len(t.slots)/4 {
-					return false
+					return nil, false
 				}
 				t.slots[at], t.words = uint16(len(t.words)), append(t.words, word)
+				added = append(added, int32(from)+int32(k))
 			}
 			ids[from+int(k)] = int32(t.slots[at]) - 1
 		}
 	}
-	return true
+	return added, true
 }
 
 func smallHome(word uint64, slots int) uint64 {

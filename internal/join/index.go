@@ -18,10 +18,7 @@ const (
 type index struct {
 	len    int
 	hashed hashtable.Table
-	// One key of integers that lie close together, as ids do, needs no hash:
-	// direct[key-least] is its number plus one.
-	direct []int32
-	least  int64
+	direct *hashtable.Direct // in place of hashed, or nil
 }
 
 // maxGap is how many entries of index.direct a row may take.
@@ -31,7 +28,7 @@ const maxGap = 8
 func newIndex(a *rows.Arena, v keyValues) (*index, []int32) {
 	x, ids := new(index), rows.Alloc[int32](a, v.n)
 	if least, span, ok := integerRange(v); ok && span < maxGap*uint64(v.n) {
-		x.direct, x.least = rows.Zeroed[int32](a, int(span)+1), least
+		x.direct = new(hashtable.DirectFor(least, int(span)))
 		x.insertDirect(v, ids)
 	} else {
 		encoded, hashes := v.encode(a)
@@ -57,33 +54,21 @@ func integerRange(v keyValues) (least int64, span uint64, ok bool) {
 
 func (x *index) insertDirect(v keyValues, ids []int32) {
 	for row, key := range rows.Values[int64](&v.columns[0]) {
-		if !v.matchable(row) {
-			continue
+		if v.matchable(row) {
+			ids[row] = x.direct.Number(key, int32(x.len))
+			x.len = max(x.len, int(ids[row])+1)
 		}
-		slot := &x.direct[key-x.least]
-		if *slot == 0 {
-			x.len++
-			*slot = int32(x.len)
-		}
-		ids[row] = *slot - 1
 	}
 }
 
 // find returns the number of each row's key, or unmatched. Calls may overlap.
 func (x *index) find(a *rows.Arena, v keyValues) []int32 {
 	ids := rows.Alloc[int32](a, v.n)
-	if x.direct == nil {
+	if x.direct != nil && v.columns[0].Type.Kind != entry.KindNull {
+		x.direct.Find(rows.Values[int64](&v.columns[0]), nil, ids)
+	} else {
 		encoded, hashes := v.encode(a)
 		x.hashed.Find(encoded, hashes, ids)
-		return v.mask(ids)
-	}
-	direct, least := x.direct, x.least
-	for row, key := range rows.Values[int64](&v.columns[0]) {
-		id := int32(unmatched)
-		if at := uint64(key - least); at < uint64(len(direct)) {
-			id = direct[at] - 1
-		}
-		ids[row] = id
 	}
 	return v.mask(ids)
 }

@@ -11,7 +11,6 @@ import (
 	"unsafe"
 
 	"github.com/rowmill/rowmill/entry"
-	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -81,9 +80,6 @@ func (l *Layout) Size(chunk rows.Rows) int {
 }
 
 func start[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(s)) }
-
-// longer returns the length up to which a column's texts are moved as blocks, once it has had one of this size.
-func longer(longest, size int) int { return max(longest, min((size+15)&^15, grow.Block)) }
 
 // lowBits has the lowest bit of each byte set.
 const lowBits = 0x0101010101010101

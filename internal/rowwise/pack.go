@@ -84,7 +84,7 @@ func packTexts(data []byte, offsets []int32, from, to, fixed int, texts []text) 
 			span := (*[2]int32)(unsafe.Add(start(t.offsets), 4*i))
 			first, size := int(span[0]), int(span[1]-span[0])
 			if uint(size) > uint(t.longest) || first > t.lastShort {
-				at, t.longest = packText(data, at, t.data[first:first+size]), longer(t.longest, size)
+				at, t.longest = packText(data, at, t.data[first:first+size]), grow.Longer(t.longest, size)
 				continue
 			}
 			*(*byte)(unsafe.Add(out, at)) = byte(size)

@@ -109,7 +109,7 @@ func unpackTexts(room []byte, offsets []int32, data []byte, places, next []int32
 			from, to := textAt(data, int(places[i]))
 			end += copy(room[end:], data[from:to])
 			ends[i], next[i] = int32(end), int32(to)
-			longest = longer(longest, to-from)
+			longest = grow.Longer(longest, to-from)
 		}
 	}
 }

@@ -38,7 +38,7 @@ func (n *numbering) of(p *page) []int64 {
 
 // compute returns the results for sorted runs, in source order.
 func (s *state) compute(ctx context.Context, runs []spill.Pile, numbers numbering) (results spill.Pile, err error) {
-	out, restorer := s.space.NewWriter(), newRestorer(s.sorter)
+	out, restorer := s.space.NewWriter(), s.newRestorer(numbers.total)
 	defer func() { err = errors.Join(err, out.Close(), restorer.close()) }()
 	t, err := s.record(ctx, out, runs)
 	if err != nil {
@@ -69,7 +69,7 @@ func (s *state) record(ctx context.Context, out *spill.Writer, runs []spill.Pile
 	return t, errors.Join(err, out.Flush())
 }
 
-func (s *state) evaluate(ctx context.Context, t *tape, numbering numbering, to *restorer) (err error) {
+func (s *state) evaluate(ctx context.Context, t *tape, numbering numbering, to restorer) (err error) {
 	evaluators := make([]evaluator, len(s.functions))
 	for k, f := range s.functions {
 		if evaluators[k], err = f.start(ctx, t); err != nil {

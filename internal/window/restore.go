@@ -3,98 +3,125 @@ package window
 import (
 	"context"
 	"io"
-	"math"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/barrier"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/rows"
 )
 
 // A restorer puts rows in the order of their numbers, which are all those from 0 up to their count.
-// While they fit in memory it needs no sort.
-type restorer struct {
-	sorter sorter.Sorter
-	held   []rows.Rows
-	size   int64
-	runs   *sorter.Writer // nil while all are held
+type restorer interface {
+	// add copies a chunk.
+	add(ctx context.Context, chunk rows.Rows, numbers []int64) error
+	batches(ctx context.Context) (barrier.Batches, error)
+	close() error
 }
 
-func newRestorer(s sorter.Sorter) *restorer {
-	s.Writers = 1
-	return &restorer{sorter: s}
+// newRestorer needs no sort for results of fixed widths that fit in memory.
+func (s *state) newRestorer(count int64) restorer {
+	size, fixed := int64(0), true
+	for _, f := range s.functions {
+		size, fixed = size+count*int64(f.typ.Kind.Width()+1), fixed && f.typ.Kind.Width() > 0
+	}
+	if !fixed || size > min(s.sorter.Memory, maxPlaced) {
+		own := s.sorter
+		own.Writers = 1
+		return &sorting{own, own.NewWriter(nil)}
+	}
+	p := &placing{names: s.names}
+	for _, f := range s.functions {
+		data := grow.Room[byte](nil, int(count)*f.typ.Kind.Width()+rows.Slack)[:int(count)*f.typ.Kind.Width()]
+		p.columns = append(p.columns, rows.Column{Type: f.typ, Len: int(count), Data: data})
+	}
+	return p
 }
 
-// add copies a chunk.
-func (r *restorer) add(ctx context.Context, chunk rows.Rows, numbers []int64) error {
-	chunk, err := rows.Concat(chunk.With(numberColumn, rows.FixedColumn(entry.Int64Type, numbers, nil)))
-	if err != nil {
-		return err
+// maxPlaced keeps a row's number within 32 bits.
+const maxPlaced = 1 << 31
+
+// placing writes each value straight to its place.
+type placing struct {
+	names   []string
+	columns []rows.Column
+}
+
+func (p *placing) add(_ context.Context, chunk rows.Rows, numbers []int64) error {
+	at := rows.Alloc[int32](chunk.Arena(), len(numbers))
+	for i, number := range numbers {
+		at[i] = int32(number)
 	}
-	r.held, r.size = append(r.held, chunk), r.size+int64(chunk.Size())
-	if r.size <= min(r.sorter.Memory/2, math.MaxInt32) { // they will be copied into one
-		return nil
-	}
-	if r.runs == nil {
-		r.runs = r.sorter.NewWriter(nil)
-	}
-	for k, chunk := range r.held {
-		key := keys.Encode(nil, chunk.Len(), []keys.Field{{Type: entry.Int64Type}}, []rows.Column{chunk.ColumnOrNull(numberColumn)})
-		if err := r.runs.Add(ctx, withoutNumbers(chunk).With(sorter.KeyColumn, key)); err != nil {
-			return err
+	for k := range p.columns {
+		to, from := &p.columns[k], chunk.Column(k)
+		if from.Type.Kind != entry.KindNull {
+			placers[to.Type.Kind.Width()](to, from, at)
 		}
-		r.held[k] = rows.Rows{}
+		if from.Valid == nil && from.Type.Kind != entry.KindNull {
+			continue
+		} else if to.Valid == nil {
+			to.Valid = rows.NewBitmap(nil, to.Len, true)
+		}
+		for i, row := range at {
+			if from.IsNull(i) {
+				to.Valid.Clear(int(row))
+			}
+		}
 	}
-	r.held = r.held[:0]
 	return nil
 }
 
-func withoutNumbers(chunk rows.Rows) rows.Rows {
-	return chunk.Keep(func(name string) bool { return name != numberColumn })
+func place[T any](to, from *rows.Column, at []int32) {
+	all, own := rows.Values[T](to), rows.Values[T](from)
+	for start, end := range grow.Ahead(all, at, 1) {
+		for i := start; i < end; i++ {
+			all[at[i]] = own[i]
+		}
+	}
 }
 
-func (r *restorer) batches(ctx context.Context) (barrier.Batches, error) {
-	if r.runs == nil {
-		return r.permuted()
+var placers = [...]func(to, from *rows.Column, at []int32){
+	1: place[uint8], 2: place[uint16], 4: place[uint32], 8: place[uint64], 16: place[[2]uint64],
+}
+
+func (p *placing) batches(context.Context) (barrier.Batches, error) {
+	const batchSize = 8192
+	all, from := rows.New(nil, p.columns[0].Len, p.names, p.columns), 0
+	return func(context.Context) (barrier.Batch, error) {
+		if from == all.Len() {
+			return barrier.Batch{}, io.EOF
+		}
+		some := all.Slice(from, min(from+batchSize, all.Len()))
+		from += some.Len()
+		return barrier.Batch{Len: some.Len(), Build: func(_, _ *rows.Arena) (rows.Rows, error) { return some, nil }}, nil
+	}, nil
+}
+
+func (*placing) close() error { return nil }
+
+// sorting takes any rows.
+type sorting struct {
+	sorter sorter.Sorter
+	runs   *sorter.Writer
+}
+
+func (s *sorting) add(ctx context.Context, chunk rows.Rows, numbers []int64) error {
+	key := keys.Encode(chunk.Arena(), chunk.Len(), []keys.Field{{Type: entry.Int64Type}}, []rows.Column{rows.FixedColumn(entry.Int64Type, numbers, nil)})
+	prepared, err := s.runs.Prepare(chunk.With(sorter.KeyColumn, key))
+	if err != nil {
+		return err
 	}
-	runs, err := r.runs.Flush(ctx)
+	return s.runs.Add(ctx, prepared)
+}
+
+func (s *sorting) batches(ctx context.Context) (barrier.Batches, error) {
+	runs, err := s.runs.Flush(ctx)
 	if err != nil {
 		return nil, err
 	}
-	merge, err := r.sorter.Merge(ctx, runs)
+	merge, err := s.sorter.Merge(ctx, runs)
 	return merge.Next, err
 }
 
-func (r *restorer) permuted() (barrier.Batches, error) {
-	const batchSize = 8192
-	count := 0
-	for _, chunk := range r.held {
-		count += chunk.Len()
-	}
-	order, next := make([]int32, count), int32(0)
-	for k, chunk := range r.held {
-		for _, number := range rows.Values[int64](new(chunk.ColumnOrNull(numberColumn))) {
-			order[number] = next
-			next++
-		}
-		r.held[k] = withoutNumbers(chunk)
-	}
-	all, err := rows.Concat(r.held...)
-	r.held = nil
-	return func(context.Context) (barrier.Batch, error) {
-		if len(order) == 0 {
-			return barrier.Batch{}, io.EOF
-		}
-		at := order[:min(batchSize, len(order))]
-		order = order[len(at):]
-		return barrier.Batch{Len: len(at), Build: func(a, _ *rows.Arena) (rows.Rows, error) { return all.In(a).Take(at), nil }}, nil
-	}, err
-}
-
-func (r *restorer) close() error {
-	if r.runs == nil {
-		return nil
-	}
-	return r.runs.Close()
-}
+func (s *sorting) close() error { return s.runs.Close() }
