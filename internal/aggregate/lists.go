@@ -71,14 +71,14 @@ func (l *lists) unseen(a *rows.Arena, ids []int32, values *rows.Column) []int32 
 	}
 	numbers, _ := l.number(a, ids, new(rows.FixedColumn(l.item, runs, nil)))
 	l.members = grow.To(l.members, l.seen.Len())
-	fresh, count := rows.Alloc[int32](a, len(ids)), 0
-	for i, n := range integers {
-		members := &l.members[numbers[i]]
-		fresh[count] = int32(i)
-		count += int(^*members >> (n & 63) & 1)
-		*members |= 1 << (n & 63)
+	for from, to := range grow.Ahead(l.members, numbers, 1) {
+		for i := from; i < to; i++ {
+			members, bit := &l.members[numbers[i]], uint(integers[i]&63)
+			numbers[i] = int32(*members>>bit&1) - 1
+			*members |= 1 << bit
+		}
 	}
-	return fresh[:count]
+	return hashtable.Missing(a, numbers)
 }
 
 // number returns the place in seen of each pair of a group and a value, and the positions of the new pairs.
