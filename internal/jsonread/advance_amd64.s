@@ -428,6 +428,57 @@ closed:
 	JMP  lead
 
 unforeseen:
+	// Learn the lead if it is a known one, or the closing brace.
+	MOVQ    c+0(FP), R10
+	MOVQ    cursor_leads(R10), R11
+	TESTQ   R11, R11
+	JZ      unknown
+	MOVL    $',', CX
+	MOVL    $'{', DX
+	CMPQ    DI, cursor_head(R10)
+	CMOVLEQ DX, CX
+	VMOVDQU (R9), Y1
+	CMPB    CL, (R9)
+	JEQ     known
+	CMPB    (R9), $'}'
+	JNE     unknown
+	XORL    CX, CX
+	MOVL    $1, DX
+	JMP     learn
+
+known:
+	IMUL3L    $const_leadHash, 2(R9), AX
+	SHRL      $(32-const_leadBits), AX
+	IMUL3Q    $knownLead__size, AX, AX
+	ADDQ      AX, R11
+	MOVQ      knownLead_next(R11), CX
+	MOVQ      knownLead_size(R11), DX
+	TESTQ     CX, CX
+	JZ        unknown
+	VPCMPEQB  knownLead_text(R11), Y1, Y0
+	VPMOVMSKB Y0, AX
+	NOTL      AX
+	BZHIL     DX, AX, AX
+	SHRL      $1, AX
+	JNZ       unknown
+	MOVQ      (key_cells+cells_tags)(CX), AX
+	CMPB      (AX)(R8*1), $const_tagAbsent
+	JNE       unknown
+
+learn:
+	// The decoder's active keys keep the old and the new next alive, so this needs no write barrier.
+	VMOVDQU Y1, key_lead(DI)
+	MOVQ    DX, key_leadSize(DI)
+	MOVQ    CX, key_next(DI)
+	MOVB    $1, cursor_reshaped(R10)
+	MOVQ    $0, cursor_lastRow(R10)
+	LEAQ    (R9)(DX*1), SI
+	MOVQ    CX, DI
+	TESTQ   CX, CX
+	JNZ     value
+	JMP     leave
+
+unknown:
 	MOVQ R9, SI
 	MOVL $1, CX
 	JMP  done

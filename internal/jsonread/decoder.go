@@ -33,6 +33,7 @@ type decoder struct {
 
 	// The chunk in the making.
 	head     key // stands before each record's first key
+	leads    leadTable
 	active   []*key
 	columns  []*key
 	first    int     // the record that is row 0
@@ -204,7 +205,7 @@ func (d *decoder) endChunk() {
 }
 
 func (d *decoder) startChunk() {
-	d.head, d.shapes, d.reshaped = key{}, rows.ShapeBuilder{}, true
+	d.head, d.leads, d.shapes, d.reshaped = key{}, leadTable{}, rows.ShapeBuilder{}, true
 	d.active, d.columns, d.skipped, d.numbers = d.active[:0], d.columns[:0], d.skipped[:0], d.numbers[:0]
 	d.first, d.rows, d.values, d.capacity = d.record, 0, 0, firstCapacity
 }

@@ -22,6 +22,25 @@ const (
 	omitted  = -2
 )
 
+// A leadTable holds short leads of one chunk by how they start, whichever key they followed.
+// It gives [advance] a second guess where keys come in varying order.
+type leadTable [1 << leadBits]knownLead
+
+type knownLead struct {
+	text [32]byte // its first byte stands for a comma or an opening brace
+	size int
+	next *key // nil if the place is empty
+}
+
+const leadBits, leadHash = 7, 0x61C88647
+
+// add takes what k has just learnt.
+func (t *leadTable) add(k *key) {
+	if first := k.lead[0]; k.next != nil && 0 < k.leadSize && k.leadSize <= 32 && (first == ',' || first == '{') {
+		t[uint32(word(k.lead[:], 2))*leadHash>>(32-leadBits)] = knownLead{[32]byte(k.lead[:]), k.leadSize, k.next}
+	}
+}
+
 // A keyTable holds the keys met so far. It outlives chunks, so that they need not allocate them.
 type keyTable struct {
 	byName map[string]*key

@@ -22,6 +22,10 @@ type cursor struct {
 	gap     int
 	gapSize int
 	head    *key
+
+	// With leads, a prediction that fails may be replaced, which is noted in reshaped.
+	leads    *leadTable
+	reshaped bool
 }
 
 const maxGap = 32
@@ -38,7 +42,7 @@ func advancePortable(c *cursor, src []byte) {
 // object scans the object at d.start into the chunk's next row. If the record is just like the
 // one before, it may keep that row and more, and move d.start on.
 func (d *decoder) object() int {
-	c := cursor{key: &d.head, at: d.start, ended: true, row: d.rows, start: d.start, head: &d.head}
+	c := cursor{key: &d.head, at: d.start, ended: true, row: d.rows, start: d.start, head: &d.head, leads: &d.leads}
 	if d.utf8 && !d.reshaped && d.followsSibling() {
 		c.lastRow, c.gap, c.gapSize = d.capacity-1, d.lastEnd, d.start+1-d.lastEnd
 	}
@@ -55,6 +59,7 @@ func (d *decoder) object() int {
 			advance(&c, d.src)
 		}
 	}
+	d.reshaped = d.reshaped || c.reshaped
 	return c.at
 }
 
@@ -96,6 +101,7 @@ func (d *decoder) learn(k *key, i int) (*key, int) {
 	if k.leadSize > len(k.lead) || d.flaw.err != nil {
 		k.leadSize = 0
 	}
+	d.leads.add(k)
 	return next, end
 }
 
