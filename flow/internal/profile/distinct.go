@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/flow/summary"
+	"github.com/rowmill/rowmill/rows"
 )
 
 // distinct counts every value while there are at most size. From there on it keeps the lowest
@@ -30,8 +32,11 @@ func (d *distinct) exact() bool { return len(d.counts.all) <= d.size }
 
 func (d *distinct) add(v *variant) {
 	labelled, ceiling := hasLabel(v.values.Type.Kind), d.ceiling.Load()
-	if most := min(len(d.counts.all)+len(v.counts), 2*d.size+1); 2*most >= len(d.counts.slots) {
+	if most := min(len(d.counts.all)+len(v.counts), 2*d.size+1); most > cap(d.counts.all) || 2*most >= len(d.counts.slots) {
 		d.counts.rebuild(ceiling, most)
+	}
+	if d.exact() && labelled {
+		d.labels = slices.Grow(d.labels, min(len(v.counts), d.size-len(d.labels)))
 	}
 	for _, t := range v.counts {
 		switch {
@@ -104,10 +109,16 @@ func hasLabel(kind entry.Kind) bool { return kind == entry.KindString || kind ==
 // of returns the label of value i, in the memory of l.
 func (l label) of(v *variant, i int) label {
 	const longest = 100
-	text := v.values.Value(i).String()
+	isBool := v.values.Type.Kind == entry.KindBool
+	var text string
+	if isBool {
+		text = strconv.FormatBool(rows.Bitmap(v.values.Data).Get(i))
+	} else {
+		text = v.values.Text(i)
+	}
 	end := min(len(text), longest)
 	for end < len(text) && !utf8.RuneStart(text[end]) {
 		end--
 	}
-	return label{v.hashes[i], append(l.text[:0], text[:end]...), end < len(text), v.values.Type.Kind == entry.KindBool}
+	return label{v.hashes[i], append(l.text[:0], text[:end]...), end < len(text), isBool}
 }

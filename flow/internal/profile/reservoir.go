@@ -3,6 +3,7 @@ package profile
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // A schedule says which items of a stream a uniform sample of size items keeps, by Li's algorithm L.
@@ -49,6 +50,7 @@ type reservoir[T any] struct {
 
 // offer adds n items to the stream. It asks only for those that it keeps, and shows what each replaces.
 func (r *reservoir[T]) offer(n int, item func(i int, old T) T) {
+	r.items = slices.Grow(r.items, min(n, r.size-len(r.items)))
 	for i := 0; i < n && len(r.items) < r.size; i++ {
 		r.items = append(r.items, item(i, *new(T)))
 	}

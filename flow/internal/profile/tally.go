@@ -71,6 +71,7 @@ func (t *tallies) count(hash uint64) int64 { return t.all[*t.slot(hash)-1].count
 // rebuild drops the hashes above ceiling, and makes room for n in all.
 func (t *tallies) rebuild(ceiling uint64, n int) {
 	t.all = slices.DeleteFunc(t.all, func(one tally) bool { return one.hash > ceiling })
+	t.all = slices.Grow(t.all, max(n-len(t.all), 0))
 	if size := 2 << bits.Len(uint(n)); size > len(t.slots) {
 		t.slots = make([]int32, size)
 	} else {
