@@ -11,6 +11,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/flow/summary"
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -34,6 +35,10 @@ func (d *distinct) add(v *variant) {
 	labelled, ceiling := hasLabel(v.values.Type.Kind), d.ceiling.Load()
 	if most := min(len(d.counts.all)+len(v.counts), 2*d.size+1); most > cap(d.counts.all) || 2*most >= len(d.counts.slots) {
 		d.counts.rebuild(ceiling, most)
+	}
+	if len(v.counts) > len(d.counts.slots)/256 {
+		grow.Load(d.counts.slots)
+		grow.Load(d.counts.all)
 	}
 	if d.exact() && labelled {
 		d.labels = slices.Grow(d.labels, min(len(v.counts), d.size-len(d.labels)))

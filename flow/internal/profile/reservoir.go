@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/rowmill/rowmill/internal/grow"
 )
 
 // A schedule says which items of a stream a uniform sample of size items keeps, by Li's algorithm L.
@@ -53,6 +55,9 @@ func (r *reservoir[T]) offer(n int, item func(i int, old T) T) {
 	r.items = slices.Grow(r.items, min(n, r.size-len(r.items)))
 	for i := 0; i < n && len(r.items) < r.size; i++ {
 		r.items = append(r.items, item(i, *new(T)))
+	}
+	if r.seen < 32*int64(n) { // many items will be replaced
+		grow.Load(r.items)
 	}
 	for s := r.swap(r.swapped); s.place < r.seen+int64(n); s = r.swap(r.swapped) {
 		r.items[s.slot] = item(int(s.place-r.seen), r.items[s.slot])
