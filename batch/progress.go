@@ -9,6 +9,8 @@ import (
 type Progress struct {
 	Name   string
 	Status Status
+	// Phase is what the step last said to [StepExecution.SetPhase].
+	Phase string
 	// Counts cover all of the step's starts and its children, and work that is done but not yet saved.
 	Counts Counts
 	// Done is the estimated share of the work that is done, from 0 to 1, if Known.
@@ -40,6 +42,13 @@ func (e *StepExecution) SetProgress(done float64, unsaved Counts) {
 	e.session.mu.Lock()
 	defer e.session.mu.Unlock()
 	e.node.estimate = &estimate{min(done, 1), unsaved, lastOf(e.node.records).Revision}
+}
+
+// SetPhase tells observers in this process what the step is busy with, such as "publishing".
+func (e *StepExecution) SetPhase(phase string) {
+	e.session.mu.Lock()
+	defer e.session.mu.Unlock()
+	e.node.phase = phase
 }
 
 // noteProgress adds the step's estimate to a context that is about to be saved.
@@ -83,7 +92,7 @@ func (a *Activity) Progress(ctx context.Context) (Progress, error) {
 
 func (n *node) progress() Progress {
 	last := lastOf(n.records)
-	p := Progress{Name: n.name, Status: last.Status, Counts: n.total()}
+	p := Progress{Name: n.name, Status: last.Status, Phase: n.phase, Counts: n.total()}
 	if saved := last.Context.IntOr(progressKey, -1); saved >= 0 {
 		p.Done, p.Known = float64(saved)/progressScale, true
 	}

@@ -17,7 +17,8 @@ type node struct {
 	reached  bool // in this execution
 
 	estimate   *estimate // of the present start, or nil
-	dispatched bool      // a handler has its children
+	phase      string
+	dispatched bool // a handler has its children
 }
 
 func (n *node) child(name string) *node {

@@ -6,19 +6,18 @@ import (
 	"fmt"
 
 	"github.com/rowmill/rowmill/batch"
-	"github.com/rowmill/rowmill/flow/internal/run"
 )
 
 // Abandon ends for good the unfinished instance that [Flow.Run] began with these options, which must
-// include [Job]. Unlike [batch.Abandon], it also removes the files, tables and indices that the flow
-// had staged or spilled. It can be repeated, and can follow [batch.Abandon].
+// include [Job] unless the flow has a [Cursor]. It also removes the files, tables and indices that the flow
+// had staged or spilled, which [batch.Abandon] leaves to the job's next run. It can be repeated, and can follow [batch.Abandon].
 func (f Flow) Abandon(ctx context.Context, options ...Option) error {
 	o, sync, err := f.parse(options)
 	switch {
 	case err != nil:
 		return err
-	case sync != nil:
-		return errors.New("a flow with a cursor is abandoned through that cursor")
+	case sync != nil && !sync.IsBackfill():
+		return sync.Discard(ctx, f.ownStep(o))
 	case o.repository == nil:
 		return errors.New("the options lack flow.Job")
 	}
@@ -38,8 +37,7 @@ func (f Flow) Abandon(ctx context.Context, options ...Option) error {
 	if last.Status != batch.Abandoned {
 		return ended
 	}
-	step := run.Step{Last: f.last, Settings: o.Settings}
-	if err := step.Discard(ctx, last.Step(stepName).Context, o.repository.Persistent()); err != nil {
+	if err := f.ownStep(o).Discard(ctx, last.Step(stepName).Context, o.repository.Persistent()); err != nil {
 		return fmt.Errorf("job %q is abandoned, but what it staged may be left: %w", o.job, err)
 	}
 	return nil

@@ -52,3 +52,41 @@ func TestAbandonRemovesWhatIsStaged(t *testing.T) {
 	expect.Is(t, err, nil)
 	expect.Is(t, done.Abandon(ctx, job), batch.ErrAlreadyComplete)
 }
+
+func TestTheNextRunRemovesWhatWasAbandoned(t *testing.T) {
+	ctx := t.Context()
+	repo, err := sqlite.OpenRepository(ctx, filepath.Join(t.TempDir(), "jobs.db"))
+	expect.Is(t, err, nil)
+	defer func() { _ = repo.Close() }()
+	cursor := flow.NewCursor(repo, "sync", "id")
+	asJob := func(f flow.Flow, day string) error {
+		_, err := batch.NewJob("nightly", f.Step("load")).Run(ctx, repo, batch.Params{"day": day})
+		return err
+	}
+	asSync := func(f flow.Flow, _ string) error {
+		_, err := f.Run(ctx)
+		return err
+	}
+	for name, c := range map[string]struct {
+		source  flow.Flow
+		run     func(f flow.Flow, day string) error
+		abandon func(failed flow.Flow) error
+		atOnce  bool
+	}{
+		"job":    {ids(10), asJob, func(flow.Flow) error { return batch.Abandon(ctx, repo, "nightly", batch.Params{"day": "1"}) }, false},
+		"cursor": {ids(10).Incremental(cursor), asSync, func(flow.Flow) error { return cursor.Abandon(ctx) }, false},
+		"flow":   {ids(10).Incremental(flow.NewCursor(repo, "other", "id")), asSync, func(f flow.Flow) error { return f.Abandon(ctx) }, true},
+	} {
+		dir := t.TempDir()
+		failing := c.source.Map(failOn(7)).Load(loader.CSV(filepath.Join(dir, "1.csv")))
+		if c.run(failing, "1") == nil {
+			t.Fatal("it did not fail")
+		}
+		expect.Is(t, c.abandon(failing), nil)
+		if left, err := os.ReadDir(dir); (len(left) == 0) != c.atOnce {
+			t.Errorf("%s: %v is left: %v", name, left, err)
+		}
+		expect.Is(t, c.run(c.source.Load(loader.CSV(filepath.Join(dir, "2.csv"))), "2"), nil)
+		wantFiles(t, dir, "2.csv")
+	}
+}

@@ -72,7 +72,7 @@ func (c Cursor) Reset(ctx context.Context) error { return c.spec.Set(ctx, nil) }
 func (c Cursor) ResetTo(ctx context.Context, from any) error { return c.spec.Set(ctx, from) }
 
 // Abandon gives up a run that failed while it published, so that the next reads its rows anew.
-// A target that had published gets them twice.
+// A target that had published gets them twice. The next run removes what it had staged; [Flow.Abandon] does so at once.
 func (c Cursor) Abandon(ctx context.Context) error { return c.spec.Abandon(ctx) }
 
 // Incremental keeps the rows that no earlier run with this cursor has delivered, including ties and
@@ -114,7 +114,7 @@ func (f Flow) parse(list []Option) (options, *increment.Sync, error) {
 }
 
 func (f Flow) synchronize(ctx context.Context, sync *increment.Sync, o options) (report Report, err error) {
-	err = sync.Run(ctx, func(ctx context.Context, wrap func(run.Step) batch.Step) (err error) {
+	err = sync.Run(ctx, f.ownStep(o), func(ctx context.Context, wrap func(run.Step) batch.Step) (err error) {
 		o.wrap = wrap
 		report, err = f.execute(ctx, o)
 		return err

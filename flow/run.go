@@ -73,8 +73,15 @@ func (f Flow) Job(options ...Option) (batch.Job, error) {
 	return f.job(o, nil), err
 }
 
+// ownStep returns the one step of the flow's own job.
+func (f Flow) ownStep(o options) run.Step {
+	return run.Step{Label: stepName, Last: f.last, Settings: o.Settings}
+}
+
 func (f Flow) job(o options, report func([]*plan.Stage, []run.Tally, []string)) batch.Job {
-	job := batch.NewJob(o.job, o.wrap(run.Step{Label: stepName, Last: f.last, Settings: o.Settings, Report: report})).Observe(o.observers...)
+	step := f.ownStep(o)
+	step.Report = report
+	job := batch.NewJob(o.job, o.wrap(step)).Observe(o.observers...)
 	if o.stopOnSignal {
 		return job.StopOnSignal()
 	}

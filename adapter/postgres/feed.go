@@ -41,18 +41,21 @@ func (t *target) encode(chunk rows.Rows, a *rows.Arena, report rows.Fail) (tuple
 	return weave(a, feeds, good, chunk.Len(), !t.straight, fail), nil
 }
 
-// feeds converts a column. One that the table lacks is sent in each type that its values have.
+// feeds converts a column. One that the table lacks, or has no type for, is sent in each type that its values have.
 func (t *target) feeds(a *rows.Arena, f entry.Field, values rows.Column, fail rows.Fail) []*feed {
 	document := f.Type.Kind == entry.KindAny
 	for _, typed := range []*table{&t.table, &t.model} {
-		if c, ok := typed.column(f.Name); ok {
+		if c, ok := typed.column(f.Name); ok && !typed.isUntyped(f.Name) {
 			return []*feed{newFeed(a, f.Name, c.pgType, values, document, fail)}
 		}
 	}
-	if !document {
+	if !document && f.Type.Kind != entry.KindNull {
 		return []*feed{newFeed(a, f.Name, naturalType(f.Type), values, false, fail)}
 	}
 	feeds := []*feed{{field: field{Column: f.Name}, values: rows.Column{Len: values.Len}}}
+	if !document {
+		return feeds
+	}
 	tags, variants := values.Variants(a)
 	// Variants that share a type on the server, such as decimals of two scales, share a field.
 	types := each(variants, func(v rows.Column) pgType {

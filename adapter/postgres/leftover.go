@@ -37,6 +37,19 @@ func Stages(ctx context.Context, pool *pgxpool.Pool) ([]Stage, error) {
 	return findStages(ctx, pool, stagePrefix+"_")
 }
 
+// forsakenAfter is the age at which the stage of a run without a job is taken for that of one that was killed.
+const forsakenAfter = 7 * 24 * time.Hour
+
+// dropForsaken drops such stages of the same load. A failure costs only room.
+func (t *target) dropForsaken(ctx context.Context) {
+	stages, _ := Stages(ctx, t.pool)
+	for _, stage := range stages {
+		if !stage.Restartable && stage.Load == t.String() && time.Since(stage.Created) > forsakenAfter {
+			_ = stage.Drop(ctx, t.pool)
+		}
+	}
+}
+
 func findStages(ctx context.Context, pool *pgxpool.Pool, prefix string) ([]Stage, error) {
 	result, _ := pool.Query(ctx, `SELECT format('%s.%I', relnamespace::regnamespace, relname), description
 		FROM pg_class c JOIN pg_description ON objoid = c.oid AND classoid = 'pg_class'::regclass AND objsubid = 0

@@ -97,7 +97,7 @@ func checkStages(ctx context.Context, s session, stages []stage) error {
 }
 
 func (t *target) applyStages(ctx context.Context, s session, stages []stage) error {
-	if !t.table.exists { // so that of two loads that would create it, the second finds it
+	if !t.table.exists || len(t.table.untyped) > 0 { // so that of two loads that would define it, the second finds that done
 		if _, err := s.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended('rowmill create ' || $1, 0))", t.Loader.table); err != nil {
 			return err
 		}
@@ -114,9 +114,12 @@ func (t *target) applyStages(ctx context.Context, s session, stages []stage) err
 		return err
 	}
 	for _, c := range now.columns {
-		if staged := types[c.name]; len(staged) > 0 && widest(staged) != c.sql {
+		if staged := types[c.name]; len(staged) > 0 && widest(staged) != c.sql && !now.isUntyped(c.name) {
 			return fmt.Errorf("column %q was changed from %s to %s during the load", c.name, widest(staged), c.sql)
 		}
+	}
+	if now, err = s.settleTypes(ctx, now, types); err != nil {
+		return err
 	}
 	lacking := each(now.lacks(names), func(name string) field { return field{Column: name, Type: widest(types[name])} })
 	if now, err = t.provide(ctx, s, now, lacking); err != nil {
@@ -147,6 +150,7 @@ func (t *target) Close(ctx context.Context, keepStaged bool) error {
 	if t.session.close(); t.direct || keepStaged {
 		return nil
 	}
+	t.dropForsaken(ctx)
 	stages, err := findStages(ctx, t.pool, t.stagePrefix())
 	if err != nil {
 		return err

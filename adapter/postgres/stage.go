@@ -137,7 +137,7 @@ func typesOf(stages []stage) (names []string, types map[string][]string) {
 	return names, types
 }
 
-// widest returns a type that holds the values of all the types.
+// widest returns a type that holds the values of all the types, or "" for none.
 func widest(types []string) string {
 	all := func(prefixes ...string) bool {
 		return !slices.ContainsFunc(types, func(t string) bool {
@@ -147,7 +147,7 @@ func widest(types []string) string {
 	}
 	switch {
 	case len(types) == 0:
-		return "text"
+		return ""
 	case len(types) == 1:
 		return types[0]
 	case all("smallint", "integer", "bigint"):

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ type table struct {
 	cascadesTo string
 	// deferrable names its own constraints that may wait for the commit.
 	deferrable []string
+	// untyped names the columns that have [untypedComment].
+	untyped []string
 }
 
 // inspect looks a table up. Its columns stay as they are until the transaction ends.
@@ -28,8 +31,10 @@ func (s session) inspect(ctx context.Context, name tableName) (table, error) {
 	err := s.QueryRow(ctx, `SELECT relkind IN ('r', 'p', 'f') AND NOT relhasrules AND NOT relrowsecurity,
 			coalesce((SELECT min(conrelid::regclass::text) FROM pg_constraint
 				WHERE confrelid = c.oid AND conrelid <> c.oid AND confdeltype IN ('c', 'n', 'd')), ''),
-			ARRAY(SELECT format('%s.%I', connamespace::regnamespace, conname) FROM pg_constraint WHERE conrelid = c.oid AND condeferrable)
-		FROM pg_class c WHERE oid = to_regclass($1)`, name.String()).Scan(&t.copyable, &t.cascadesTo, &t.deferrable)
+			ARRAY(SELECT format('%s.%I', connamespace::regnamespace, conname) FROM pg_constraint WHERE conrelid = c.oid AND condeferrable),
+			ARRAY(SELECT attname::text FROM pg_description JOIN pg_attribute ON attrelid = objoid AND attnum = objsubid
+				WHERE objoid = c.oid AND classoid = 'pg_class'::regclass AND description = $2 AND atttypid = 'text'::regtype ORDER BY attnum)
+		FROM pg_class c WHERE oid = to_regclass($1)`, name.String(), untypedComment).Scan(&t.copyable, &t.cascadesTo, &t.deferrable, &t.untyped)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return t, nil
 	}
@@ -92,7 +97,7 @@ func (l Loader) admit(t table, names []string) error {
 
 // provide creates the table, or adds the columns that it lacks, and returns it as it then is.
 func (l Loader) provide(ctx context.Context, s session, t table, lacking []field) (table, error) {
-	definitions := each(lacking, func(f field) string { return quote(f.Column) + " " + f.Type })
+	definitions := each(lacking, func(f field) string { return quote(f.Column) + " " + cmp.Or(f.Type, "text") })
 	var statements []string
 	switch {
 	case len(lacking) == 0:
@@ -107,6 +112,11 @@ func (l Loader) provide(ctx context.Context, s session, t table, lacking []field
 	}
 	if !t.exists {
 		statements = slices.Insert(statements, 0, "CREATE TABLE "+t.name.String()+" ("+commas(definitions, func(d string) string { return d })+")")
+	}
+	for _, f := range lacking {
+		if f.Type == "" {
+			statements = append(statements, t.commentOn(f.Column, literal(untypedComment)))
+		}
 	}
 	if err := s.run(ctx, statements...); err != nil {
 		return t, err

@@ -151,7 +151,8 @@ func (t *target) needsNoHindsight(schema rows.Schema) bool {
 	case schema.IsOpen() || schema.Len() == 0 || t.deleteMissing || t.mode == recording:
 		return false
 	case t.table.exists:
-		return len(t.table.lacks(schema.Names())) == 0
+		settles := func(f entry.Field) bool { return t.table.isUntyped(f.Name) && f.Type.Kind != entry.KindNull }
+		return len(t.table.lacks(schema.Names())) == 0 && !slices.ContainsFunc(schema.Fields(), settles)
 	}
 	return !slices.ContainsFunc(schema.Fields(), func(f entry.Field) bool { return f.Type.Kind == entry.KindAny })
 }

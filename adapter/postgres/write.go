@@ -33,8 +33,8 @@ const (
 // Write appends rows to a table, which it creates if it is missing. Columns are matched by name,
 // and those that the rows lack get their defaults. A value that its column would change is refused.
 //
-// A new column gets the type of the rows' column, or text if that has only nulls. For a load that is
-// repeated, declare the source's types or create the table, so that the first file does not decide them.
+// A new column gets the type of the rows' column. If that has only nulls, the first load that
+// brings values decides.
 //
 // The table changes in one transaction when the run ends, and under a job exactly once.
 func Write(pool *pgxpool.Pool, table string) Loader {

@@ -15,6 +15,9 @@ import (
 
 	"github.com/rowmill/rowmill/adapter/progress"
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/loader"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -64,6 +67,34 @@ load: completed after 10.9s, 10,000 rows
 			})
 		})
 	}
+}
+
+// slowToPublish takes six seconds to publish.
+type slowToPublish struct {
+	loader.Loader
+	loader.Target
+}
+
+func (s slowToPublish) Prepare(ctx context.Context, setup loader.Setup) (_ loader.Target, err error) {
+	s.Target, err = s.Loader.Prepare(ctx, setup)
+	return s, err
+}
+
+func (slowToPublish) String() string { return "the table" }
+
+func (slowToPublish) Publish(context.Context, loader.Position) error {
+	time.Sleep(6 * time.Second)
+	return nil
+}
+
+func TestAFlowSaysThatItPublishes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out bytes.Buffer
+		_, err := flow.Extract(extractor.Rows()).Load(slowToPublish{Loader: &loader.Memory{}}).Run(t.Context(), flow.Observe(progress.To(&out).Observe))
+		if err != nil || !strings.Contains(out.String(), " publishing the table: ") {
+			t.Errorf("%v: got:\n%s", err, &out)
+		}
+	})
 }
 
 func TestEveryAndAfter(t *testing.T) {

@@ -65,7 +65,7 @@ func shareOf(p batch.Progress) float64 {
 func (s *step) line(ctx context.Context) line {
 	p, _ := s.activity.Progress(ctx) // without the repository, it gives what this process knows
 	now := sample{time.Now(), rowsOf(p.Counts), shareOf(p)}
-	own := line{label: s.label, done: now.done}
+	own := line{label: cmp.Or(human.Line(p.Phase), s.label), done: now.done}
 	if now.rows > 0 {
 		own.details = append(own.details, human.Count(now.rows)+" rows")
 	}

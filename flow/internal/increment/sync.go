@@ -32,14 +32,40 @@ func (s *Sync) JobOf() (string, batch.Params) {
 }
 
 // Run holds the cursor while execute runs the sync's job, whose step it makes with wrap.
-func (s *Sync) Run(ctx context.Context, execute func(ctx context.Context, wrap func(run.Step) batch.Step) error) error {
+func (s *Sync) Run(ctx context.Context, inner run.Step, execute func(ctx context.Context, wrap func(run.Step) batch.Step) error) error {
 	return s.hold(ctx, func(ctx context.Context, save saver) error {
-		if _, err := batch.Prune(ctx, s.Repository, s.JobName(), time.Now().AddDate(100, 0, 0)); err != nil {
-			return err
+		if !s.IsBackfill() {
+			_ = s.sweep(ctx, inner) // a failure costs only room, and must not hold the sync up for good
+			if _, err := batch.Prune(ctx, s.Repository, s.JobName(), time.Now().AddDate(100, 0, 0)); err != nil {
+				return err
+			}
 		}
 		return execute(ctx, func(inner run.Step) batch.Step { return s.step(inner, save) })
 	})
 }
+
+// Discard gives up an unfinished run of the step, and removes what it had staged.
+func (s *Sync) Discard(ctx context.Context, inner run.Step) error {
+	return s.hold(ctx, func(ctx context.Context, _ saver) error {
+		if err := s.abandon(ctx); err != nil {
+			return err
+		}
+		return s.blame(s.sweep(ctx, inner))
+	})
+}
+
+// sweep removes what the latest run had staged, if it was abandoned.
+func (s *Sync) sweep(ctx context.Context, inner run.Step) error {
+	latest, err := batch.Latest(ctx, s.Repository, s.JobName())
+	if len(latest) == 0 || latest[0].Status != batch.Abandoned {
+		return err
+	}
+	inner.Settings.Complete = (&window{Sync: s}).complete
+	return inner.Sweep(ctx, latest[0].Step(inner.Label).Context, s.Repository.Persistent())
+}
+
+// IsBackfill reports whether the flow is a job like any other, but for holding the cursor.
+func (s *Sync) IsBackfill() bool { return s.backfill != nil }
 
 // Serve returns the step as a process needs it that only runs partitions.
 func (s *Sync) Serve(inner run.Step) batch.Step { return s.step(inner, nil) }

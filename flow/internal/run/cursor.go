@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 	"github.com/rowmill/rowmill/internal/errs"
@@ -68,11 +69,12 @@ func Probe(ctx context.Context, from extractor.Extractor, scan extractor.Scan, s
 }
 
 // countPassed lets a cursor look at the rows that its source has left out.
-func (r *run) countPassed(ctx context.Context) error {
+func (r *run) countPassed(ctx context.Context, e *batch.StepExecution) error {
 	cursor, head := r.plan.Cursor()
 	if cursor == nil {
 		return nil
 	}
+	e.SetPhase("counting the old rows of " + head.Extractor.String())
 	return head.Blame(cursor.Count(ctx, r.sources[head.ID], r.state.Tallies[head.ID].Skipped))
 }
 

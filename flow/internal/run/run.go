@@ -6,7 +6,7 @@
 //
 // Read step.go, stream.go, pipeline.go and commit.go, in that order. The rest serve them:
 //
-//   - opening and closing: sources.go, targets.go, and remote.go for other processes
+//   - opening and closing: sources.go, targets.go, discard.go, and remote.go for other processes
 //   - a piece on its way: part.go, output.go, rejects.go, and watch.go for columns that never appear
 //   - what is saved: state.go, tally.go, and cursor.go for incremental flows
 //   - inferred types: guess.go, and doubt.go for the errors that they cause

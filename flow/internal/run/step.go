@@ -38,7 +38,9 @@ func (s Step) Execute(ctx context.Context, e *batch.StepExecution) (err error) {
 	if err != nil {
 		return err
 	}
-	r.again = r.state.Generation > 0
+	if r.again = r.state.Generation > 0; r.Restartable && !r.again {
+		r.notes = s.sweepAbandoned(ctx, e)
+	}
 	r.state.Spread = r.state.Spread || r.Handler != nil && r.Restartable
 	defer func() {
 		r.peeks.show(r.plan.Stages, r.state.Generation)
@@ -96,6 +98,7 @@ func (r *run) restore(saved batch.ExecutionContext) (err error) {
 
 // stage does all that comes before publishing.
 func (r *run) stage(ctx context.Context, e *batch.StepExecution) error {
+	e.SetPhase("opening the sources")
 	resuming := r.state.Generation > 0 && r.unsavedSource() == nil
 	if !resuming {
 		r.state.Sources = nil
@@ -158,6 +161,7 @@ func (r *run) attempt(ctx context.Context, e *batch.StepExecution, resuming bool
 	if err := r.noteLeftovers(ctx, e); err != nil {
 		return err
 	}
+	e.SetPhase("preparing the next step")
 	for r.state.Done < len(r.plan.Segments) {
 		if err := r.runNext(ctx, e); err != nil {
 			return err
@@ -191,7 +195,7 @@ func (r *run) startOver(ctx context.Context, e *batch.StepExecution) error {
 }
 
 func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
-	if err := r.countPassed(ctx); err != nil {
+	if err := r.countPassed(ctx, e); err != nil {
 		return err
 	}
 	// A restart that only has to publish opens no barrier, and so could remove no spill file.
@@ -200,6 +204,7 @@ func (r *run) seal(ctx context.Context, e *batch.StepExecution) error {
 	}
 	sealed := map[int]sealedTarget{}
 	for _, stage := range r.loads() {
+		e.SetPhase("finishing " + stage.Loader.String())
 		start := time.Now()
 		position, err := r.targets[stage.ID].Seal(ctx, r.state.Finished[stage.ID])
 		if r.charge(stage.ID, start); err != nil {
@@ -227,6 +232,7 @@ var errUnrecorded = errors.New("published, but that could not be recorded")
 func (r *run) publish(ctx context.Context, e *batch.StepExecution) error {
 	ctx = context.WithoutCancel(ctx)
 	for _, stage := range r.loads()[r.state.Published:] {
+		e.SetPhase("publishing " + stage.Loader.String())
 		start := time.Now()
 		err := r.targets[stage.ID].Publish(ctx, r.state.Sealed[stage.ID].Position)
 		if r.charge(stage.ID, start); err != nil {

@@ -9,10 +9,8 @@ import (
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/flow/internal/plan"
 	"github.com/rowmill/rowmill/internal/barrier"
-	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/internal/spill"
 	"github.com/rowmill/rowmill/loader"
-	"github.com/rowmill/rowmill/rows"
 )
 
 // loads returns the stages that have targets, in the order in which they are published.
@@ -174,26 +172,4 @@ func (r *run) closeTargets(ctx context.Context, keepStaged bool) error {
 	}
 	clear(r.targets)
 	return err
-}
-
-// Discard removes what the step staged and spilled for a restart that will not come. It opens no source.
-func (s Step) Discard(ctx context.Context, saved batch.ExecutionContext, durable bool) error {
-	if !saved.Has(stateKey) {
-		return nil
-	}
-	r, err := newRun(s.Last, s.Settings)
-	if err != nil {
-		return err
-	}
-	if err := r.restore(saved); err != nil {
-		return err
-	}
-	if r.durable = durable; r.state.Sealed == nil {
-		r.state.Sealed = map[int]sealedTarget{}
-		for _, stage := range r.loads() {
-			r.state.Sealed[stage.ID] = sealedTarget{Schema: rows.OpenSchema()}
-		}
-	}
-	err = r.prepareSealed(ctx)
-	return errs.Also(err, r.closeTargets(ctx, false))
 }
