@@ -227,3 +227,12 @@ func TestBusyServerGetsFewerRequests(t *testing.T) {
 	written, _ := store(t, byN(p, newIndex(t, 1, "")).ChunkSize(1).InFlight(4), numbered(0, 10)...)
 	equal(t, "written", written, 10)
 }
+
+func TestAnUpdateRefusesANumberThatItWouldRound(t *testing.T) {
+	t.Parallel()
+	index := indexName(t)
+	exact := `{"n":0,"f":0.30000000000000004,"i":9007199254740993,"s":"0.10000000000000001"}`
+	_, rejects := store(t, byN(newProxy(t), index).Upsert(), exact, `{"n":1,"o":{"f":0.10000000000000001}}`)
+	wantText(t, rejects, "would round", "0.10000000000000001")
+	wantDocuments(t, index, []string{exact})
+}

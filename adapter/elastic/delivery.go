@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"slices"
@@ -94,8 +95,8 @@ func (b *bulk) deliver(ctx context.Context, t *bulkTarget) {
 		part := b.fit(pending[:min(most, len(pending))])
 		again, err := b.post(ctx, t, part)
 		pending = slices.Concat(again, pending[len(part):])
-		b.inDoubt = b.inDoubt || err != nil
-		b.throttled = b.throttled || statusOf(err) == http.StatusTooManyRequests
+		throttled := statusOf(err) == http.StatusTooManyRequests
+		b.inDoubt, b.throttled = b.inDoubt || err != nil && !throttled, b.throttled || throttled
 		if setback = nil; len(again) == len(part) {
 			most = max(len(part)/2, 1)
 			return err
@@ -123,12 +124,21 @@ func (b *bulk) fit(items []*item) []*item {
 	return items
 }
 
-// post sends part once, and returns the items that are still to be sent.
+// post makes one attempt at part, and returns the items that are still to be sent.
 func (b *bulk) post(ctx context.Context, t *bulkTarget, part []*item) (again []*item, err error) {
 	if (b.inDoubt || t.setup.Repeating) && t.addsOnly() {
-		if part, err = b.settleStored(ctx, t, part); len(part) == 0 || err != nil {
-			return part, err
-		}
+		return b.repeat(ctx, t, part)
+	}
+	again, _, err = b.send(ctx, t, part, false)
+	return again, err
+}
+
+// send sends part once, and also returns the outcomes that it has settled by. If located, they name their indices.
+func (b *bulk) send(ctx context.Context, t *bulkTarget, part []*item, located bool) (again []*item, _ []outcome, err error) {
+	query := t.query
+	if located {
+		query = maps.Clone(query)
+		query.Set("filter_path", query.Get("filter_path")+",items.*._index")
 	}
 	body := b.body
 	if len(part) < len(b.items) {
@@ -140,27 +150,28 @@ func (b *bulk) post(ctx context.Context, t *bulkTarget, part []*item) (again []*
 	// A request that is given up may still be applied, over what a later run writes. So a cancel waits a little for it.
 	patient, stop := withGrace(ctx, cleanupTime)
 	defer stop()
-	answer, err := t.api.send(patient, request{method: http.MethodPost, path: "/" + t.into + "/_bulk", query: t.query.Encode(), body: body, lines: true})
+	answer, err := t.api.send(patient, request{method: http.MethodPost, path: "/" + t.into + "/_bulk", query: query.Encode(), body: body, lines: true})
 	switch tooLarge := statusOf(err) == http.StatusRequestEntityTooLarge; {
 	case tooLarge && len(part) == 1:
 		part[0].refusal = fmt.Errorf("the document takes %d bytes: %w", len(body), err)
-		return nil, nil
+		return nil, nil, nil
 	case tooLarge:
 		b.maxBytes = len(body) / 2
-		return part, nil
+		return part, nil, nil
 	case err != nil:
-		return part, t.guardRepeat(err)
+		return part, nil, t.guardRepeat(err)
 	}
 	outcomes, err := readOutcomes(answer, len(part))
 	if err != nil {
-		return part, t.guardRepeat(err)
+		return part, nil, t.guardRepeat(err)
 	}
 	if t.action == creating {
 		if err := b.forgiveOwnConflicts(ctx, t, part, outcomes); err != nil {
-			return part, err
+			return part, nil, err
 		}
 	}
-	return t.settle(part, outcomes)
+	again, err = t.settle(part, outcomes)
+	return again, outcomes, err
 }
 
 var errInDoubt = errors.New("the server may have run the Script for some rows, so they are not sent again; if that would be harmless, mark it Repeatable")

@@ -1,14 +1,18 @@
 package elastic_test
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/rowmill/rowmill/adapter/elastic"
+	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/extractor"
@@ -194,4 +198,23 @@ func TestRebuildFailsIfItsIndexIsLost(t *testing.T) {
 	mustAsk(t, "DELETE", "/"+indicesOf(t, name+"*")[0], "")
 	_, err := restart()
 	wantError(t, err, "was deleted with the documents written so far")
+}
+
+func TestRebuildFailsIfARestartBringsOtherIDs(t *testing.T) {
+	t.Parallel()
+	in := filepath.Join(t.TempDir(), "in.ndjson")
+	must(t, os.WriteFile(in, []byte(strings.Join(numbered(0, 3), "\n")), 0o600))
+	p, name := newProxy(t, on("bulk", func(c call, next func(call) answer) answer {
+		next(c)
+		return badRequest("crash")
+	}, 1)), indexName(t)
+	random := elastic.FuncID(func(rows.Row) (string, error) { return rand.Text(), nil })
+	f, job := flow.Extract(extractor.JSON(in)).Load(elastic.BulkIndex(p, name).ID(random).Rebuild()), flow.Job(batch.InMemory(), "job", nil)
+	for _, want := range []string{"crash", "6 documents for 3 rows"} {
+		_, err := f.Run(t.Context(), job)
+		wantError(t, err, want)
+	}
+	_, err := f.Run(t.Context(), job, flow.StartOver())
+	must(t, err)
+	wantDocuments(t, name, numbered(0, 3))
 }

@@ -18,6 +18,7 @@ import (
 type outcome struct {
 	status  int
 	failure *cause // or nil
+	index   string // if it was asked for
 }
 
 // divertedCause stands for the refusal that Elasticsearch keeps to itself, and reports as a success,
@@ -32,6 +33,8 @@ func readOutcomes(answer reply, n int) ([]outcome, error) {
 		case err != nil:
 		case string(name) == `"status"`:
 			own.status, err = strconv.Atoi(string(value))
+		case string(name) == `"_index"`:
+			own.index = unquote(value)
 		case string(name) == `"error"`:
 			err = json.Unmarshal(value, &own.failure)
 		case string(name) == `"failure_store"` && string(value) == `"used"`:
@@ -61,7 +64,7 @@ func readOutcomes(answer reply, n int) ([]outcome, error) {
 const conflictType = "version_conflict_engine_exception"
 
 func conflictIn(index, id string) outcome {
-	return outcome{http.StatusConflict, &cause{Type: conflictType, Index: index, Reason: fmt.Sprintf("[%s]: document already exists in %s", id, index)}}
+	return outcome{status: http.StatusConflict, failure: &cause{Type: conflictType, Index: index, Reason: fmt.Sprintf("[%s]: document already exists in %s", id, index)}}
 }
 
 func (o outcome) isConflict() bool { return o.failure != nil && o.failure.Type == conflictType }
@@ -126,7 +129,7 @@ func (b *bulk) forgiveOwnConflicts(ctx context.Context, t *bulkTarget, part []*i
 		switch {
 		case !o.isConflict():
 		case t.idsAreOwn():
-			outcomes[i] = outcome{status: http.StatusOK}
+			outcomes[i].status, outcomes[i].failure = http.StatusOK, nil
 		default:
 			doubted, addresses = append(doubted, i), append(addresses, address{o.failure.Index, part[i].id, part[i].routing})
 		}
@@ -155,7 +158,7 @@ func (b *bulk) forgiveOwnConflicts(ctx context.Context, t *bulkTarget, part []*i
 			return failure.asError(http.StatusServiceUnavailable)
 		}
 		if bytes.Equal(found.Docs[n].Source, b.body[part[i].second:part[i].to-1]) {
-			outcomes[i] = outcome{status: http.StatusOK}
+			outcomes[i].status, outcomes[i].failure = http.StatusOK, nil
 		}
 	}
 	return nil

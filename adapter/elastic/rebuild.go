@@ -1,6 +1,7 @@
 package elastic
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -98,7 +99,34 @@ func (r *rebuild) Seal(ctx context.Context, finished []loader.Position) (_ loade
 	if _, err := r.checkStaging(ctx, writers...); err != nil {
 		return nil, err
 	}
-	return nil, r.api.refresh(ctx, r.staging)
+	if err := r.api.refresh(ctx, r.staging); err != nil || !r.setup.Restartable {
+		return nil, err
+	}
+	return nil, r.checkCount(ctx, writers)
+}
+
+// checkCount finds documents that followed a checkpoint, and that the restart has not written over.
+func (r *rebuild) checkCount(ctx context.Context, writers []writerState) error {
+	var sent int64
+	for _, w := range writers {
+		sent += w.Sent
+	}
+	var stored struct {
+		Count  int64
+		Shards shards `json:"_shards"`
+	}
+	err := r.api.call(ctx, request{method: http.MethodGet, path: "/" + r.staging + "/_count"}, &stored)
+	if statusOf(err) == http.StatusForbidden && !r.setup.Repeating {
+		return nil
+	}
+	if err = cmp.Or(err, stored.Shards.err()); err != nil {
+		return fmt.Errorf("count the new index: %w", err)
+	}
+	if stored.Count > sent {
+		return fmt.Errorf("the new index has %d documents for %d rows, since a restart did not bring the same ids again; "+
+			"run once with flow.StartOver", stored.Count, sent)
+	}
+	return nil
 }
 
 // planSwap returns the actions that put the new index in place, or nil if it is there.

@@ -73,6 +73,54 @@ func TestRolloverBeforeARepeatDoublesNothing(t *testing.T) {
 	}
 }
 
+func TestRolloverDuringARepeat(t *testing.T) {
+	t.Parallel()
+	want := []string{`{"@timestamp":"2027-01-01","n":0}`, `{"@timestamp":"2027-01-01","n":1}`, `{"@timestamp":"2027-01-02","n":2}`}
+	for name, c := range map[string]struct {
+		forbidden string
+		rollAt    int // after the first bulk request, or before a later one
+		stored    int
+	}{
+		"between its look and its write": {"nothing", 2, 3},
+		"with no right to search":        {"/_search", 1, 3},
+		"with no right to look":          {"/_settings", 2, 4},
+		"not at all, with no right":      {"/_settings", 0, 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			stream, server := newStream(t), testservice.Elastic(t)
+			roll := func() {
+				if status, reply, err := ask(server, "POST", "/"+stream+"/_rollover", "", true); status != 200 {
+					t.Error(reply, err)
+				}
+			}
+			p := newProxy(t, func(now call, next func(call) answer) answer {
+				switch {
+				case strings.Contains(now.target, c.forbidden):
+					return answer{status: 403}
+				case now.kind == "bulk" && now.n == 1:
+					if next(now); c.rollAt == 1 {
+						roll()
+					}
+					return answer{}
+				case now.kind == "bulk" && now.n == c.rollAt:
+					roll()
+				}
+				return next(now)
+			})
+			_, err := given(want...).Load(elastic.BulkIndex(p, stream).Create().Retry(quickRetry)).Run(t.Context())
+			if c.rollAt > 0 && c.forbidden != "nothing" {
+				wantError(t, err, "a repeat could store documents twice")
+			} else {
+				must(t, err)
+			}
+			found, err := hits(elastic.Search(newProxy(t), stream).Refresh()).Count(t.Context())
+			must(t, err)
+			equal(t, "stored", int(found), c.stored)
+		})
+	}
+}
+
 func TestDocumentInTheFailureStoreIsRefused(t *testing.T) {
 	t.Parallel()
 	p := newProxy(t, on("bulk", func(c call, _ func(call) answer) answer {

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rowmill/rowmill/internal/stored"
 	"github.com/rowmill/rowmill/loader"
@@ -36,7 +37,8 @@ type bulkTarget struct {
 	query         url.Values // of each request
 	before, after string     // see frame
 
-	refreshed sync.Map // by name, the indices that it stood for when findStored refreshed it
+	refreshed sync.Map    // by name, the indices that it stood for when it was refreshed for a repeat
+	probed    atomic.Bool // a repeat has had an answer, which showed no rollover that it could not look into
 
 	mu      sync.Mutex
 	created bool

@@ -68,6 +68,11 @@ func (t *bulkTarget) encode(chunk rows.Rows, ids *generator, scratch *rows.Arena
 		}
 		restoreUntouched(writes, chunk, scratch)
 	}
+	for i := 0; t.action.updates() && i < len(writes); i++ {
+		if number := roundedNumber(writes[i].document); number != "" && writes[i].action != deleting {
+			fail(i, &rows.ValueError{Text: number, Err: errRoundedByUpdate})
+		}
+	}
 	return writes
 }
 

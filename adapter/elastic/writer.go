@@ -32,6 +32,7 @@ type writerState struct {
 	IDs     generatorState `json:"ids"`
 	Indices []string       `json:"indices,omitempty"` // that rows named, sorted
 	Staging string         `json:"staging,omitempty"` // the UUID of the index that is being rebuilt
+	Sent    int64          `json:"sent,omitempty"`    // writes
 }
 
 var writerFormat = stored.Format[writerState]{Name: "bulk index position", Version: 1}
@@ -123,6 +124,7 @@ func (w *bulkWriter) dispatch(ctx context.Context) error {
 		}
 	}
 	w.underWay, w.gathered = append(w.underWay, next), newBulk(len(next.items), len(next.body))
+	w.state.Sent += int64(len(next.items))
 	go next.deliver(w.sending, w.target)
 	return nil
 }
