@@ -71,6 +71,9 @@ func (c *cutter) turn(ctx context.Context) (*piece, error) {
 	}
 	wrapped := c.paging.Style == byLink && c.pointer != "" // such a reply often says itself how to go on
 	if c.at.Page == 1 && (c.paging.Pointer != "" && content.next == nil || wrapped && next == nil) {
+		if err := c.checkSingle(r); err != nil {
+			return nil, err
+		}
 		c.unpaged.Store(true)
 	}
 	p := &piece{source: c.source, want: c.scan.Columns, at: c.at, records: content.records[c.at.Skip:]}

@@ -159,14 +159,6 @@ func TestLoopsEndBeforeARowIsDoubled(t *testing.T) {
 	}
 }
 
-func TestAMisspeltPointerIsNoted(t *testing.T) {
-	url, _ := serve(t, paged)
-	report, err := flow.Extract(httpapi.Read(url).Pointer("/data").NextURL("/nxt")).Load(loader.NDJSONTo(io.Discard)).Run(t.Context())
-	if err != nil || !strings.Contains(fmt.Sprint(report.Notes), `nothing at "/nxt"`) {
-		t.Errorf("got the notes %q, %v", report.Notes, err)
-	}
-}
-
 func TestPassingFailuresAreRetried(t *testing.T) {
 	for name, fail := range map[string]http.HandlerFunc{
 		"503":   func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
@@ -349,10 +341,21 @@ func TestResumingWithinAPage(t *testing.T) {
 	}
 }
 
-func TestForgottenPagingIsNoted(t *testing.T) {
-	url, _ := serve(t, fixed(`{"results":[{"id":1}],"next":"?page=2"}`))
-	report, err := flow.Extract(httpapi.Read(url).Pointer("/results")).Load(loader.NDJSONTo(io.Discard)).Run(t.Context())
-	if err != nil || !strings.Contains(fmt.Sprint(report.Notes), "if there are more, use NextURL") {
-		t.Errorf("got the notes %q, %v", report.Notes, err)
+func TestPagesThatThePagingMissesFailTheRun(t *testing.T) {
+	for envelope, more := range map[string]bool{
+		`"next":"?page=2"`: true, `"meta":{"paging":{"nextPageToken":7}}`: true, `"has_more":true`: true, `"@odata.nextLink":"x"`: true,
+		`"next":null,"has_more":false,"next_review":"2027"`: false,
+	} {
+		url, _ := serve(t, fixed(`{"results":[{"id":1,"next":2}],`+envelope+`}`))
+		source := httpapi.Read(url).Pointer("/results")
+		for _, unpaged := range []httpapi.Extractor{source, source.NextURL("/nxt")} {
+			report, err := flow.Extract(unpaged).Load(loader.NDJSONTo(io.Discard)).Run(t.Context())
+			if more != strings.Contains(fmt.Sprint(err), "there are more pages") || more == strings.Contains(fmt.Sprint(report.Notes), "taken as the only") {
+				t.Errorf("%s: got the notes %q, %v", envelope, report.Notes, err)
+			}
+		}
+		if n, err := flow.Extract(source.OnePage()).Count(t.Context()); n != 1 || err != nil {
+			t.Errorf("%s: got %d rows, %v", envelope, n, err)
+		}
 	}
 }

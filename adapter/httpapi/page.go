@@ -38,15 +38,17 @@ type walk struct {
 	page
 }
 
+const byteOrderMark = "\xef\xbb\xbf"
+
 func (s *source) split(r reply) (page, error) {
 	if r.status == http.StatusNoContent {
 		return page{}, nil
 	}
-	body := bytes.TrimPrefix(r.body, []byte("\xef\xbb\xbf"))
+	body := bytes.TrimPrefix(r.body, []byte(byteOrderMark))
 	w := walk{
 		// A flaw within a record is that record's alone, and is found when it is decoded.
 		Decoder: jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
-		body:    body, rowsAt: jsontext.Pointer(s.pointer), nextAt: jsontext.Pointer(s.paging.Pointer), oneWillDo: s.paging.Style == byLink,
+		body:    body, rowsAt: jsontext.Pointer(s.pointer), nextAt: jsontext.Pointer(s.paging.Pointer), oneWillDo: s.paging.Style == byLink || s.paging.Style == onePage,
 	}
 	err := w.visit("")
 	_, syntax := errors.AsType[*jsontext.SyntacticError](err)

@@ -20,6 +20,7 @@ const (
 	byCursor style = "Cursor"
 	byOffset style = "Offset"
 	byNumber style = "PageNumber"
+	onePage  style = "OnePage"
 )
 
 // A paging is how the next page is found.

@@ -80,6 +80,12 @@ func (r Extractor) PageNumber(parameter string, first int) Extractor {
 	return r
 }
 
+// OnePage reads just the first reply, even if that says that there are more.
+func (r Extractor) OnePage() Extractor {
+	r.paging = paging{Style: onePage}
+	return r
+}
+
 // Client sends the requests through c. Its CheckRedirect is not used; see [Extractor.AlsoFrom].
 func (r Extractor) Client(c *http.Client) Extractor {
 	r.client = c
