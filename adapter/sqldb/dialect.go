@@ -43,6 +43,8 @@ type Dialect struct {
 	creates map[entry.Kind]string
 	keyText string // the type of a new text column in a key, if that cannot be the same
 	numeric string // a type that holds any number, if there is one
+	// parsedJSON is a type that keeps only the last of an object's repeated keys, if there is one.
+	parsedJSON string
 	// loose means that a column's type is only an affinity, and each value has its own.
 	loose bool
 

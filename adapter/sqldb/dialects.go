@@ -60,7 +60,7 @@ var PostgreSQL = Dialect{
 	creates: map[entry.Kind]string{
 		entry.KindBytes: "BYTEA", entry.KindTimestamp: "TIMESTAMPTZ", entry.KindUUID: "UUID", entry.KindJSON: "JSON",
 	},
-	numeric: "NUMERIC", nests: true,
+	numeric: "NUMERIC", parsedJSON: "JSONB", nests: true,
 	ordered: append([]entry.Kind{
 		entry.KindBool, entry.KindFloat64, entry.KindDecimal, entry.KindDate, entry.KindTimestamp, entry.KindDateTime,
 	}, integers...),
@@ -87,7 +87,7 @@ var MySQL = Dialect{
 		entry.KindFloat32: "DOUBLE", entry.KindString: "LONGTEXT", entry.KindBytes: "LONGBLOB", entry.KindDateTime: "DATETIME(6)",
 	},
 	// The usual collations would take "a" and "A" for one key.
-	keyText: "VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", ordered: integers, prepares: true,
+	keyText: "VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin", ordered: integers, prepares: true, parsedJSON: "JSON",
 	merge: func(in insertion) string {
 		if len(in.updated) == 0 { // INSERT IGNORE would also pass over other errors
 			return fmt.Sprintf("%s ON DUPLICATE KEY UPDATE %[2]s = %[2]s", in, in.quote(in.keys[0]))

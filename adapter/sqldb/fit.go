@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/rows"
@@ -47,7 +49,17 @@ func (d *Dialect) fit(chunk rows.Rows, name string, to column, key bool, report 
 	if to.length > 0 || to.places >= 0 && !to.isDecimal() {
 		check(&c, fail, to.checkSize)
 	}
+	if to.declared == d.parsedJSON && to.holds.Kind == entry.KindJSON {
+		check(&c, fail, checkKeys)
+	}
 	return c
+}
+
+func checkKeys(v entry.Value) error {
+	if !jsontext.Value(v.Text()).IsValid(jsontext.AllowInvalidUTF8(true)) {
+		return errors.New("an object has a key twice, and the column would keep only one")
+	}
+	return nil
 }
 
 func (c column) checkZone(v entry.Value) error {

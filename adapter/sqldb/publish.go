@@ -116,16 +116,22 @@ func (t *target) transact(ctx context.Context, parts []part, work func(*change) 
 // plan decides what to do about the table, as it is now.
 func (t *target) plan(ctx context.Context, parts []part) (*change, error) {
 	c := &change{target: t, names: t.names(parts)}
+	hasRows := slices.ContainsFunc(parts, func(p part) bool { return p.Rows > 0 })
+	untyped := slices.IndexFunc(t.united(parts), func(c staged) bool { return c.Types == nil })
 	now, err := t.inspect(ctx, t.table)
 	switch {
 	case err != nil:
 		return nil, err
 	case now == nil && t.columns != nil:
 		return nil, errors.New("the table was dropped during the load")
-	case c.names == nil && slices.ContainsFunc(parts, func(p part) bool { return p.Rows > 0 }):
+	case c.names == nil && hasRows:
 		return nil, errors.New("the rows have no columns")
 	case now != nil || c.names == nil:
 		c.absent = now == nil
+	case untyped >= 0 && !t.loose && !hasRows: // a later load can make it
+		c.names, c.absent = nil, true
+	case untyped >= 0 && !t.loose:
+		return nil, fmt.Errorf("column %q has only nulls, and as text it would change the values of later loads: declare or cast its type, or create the table", c.names[untyped])
 	case t.createCommits:
 		err = t.provide(ctx, t.table, t.definition(parts))
 	default:

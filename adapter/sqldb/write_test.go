@@ -156,3 +156,22 @@ func TestStandardReplacesOnlyIfNothingCascades(t *testing.T) {
 		db.want("SELECT id FROM t", "2")
 	})
 }
+
+func TestAColumnOfNullsDoesNotTurnLaterNumbersToText(t *testing.T) {
+	loose, strict := onSQLite(t), onPostgres(t)
+	for _, night := range []string{`{"id":1,"n":null}`, `{"id":2,"n":7}`} {
+		mustRun(t, documents(night).Load(sqldb.Write(loose.DB, "t")))
+	}
+	loose.want("SELECT typeof(n) FROM t WHERE id = 2", "integer")
+	wantError(t, documents(`{"id":1,"n":null}`).Load(sqldb.Write(strict.DB, "t")), `column "n" has only nulls`)
+	mustRun(t, documents("").Load(sqldb.Write(strict.DB, "t").Upsert("id")))
+	mustRun(t, documents(`{"id":2,"n":7}`).Load(sqldb.Write(strict.DB, "t").Upsert("id")))
+	strict.want("SELECT pg_typeof(id)::text || pg_typeof(n) FROM t", "bigintbigint")
+}
+
+func TestARepeatedKeyIsRefusedForJSONB(t *testing.T) {
+	db := onPostgres(t)
+	db.run("CREATE TABLE t (kept json, parsed jsonb)")
+	mustRun(t, documents(`{"kept":{"a":1,"a":2},"parsed":{"a":1,"b":{"a":2}}}`).Load(sqldb.Write(db.DB, "t")))
+	wantError(t, documents(`{"parsed":{"a":1,"a":2}}`).Load(sqldb.Write(db.DB, "t")), "a key twice")
+}
