@@ -1,7 +1,6 @@
 package elastic
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -111,20 +110,22 @@ func (r *rebuild) checkCount(ctx context.Context, writers []writerState) error {
 	for _, w := range writers {
 		sent += w.Sent
 	}
-	var stored struct {
-		Count  int64
-		Shards shards `json:"_shards"`
-	}
-	err := r.api.call(ctx, request{method: http.MethodGet, path: "/" + r.staging + "/_count"}, &stored)
+	var counted *page
+	err := r.api.retry.Do(ctx, func() (err error) {
+		if counted, err = r.api.search(ctx, "/"+r.staging, object{"size": encode(0), "track_total_hits": encode(true)}); err != nil {
+			return err
+		}
+		return counted.complete()
+	})
 	if statusOf(err) == http.StatusForbidden && !r.setup.Repeating {
 		return nil
 	}
-	if err = cmp.Or(err, stored.Shards.err()); err != nil {
+	if err != nil {
 		return fmt.Errorf("count the new index: %w", err)
 	}
-	if stored.Count > sent {
+	if counted.total.Value > sent {
 		return fmt.Errorf("the new index has %d documents for %d rows, since a restart did not bring the same ids again; "+
-			"run once with flow.StartOver", stored.Count, sent)
+			"run once with flow.StartOver", counted.total.Value, sent)
 	}
 	return nil
 }

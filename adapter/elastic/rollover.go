@@ -182,7 +182,7 @@ func (t *bulkTarget) deleteCopies(ctx context.Context, items []*item, landed map
 		it.written = false
 	}
 	return t.api.retry.Do(ctx, func() error {
-		answer, err := t.api.send(ctx, request{method: http.MethodPost, path: "/_bulk", query: "refresh=true", body: body, lines: true})
+		answer, err := t.api.send(ctx, request{method: http.MethodPost, path: "/" + landed[items[0]] + "/_bulk", query: "refresh=true", body: body, lines: true})
 		if err != nil {
 			return err
 		}
