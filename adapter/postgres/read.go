@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/rows"
@@ -70,7 +72,8 @@ func (r Extractor) Open(ctx context.Context, saved []byte) (_ extractor.Source, 
 		return nil, err
 	}
 	s := &source{Extractor: r, keeper: keeper, from: "(" + r.query + "\n) AS q"}
-	if err = s.open(ctx, then.Snapshot); err == nil && saved != nil {
+	err = batch.Retry(3).If(func(err error) bool { return errors.Is(err, errRewritten) }).Do(ctx, func() error { return s.open(ctx, then.Snapshot) })
+	if err == nil && saved != nil {
 		err = s.restore(then)
 	}
 	if err != nil {
@@ -116,6 +119,11 @@ func (s *source) open(ctx context.Context, snapshot string) error {
 	if err := s.checkArguments(ctx); err != nil {
 		return err
 	}
+	if !s.paged && snapshot == "" {
+		if err := s.lockTables(ctx); err != nil {
+			return err
+		}
+	}
 	columns, err := s.keeper.describe(ctx, "SELECT * FROM "+s.from)
 	if err != nil {
 		return err
@@ -132,6 +140,24 @@ func (s *source) open(ctx context.Context, snapshot string) error {
 		}
 	}
 	return s.keeper.QueryRow(ctx, "SELECT pg_export_snapshot()").Scan(&s.snapshot)
+}
+
+var errRewritten = errors.New("one of its tables was truncated, rewritten or created anew as the read began")
+
+// lockTables locks the tables of a view or a query, which can be done only after the snapshot is taken.
+// One that was rewritten in between would look empty, so then it ends the transaction.
+func (s *source) lockTables(ctx context.Context) error {
+	if _, err := s.keeper.row(ctx, "SELECT * FROM "+s.from+" LIMIT 0", s.args); err != nil {
+		return err
+	}
+	// The catalog is read in the snapshot, and the function knows the present.
+	rewritten, err := s.keeper.row(ctx, `SELECT true FROM pg_locks LEFT JOIN pg_class c ON c.oid = relation
+		WHERE pid = pg_backend_pid() AND locktype = 'relation'
+			AND (c.oid IS NULL OR relkind IN ('r', 'm') AND relfilenode NOT IN (0, pg_relation_filenode(c.oid)))`, nil)
+	if rewritten != nil {
+		return errors.Join(errRewritten, s.keeper.run(ctx, "ROLLBACK"))
+	}
+	return err
 }
 
 // checkArguments keeps a filter's values from standing in for arguments that a query lacks.

@@ -53,7 +53,7 @@ func (t *target) openDirect(ctx context.Context) (*writer, error) {
 	w := &writer{target: t, own: t.session, begun: true, stage: stage{Table: "pg_temp.rowmill_stage"}}
 	var statements []string
 	if !w.straight {
-		statements = append(statements, "CREATE TABLE "+w.stage.Table+" (n bigint)")
+		statements = append(statements, "CREATE TEMPORARY TABLE "+w.stage.Table+" (n bigint) ON COMMIT DROP")
 	}
 	switch {
 	case !w.setup.Skipping:
