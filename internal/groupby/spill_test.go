@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -45,6 +46,29 @@ func TestManyKeysComeBackInOrderFromSplitBuckets(t *testing.T) {
 		}
 	}
 	wantNoFiles(t, dir)
+}
+
+// The keys drift, so that most are looked up and found in a table that may be emptied before their turn.
+func TestKeysThatWereLookedUpBeforeASpill(t *testing.T) {
+	const n, chunkRows = 64_000, 1000
+	var chunks []rows.Rows
+	want := map[string]int64{}
+	for i := range int64(n) {
+		if want[strconv.FormatInt(i/8+i*7919%997, 10)]++; i%chunkRows == 0 {
+			chunks = append(chunks, idChunk(i, chunkRows))
+		}
+	}
+	key := id.Sub(id.Mod(8)).Div(8).Cast(entry.Int64Type).Add(id.Mul(7919).Mod(997)).Cast(entry.StringType)
+	got, err := flow.Extract(extractor.Chunks(chunks...)).With("key", key).GroupBy("key").Aggregate(expr.Count()).
+		Fetch(t.Context(), flow.MemoryLimit(1<<20), flow.Workers(3), flow.SpillTo(storage.Local(), t.TempDir()))
+	if err != nil || got.Len() != len(want) {
+		t.Fatal(got.Len(), err)
+	}
+	for i := range got.Len() {
+		if key, count := got.Column(0).Text(i), got.Column(1).Value(i).Int(); count != want[key] {
+			t.Fatalf("the key %s has the count %d, want %d", key, count, want[key])
+		}
+	}
 }
 
 func TestOneHugeKey(t *testing.T) {
