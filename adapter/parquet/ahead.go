@@ -11,7 +11,7 @@ import (
 const (
 	maxPiecesAhead = 8
 	// largePage is the size from which the other cores would run out of pieces while one decodes the page.
-	largePage = 2 * pieceBytes
+	largePage = 3 * pieceBytes / 2
 )
 
 // A readAhead cuts pieces before they are asked for, and starts on their large pages in the background.
@@ -24,8 +24,7 @@ type readAhead struct {
 }
 
 func (r *readAhead) Cut(ctx context.Context, memory extractor.Memory) (extractor.Piece, error) {
-	// It gains one piece for each that is taken, so that a flow that stops early reads little.
-	for r.err == nil && len(r.queue) <= min(r.handed, maxPiecesAhead) {
+	for r.err == nil && len(r.queue) <= r.lead() {
 		var p *piece
 		if p, r.err = r.cutter.next(ctx); r.err == nil {
 			r.queue = append(r.queue, p)
@@ -42,9 +41,17 @@ func (r *readAhead) Cut(ctx context.Context, memory extractor.Memory) (extractor
 	return p, nil
 }
 
+// lead gains one piece for each that is taken, so that a flow that stops early reads little.
+func (r *readAhead) lead() int {
+	if r.cutter.openBytes() > maxOpenBytes {
+		return 0
+	}
+	return min(r.handed, maxPiecesAhead)
+}
+
 func (r *readAhead) start(p *piece) {
 	for _, s := range p.allSpans() {
-		if s.from == 0 && s.header.UncompressedPageSize >= largePage && len(r.queue) > 1 {
+		if s.from == 0 && s.large() && len(r.queue) > 1 {
 			s.retain()
 			r.decoding.Go(func() {
 				defer s.release()

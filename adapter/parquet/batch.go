@@ -1,10 +1,6 @@
 package parquet
 
-import (
-	"slices"
-
-	"github.com/rowmill/rowmill/rows"
-)
+import "slices"
 
 // A batch is the chunks that are encoded together. It is small enough to stay in the cache, and
 // several make a row group, so that a whole group is in memory only once it is compressed.
@@ -53,7 +49,7 @@ func (b *batch) end(nodes []*node, n, size int) {
 func (b *batch) bytes() int { return b.size + b.rows*b.leaves }
 
 // number follows the batch before it from leaf to leaf, since they share dictionaries.
-func (b *batch) number(a *rows.Arena, dictionaries []*dictionary, before *batch) (numbers []numbering) {
+func (b *batch) number(e *encoder, dictionaries []*dictionary, before *batch) (numbers []numbering) {
 	defer close(b.numbered)
 	for k, own := range slices.Concat(b.buffers...) {
 		if before != nil {
@@ -62,7 +58,7 @@ func (b *batch) number(a *rows.Arena, dictionaries []*dictionary, before *batch)
 		if b.first {
 			dictionaries[k].startGroup()
 		}
-		numbers = append(numbers, dictionaries[k].number(a, own, b.growth))
+		numbers = append(numbers, dictionaries[k].number(&e.arena, &e.scratch, own, b.growth))
 		b.numbered <- struct{}{}
 	}
 	return numbers
@@ -70,7 +66,7 @@ func (b *batch) number(a *rows.Arena, dictionaries []*dictionary, before *batch)
 
 // encode numbers all leaves first, so that the next batch seldom has to wait.
 func (b *batch) encode(e *encoder, dictionaries []*dictionary, before *batch) error {
-	numbers := b.number(&e.arena, dictionaries, before)
+	numbers := b.number(e, dictionaries, before)
 	for k, own := range slices.Concat(b.buffers...) {
 		yield()
 		if err := e.encode(own, b.rows, numbers[k]); err != nil {

@@ -18,12 +18,13 @@ type buffer struct {
 	data           []byte
 	offsets        []int32
 
+	fresh   []int32 // where the values that are new to the dictionary first appear
 	encoded stretch
 }
 
 func (b *buffer) reset() {
 	b.encoded.reset()
-	*b = buffer{leaf: b.leaf, rep: b.rep[:0], def: b.def[:0], data: b.data[:0], offsets: b.offsets[:0], encoded: b.encoded}
+	*b = buffer{leaf: b.leaf, rep: b.rep[:0], def: b.def[:0], data: b.data[:0], offsets: b.offsets[:0], fresh: b.fresh[:0], encoded: b.encoded}
 }
 
 // add appends a stripe of n rows.

@@ -36,10 +36,11 @@ func (s *stretch) extend(next *stretch) {
 
 // writeChunk writes all of a leaf's rows in a row group as the group's next column chunk.
 func (e *encoder) writeChunk(w io.Writer, group *groupMeta, l *leaf, s *stretch) (err error) {
-	var head stretch
+	head := &e.head
+	head.reset()
 	if s.addedCount > 0 {
 		e.page = append(e.page[:0], s.added...)
-		err = e.emit(&head, &format.PageHeader{
+		err = e.emit(head, &format.PageHeader{
 			Type:                 format.DictionaryPage,
 			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(s.addedCount), Encoding: format.Plain}),
 		}, nil)

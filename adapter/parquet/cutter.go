@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/internal/cast"
@@ -17,17 +18,20 @@ import (
 const (
 	pieceBytes   = 512 << 10
 	maxPieceRows = 16 << 10
+	// maxOpenBytes is the most that a cutter's pages may take for it to read the next before it is done with them.
+	maxOpenBytes = 4 << 20
 )
 
 // A cutter hands out runs of a row group's rows, each with the pages that hold them.
 type cutter struct {
 	*source
-	paths  fileset.Selection
-	wanted rows.Schema
-	where  []rows.Condition
-	first  int64 // row of the part
-	left   rowRange
-	pools  map[int]*pagePool // by leaf
+	paths     fileset.Selection
+	wanted    rows.Schema
+	where     []rows.Condition
+	first     int64 // row of the part
+	left      rowRange
+	pools     map[int]*pagePool // by leaf
+	undecoded atomic.Int32      // pieces
 
 	file    *file
 	columns []*node // of file, for each that is wanted; nil where it has none
@@ -51,6 +55,7 @@ func (c *cutter) next(ctx context.Context) (*piece, error) {
 		return nil, errors.Join(err, c.Close()) // a retry opens the file again
 	}
 	c.left.From += int64(p.count)
+	c.undecoded.Add(1)
 	return p, nil
 }
 
@@ -60,7 +65,10 @@ func (c *cutter) seek(ctx context.Context) error {
 		if c.left.From < c.group.To {
 			return nil
 		}
-		c.closeGroup()
+		large := c.openBytes() > maxOpenBytes
+		if c.closeGroup(); large { // the next pages can then have the same memory
+			poll(func() bool { return c.undecoded.Load() == 0 })
+		}
 		place := c.groupAt(c.left.From)
 		if !c.paths.Skips(place.file) {
 			if err := c.enterFile(ctx, place.file); err != nil {
@@ -76,7 +84,7 @@ func (c *cutter) seek(ctx context.Context) error {
 
 func (c *cutter) cut() (*piece, error) {
 	p := &piece{
-		wanted: c.wanted, columns: c.columns, position: c.left.From,
+		undecoded: &c.undecoded, wanted: c.wanted, columns: c.columns, position: c.left.From,
 		origin: origin{c.file.Name, c.left.From - c.group.fileStart},
 		paths:  &c.paths, file: c.file.index,
 		count: int(min(c.pieceRows, min(c.group.To, c.left.To)-c.left.From)),
@@ -135,6 +143,18 @@ func (c *cutter) openLeaf(l *leaf) (*cursor, int64, error) {
 	return cursor, size, err
 }
 
+// openBytes is the size of the pages that the cursors are in, once decompressed.
+func (c *cutter) openBytes() (size int) {
+	for _, cursors := range c.cursors {
+		for _, cursor := range cursors {
+			if cursor.page != nil {
+				size += int(cursor.page.header.UncompressedPageSize)
+			}
+		}
+	}
+	return size
+}
+
 func (c *cutter) enterFile(ctx context.Context, index int) (err error) {
 	if c.file != nil && c.file.index == index {
 		return nil
@@ -187,15 +207,16 @@ func (o origin) Place(record int) rows.Place {
 }
 
 type piece struct {
-	memory   extractor.Memory
-	wanted   rows.Schema
-	columns  []*node
-	spans    [][][]span // by column and leaf
-	paths    *fileset.Selection
-	file     int
-	count    int
-	position int64
-	origin   origin
+	memory    extractor.Memory
+	wanted    rows.Schema
+	columns   []*node
+	spans     [][][]span // by column and leaf
+	paths     *fileset.Selection
+	file      int
+	count     int
+	position  int64
+	origin    origin
+	undecoded *atomic.Int32 // its cutter's
 }
 
 func (p *piece) Position() []byte { return positionFormat.Encode(p.position) }
@@ -204,6 +225,7 @@ func (p *piece) allSpans() []span { return slices.Concat(slices.Concat(p.spans..
 
 func (p *piece) Decode() (d extractor.Decoded, err error) {
 	all := p.allSpans()
+	defer p.undecoded.Add(-1)
 	defer releaseSpans(all)
 	slices.SortFunc(all, func(s, t span) int { return len(t.body) - len(s.body) }) // so that the cores finish together
 	for _, s := range all {

@@ -58,21 +58,22 @@ type numbering struct {
 }
 
 // number takes the next buffer. The group is expected to end with growth times the rows that it then has.
-func (d *dictionary) number(a *rows.Arena, b *buffer, growth float64) numbering {
+func (d *dictionary) number(a, scratch *rows.Arena, b *buffer, growth float64) numbering {
 	if d.missed || b.count == 0 || b.leaf.physical == format.Boolean {
 		return numbering{}
 	}
-	most := int(float64(d.seen+b.count)*growth/4)
+	most := int(float64(d.seen+b.count) * growth / 4)
 	if d.misses%retryEvery != 0 {
 		most = min(most, smallDictionary)
 	}
 	d.ready(b.leaf.width == 4 || b.leaf.width == 8, most)
-	indexes, added := rows.Alloc[int32](a, b.count), rows.Alloc[int32](a, b.count)[:0]
+	indexes := rows.Alloc[int32](a, b.count)
 	for from := 0; from < b.count; from += dictionaryStep {
 		step := indexes[from:min(from+dictionaryStep, b.count)]
-		fresh, ok := d.insert(a, b, from, step)
+		scratch.Reset()
+		fresh, ok := d.insert(scratch, b, from, step)
 		for _, at := range fresh {
-			added = append(added, int32(from)+at)
+			b.fresh = append(b.fresh, int32(from)+at)
 		}
 		if d.seen, d.size = d.seen+len(step), d.size+len(fresh); !ok || d.size > min(d.seen-d.seen/12, most) {
 			d.missed = true
@@ -80,7 +81,7 @@ func (d *dictionary) number(a *rows.Arena, b *buffer, growth float64) numbering 
 			return numbering{}
 		}
 	}
-	return numbering{indexes, added, d.size}
+	return numbering{indexes, b.fresh, d.size}
 }
 
 func (d *dictionary) ready(words bool, most int) {

@@ -31,8 +31,10 @@ type encoder struct {
 	numbering
 	encoding format.Encoding
 
-	arena                  rows.Arena
+	arena                  rows.Arena // for a batch
+	scratch                rows.Arena // for one step of the work on it
 	page, part, compressed []byte
+	head                   stretch // a column chunk's dictionary
 }
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
@@ -59,7 +61,8 @@ func (e *encoder) encode(b *buffer, n int, numbers numbering) error {
 	b.encoded.total, b.encoded.nulls = int64(b.entries), int64(b.entries-b.count)
 	b.encoded.encodings = []format.Encoding{e.encoding}
 	if b.count > 0 && (e.indexes == nil || len(e.added) > 0) {
-		b.encoded.bounds = b.bounds(&e.arena, e.added)
+		e.scratch.Reset()
+		b.encoded.bounds = b.bounds(&e.scratch, e.added)
 		b.encoded.unbounded = b.encoded.bounds == nil
 	}
 	pages := max(len(b.data)/pageBytes, (b.entries-1)/maxPageEntries) + 1
@@ -107,6 +110,7 @@ func (e *encoder) chooseEncoding() {
 // dataPage writes the entries from up to to, whose values are those from first up to end.
 func (e *encoder) dataPage(from, to, first, end int) (err error) {
 	e.page = e.page[:0]
+	e.scratch.Reset()
 	if e.leaf.rep > 0 {
 		err = e.addLevels(e.rep[from:to], e.leaf.rep)
 	}
@@ -152,13 +156,13 @@ func (e *encoder) addValues(from, to int) (err error) {
 	case e.leaf.physical == format.Int64:
 		e.part, err = packed.EncodeInt64(e.part, unsafecast.Slice[int64](e.data)[from:to])
 	case e.leaf.physical == format.ByteArray:
-		lengths := rows.Alloc[int32](&e.arena, to-from)
+		lengths := rows.Alloc[int32](&e.scratch, to-from)
 		for i := range lengths {
 			lengths[i] = e.offsets[from+i+1] - e.offsets[from+i]
 		}
 		e.part, err = packed.EncodeInt32(e.part, lengths)
 	case e.leaf.physical == format.Boolean:
-		plain = kernel.Pack(&e.arena, e.data[from:to])
+		plain = kernel.Pack(&e.scratch, e.data[from:to])
 	default:
 		plain = e.data[from*e.leaf.width : to*e.leaf.width]
 	}

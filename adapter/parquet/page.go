@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -70,14 +71,21 @@ func (p *arenaPool) get(size int64) (a *rows.Arena) {
 	return a
 }
 
-func (p *arenaPool) put(a *rows.Arena) {
-	if a != nil {
-		a.Reset()
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.free = append(p.free, a)
+// put keeps one arena at most of a large page, so that a moment's need for more does not last.
+func (p *arenaPool) put(a *rows.Arena, large bool) {
+	if a == nil {
+		return
 	}
+	a.Reset()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if large {
+		p.free = slices.Delete(p.free, 0, len(p.free))
+	}
+	p.free = append(p.free, a)
 }
+
+func (p *page) large() bool { return p.header.UncompressedPageSize >= largePage }
 
 func (p *page) retain() *page {
 	if p != nil {
@@ -91,8 +99,8 @@ func (p *page) release() {
 		return
 	}
 	p.dictionary.release()
-	p.pool.stored.put(p.stored)
-	p.pool.decoded.put(p.arena)
+	p.pool.stored.put(p.stored, p.large())
+	p.pool.decoded.put(p.arena, p.large())
 }
 
 // offer decodes the page unless another goroutine is at it, which spreads large pages over the cores.
@@ -134,7 +142,7 @@ func (p *page) decode() (err error) {
 		return err
 	}
 	if p.codec != format.Uncompressed { // nothing refers to the body any more
-		p.pool.stored.put(p.stored)
+		p.pool.stored.put(p.stored, p.large())
 		p.stored = nil
 	}
 	n := p.valuesIn(0, p.entries)

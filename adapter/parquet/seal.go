@@ -126,7 +126,7 @@ func (c *composer) addColumn(group *groupMeta, n *node, staged *groupMeta, varia
 	defer e.release()
 	for k, b := range newBuffers(n) {
 		b.add(&stripes[k], merged.Len)
-		if err := e.encode(b, merged.Len, new(dictionary).number(&e.arena, b, 1)); err != nil {
+		if err := e.encode(b, merged.Len, new(dictionary).number(&e.arena, &e.scratch, b, 1)); err != nil {
 			return err
 		}
 		if err := e.writeChunk(c.out, group, b.leaf, &b.encoded); err != nil {
