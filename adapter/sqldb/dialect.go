@@ -64,6 +64,9 @@ type Dialect struct {
 	checkNow string
 	// cascades, if set, is a query for the other tables that change when rows of a table are deleted.
 	cascades func(d *Dialect, table tableName) (query string, arg any)
+	// uniques is set where merge goes by every unique index. Given a schema or null, and a table, it is a query for
+	// the name of each such index with each [indexPart].
+	uniques string
 
 	classify func(error) fault
 }

@@ -94,6 +94,9 @@ var MySQL = Dialect{
 		}
 		return in.String() + " ON DUPLICATE KEY UPDATE " + in.pairs(in.updated, "%[1]s = VALUES(%[1]s)", ", ")
 	},
+	uniques: `SELECT s.index_name, IF(s.sub_part IS NULL, COALESCE(s.column_name, ''), ''), COALESCE(c.extra LIKE '%auto_increment%', 0)
+		FROM information_schema.statistics s LEFT JOIN information_schema.columns c USING (table_schema, table_name, column_name)
+		WHERE s.non_unique = 0 AND s.table_schema = COALESCE(?, DATABASE()) AND s.table_name = ?`,
 	savepoint: usualSavepoint, createCommits: true,
 	cascades: func(_ *Dialect, table tableName) (string, any) {
 		return `SELECT table_name FROM information_schema.referential_constraints
