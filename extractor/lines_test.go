@@ -3,6 +3,7 @@ package extractor_test
 import (
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/expr"
@@ -11,6 +12,7 @@ import (
 	"github.com/rowmill/rowmill/flow/flowtest"
 	"github.com/rowmill/rowmill/internal/testformat"
 	"github.com/rowmill/rowmill/rows"
+	"github.com/rowmill/rowmill/storage"
 )
 
 func TestTextHasARowForEachLine(t *testing.T) {
@@ -42,6 +44,22 @@ func TestFixedWidthCountsCharacters(t *testing.T) {
 	testformat.Refuses(t, fixedWidth("  1 a    123456"), "the line has 15 characters, and the columns take 14")
 	testformat.Refuses(t, fixedWidth("  1 \xe9    1"), `:1: column "name": "\xe9": the text is not UTF-8`)
 	testformat.Refuses(t, fixedWidth("").Column("id", 1), `two columns named "id"`)
+}
+
+func TestFixedWidthOptions(t *testing.T) {
+	one := func(text string) extractor.FixedWidthExtractor {
+		return extractor.FixedWidthFrom(strings.NewReader(text)).Column("v", 10)
+	}
+	testformat.Reads(t, one("12").AllText(), `{"v":"12"}`)
+	testformat.Reads(t, one("1,500").DecimalComma(), `{"v":1.5}`)
+	testformat.Reads(t, one("1.500").DecimalPoint(), `{"v":1.5}`)
+	testformat.Reads(t, one("01/02/2020").DayFirst(), `{"v":"2020-02-01"}`)
+	testformat.Reads(t, one("01/02/2020").MonthFirst(), `{"v":"2020-01-02"}`)
+	testformat.Reads(t, one("\xe9").Encoding("latin1"), `{"v":"é"}`)
+	testformat.Refuses(t, one("a\n0123456789\n").MaxRecordSize(8), "longer than the limit of 8 bytes")
+
+	store := storage.FS(fstest.MapFS{"in.txt": {Data: []byte(" 7\n")}})
+	testformat.Reads(t, extractor.FixedWidth("in.txt").Column("v", 2).Store(store).FileColumn("file"), `{"v":7,"file":"in.txt"}`)
 }
 
 func TestFixedWidthTypesFitTheWholeInput(t *testing.T) {

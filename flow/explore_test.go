@@ -22,6 +22,7 @@ import (
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/flow/summary"
+	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -307,4 +308,18 @@ func TestDescribeWideDocuments(t *testing.T) {
 	if _, err := keys(20_001).Columns(t.Context(), flow.ChunkSize(100)); err == nil || !strings.Contains(err.Error(), "20000 different keys") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestPeekPrintsToStandardError(t *testing.T) {
+	file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	expect.Is(t, err, nil)
+	stderr := os.Stderr
+	os.Stderr = file
+	f := explored(t, "in.csv", "n\n1\n2\n").Peek(1)
+	os.Stderr = stderr
+	_, err = f.Fetch(t.Context())
+	expect.Is(t, errors.Join(err, file.Close()), nil)
+	printed, err := os.ReadFile(file.Name())
+	expect.Is(t, err, nil)
+	checkPrinted(t, string(printed), "\nn\nint64\n-----\n    1\n(first 1 of 2 rows at here)")
 }

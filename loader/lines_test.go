@@ -32,6 +32,10 @@ func TestFixedWidthPadsOrRefuses(t *testing.T) {
 	_, err := testformat.Documents(`{"id":1,"name":"Zoë😀"}`, `{"name":"a","id":"x"}`, `{"id":null}`).Load(to).Run(t.Context())
 	expect.Is(t, err, nil)
 	expect.Equal(t, got.String(), "  1 Zoë😀\nx   a   \n        \n")
+	got.Reset()
+	_, err = testformat.Documents(`{"id":1}`).Load(to.CRLF()).Run(t.Context())
+	expect.Is(t, err, nil)
+	expect.Equal(t, got.String(), "  1     \r\n")
 	for row, want := range map[string]string{
 		`{"id":1234}`: `:1: column "id": "1234": has 4 characters, and its field holds 3`, `{"name":"a "}`: "padding",
 		`{"name":"a\n"}`: "line break", `{"id":1,"other":2}`: `column "other": it has no field`,

@@ -106,6 +106,15 @@ func TestCopy(t *testing.T) {
 	equal(t, "definition with changes", definitionOf(t, dest+"-2"), want)
 }
 
+func TestDefineLikeTakesAnotherIndexForItsModel(t *testing.T) {
+	t.Parallel()
+	p, model, dest := newProxy(t), newIndex(t, 2, `"n":{"type":"keyword"}`), indexName(t)
+	_, err := flow.Extract(extractor.Chunks(numbers(t, 0, 3))).Load(elastic.BulkIndex(p, dest).DefineLike(p, model)).Run(t.Context())
+	must(t, err)
+	equal(t, "definition", definitionOf(t, dest), definitionOf(t, model))
+	wantDocuments(t, dest, numbered(0, 3))
+}
+
 func TestCopyThatWouldLoseFieldsIsRefused(t *testing.T) {
 	t.Parallel()
 	p, source := newProxy(t), indexName(t)
