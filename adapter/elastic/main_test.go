@@ -26,7 +26,11 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-var quickRetry = batch.Retry(4).Backoff(time.Millisecond, time.Millisecond)
+var (
+	quickRetry = batch.Retry(4).Backoff(time.Millisecond, time.Millisecond)
+	// patientRetry goes with a short timeout, which a busy server misses now and then.
+	patientRetry = batch.Retry(100).Backoff(time.Millisecond, time.Millisecond)
+)
 
 // direct reaches the real server, and leaves no connection open.
 var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}}

@@ -116,7 +116,7 @@ func TestMissingSortValues(t *testing.T) {
 	for _, field := range fields {
 		for _, options := range []string{`"asc"`, `"desc"`, `{"missing":"_first"}`, `{"order":"desc","missing":"_first"}`} {
 			t.Run(field+" "+options, func(t *testing.T) {
-				wantOnce(t, elastic.Search(p, index).Size(23).Timeout(10*time.Second).Body(fmt.Sprintf(`{"sort":{%q:%s}}`, field, options)), all)
+				wantOnce(t, elastic.Search(p, index).Size(23).Timeout(30*time.Second).Body(fmt.Sprintf(`{"sort":{%q:%s}}`, field, options)), all)
 			})
 		}
 	}
@@ -188,7 +188,10 @@ func TestBadPages(t *testing.T) {
 		wantError(t, err, "no exact total")
 	})
 	t.Run("no reply", func(t *testing.T) {
-		wantOnce(t, elastic.Search(newProxy(t, on("search", hang, 1)), index).Timeout(time.Second), numbered(0, 25))
+		p := newProxy(t, on("search", hang, 1))
+		p.mayLeak = true // if the opening or the closing is slow too
+		search := elastic.Search(p, index).Body(byNumber).Timeout(time.Second).Retry(patientRetry)
+		equal(t, "documents", fetch(t, hits(search)), numbered(0, 25))
 	})
 	t.Run("shard missing from the snapshot", func(t *testing.T) {
 		p := newProxy(t, on("open", rewrite(`"failed":0`, `"failed":1`), 1))

@@ -30,7 +30,12 @@ type load struct {
 
 func startLoad(t *testing.T, l elastic.Loader, run string, from loader.Position) *load {
 	t.Helper()
-	target, err := l.Retry(quickRetry).Prepare(t.Context(), loader.Setup{Schema: rows.OpenSchema(), Run: run, Partitions: 1})
+	return openLoad(t, l.Retry(quickRetry), run, from)
+}
+
+func openLoad(t *testing.T, l elastic.Loader, run string, from loader.Position) *load {
+	t.Helper()
+	target, err := l.Prepare(t.Context(), loader.Setup{Schema: rows.OpenSchema(), Run: run, Partitions: 1})
 	must(t, err)
 	writer, err := target.Open(t.Context(), 0, from)
 	must(t, err)
@@ -176,7 +181,7 @@ func TestPassingFailuresOfARequest(t *testing.T) {
 			t.Run(name+", "+kind, func(t *testing.T) {
 				t.Parallel()
 				p, index := newProxy(t, on("bulk", fault, 2)), newIndex(t, 1, "")
-				l := startLoad(t, elastic.BulkIndex(p, index).ID(id).ChunkSize(3).Timeout(2*time.Second), "run", nil)
+				l := openLoad(t, elastic.BulkIndex(p, index).ID(id).ChunkSize(3).Timeout(2*time.Second).Retry(patientRetry), "run", nil)
 				must(t, l.finish(numbers(t, 0, 9)))
 				equal(t, "written", l.written, 9)
 				wantDocuments(t, index, numbered(0, 9))

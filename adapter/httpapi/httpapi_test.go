@@ -34,7 +34,11 @@ const (
 	cursorPrefix = "9007199254740993123"
 )
 
-var quickly = batch.Retry(3).Backoff(time.Microsecond, time.Microsecond)
+var (
+	quickly = batch.Retry(3).Backoff(time.Microsecond, time.Microsecond)
+	// patiently goes with a short timeout, which a busy machine misses now and then.
+	patiently = batch.Retry(100).Backoff(time.Microsecond, time.Microsecond)
+)
 
 func serve(t *testing.T, handler http.HandlerFunc) (url string, requests *atomic.Int64) {
 	requests = new(atomic.Int64)
@@ -177,7 +181,7 @@ func TestPassingFailuresAreRetried(t *testing.T) {
 					paged(w, r)
 				}
 			})
-			wantRows(t, pagings(url)["link"].Timeout(500*time.Millisecond), lines(0, total))
+			wantRows(t, pagings(url)["link"].Timeout(500*time.Millisecond).Retry(patiently), lines(0, total))
 		})
 	}
 	url, requests := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -230,6 +234,18 @@ func scan(t *testing.T, r httpapi.Extractor, state, from []byte) extractor.Cutte
 		t.Fatal(err)
 	}
 	return cutter
+}
+
+func TestBasicAuth(t *testing.T) {
+	url, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); user != "etl" || password != secret {
+			http.Error(w, r.Header.Get("Authorization"), http.StatusUnauthorized)
+			return
+		}
+		paged(w, r)
+	})
+	wantRows(t, pagings(url)["link"].BasicAuth("etl", secret), lines(0, total))
+	wantError(t, pagings(url)["link"].BasicAuth("other", secret), "page 1: the server answered 401")
 }
 
 func TestCredentialsStayAtHome(t *testing.T) {

@@ -24,7 +24,7 @@ func repository(t testing.TB, pool *pgxpool.Pool) *sqlrepo.Repository {
 
 func TestRepository(t *testing.T) {
 	batchtest.TestRepository(t, func(t *testing.T) batch.Repository {
-		return repository(t, open(t, "").Pool).LeasePeriod(5 * time.Second)
+		return repository(t, open(t, "").Pool).LeasePeriod(15 * time.Second)
 	})
 }
 

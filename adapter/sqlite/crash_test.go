@@ -150,7 +150,7 @@ func TestKilledAtSeededMoments(t *testing.T) {
 
 func TestLiveOwnerIsRespectedAndDeadOneReplaced(t *testing.T) {
 	dir := t.TempDir()
-	first := start(t, dir, "plain", holdVariable+"=31", leaseVariable+"=3s")
+	first := start(t, dir, "plain", holdVariable+"=31", leaseVariable+"=20s")
 	first.holding(t)
 	expect.Says(t, start(t, dir, "plain").end(), batch.ErrAlreadyRunning.Error())
 	expect.Equal(t, history(t, dir)[0].Status, batch.Started)

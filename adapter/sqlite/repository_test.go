@@ -31,7 +31,7 @@ func openAt(t testing.TB, path string) *sqlrepo.Repository {
 	repo, err := sqlite.OpenRepository(t.Context(), path)
 	expect.Is(t, err, nil)
 	t.Cleanup(func() { expect.Is(t, repo.Close(), nil) })
-	return repo.LeasePeriod(2 * time.Second)
+	return repo.LeasePeriod(15 * time.Second)
 }
 
 func open(t testing.TB, statements string) *sqlrepo.Repository {

@@ -40,6 +40,7 @@ const (
 type role struct {
 	Launcher, FromTable            bool
 	Temporal, Queue, Database, Dir string
+	LostAfter                      time.Duration
 }
 
 // A message is a line of a child's output: a chunk at a worker's gate, or a launcher's final counts.
@@ -105,7 +106,7 @@ func play(ctx context.Context, text string) error {
 	})
 	options := []flow.Option{
 		flow.Job(repo, "job", nil), flow.Partitions(6), flow.ChunkSize(chunkSize), flow.SpillTo(storage.Local(), r.Dir),
-		flow.Handler(temporal.Handler(c, r.Queue).LostAfter(2 * time.Second).Attempts(100)),
+		flow.Handler(temporal.Handler(c, r.Queue).LostAfter(r.LostAfter).Attempts(100)),
 	}
 	if r.Launcher {
 		report, err := f.Run(ctx, options...)
@@ -164,10 +165,9 @@ type stage struct {
 	launcher *child // or nil
 }
 
-func newStage(t *testing.T, server string, db database, fromTable bool) *stage {
-	s := &stage{t: t, db: db, messages: make(chan message), role: role{
-		FromTable: fromTable, Temporal: server, Queue: rand.Text(), Database: db.url, Dir: t.TempDir(),
-	}}
+func newStage(t *testing.T, db database, r role) *stage {
+	r.Queue, r.Database, r.Dir = rand.Text(), db.url, t.TempDir()
+	s := &stage{t: t, db: db, messages: make(chan message), role: r}
 	writeOrders(t, s.role.Dir)
 	db.do(t, makeOrders)
 	for range 3 {
@@ -238,17 +238,15 @@ func TestJobSurvivesLostWorkersALostLauncherAndAServerRestart(t *testing.T) {
 	var (
 		paused  message // the chunk at which a worker is paused
 		woken   bool
-		handled int64 // rows, repeats included
+		seen    = map[int64]bool{} // chunks
+		handled int64              // rows, repeats included
 	)
-	s := newStage(t, server.Address, db, false)
+	s := newStage(t, db, role{Temporal: server.Address, LostAfter: 2 * time.Second})
 	s.run(func(n int, m message) {
 		switch handled += m.Rows; n {
 		case 8, 50:
 			expect.Is(t, m.from.Kill(), nil)
 			s.startWorker()
-		case 16:
-			paused = m
-			expect.Is(t, m.from.Signal(syscall.SIGSTOP), nil)
 		case 24:
 			s.killLauncher()
 		case 30: // six chunks have come with no launcher
@@ -256,10 +254,14 @@ func TestJobSurvivesLostWorkersALostLauncherAndAServerRestart(t *testing.T) {
 		case 42:
 			expect.Is(t, server.Restart(context.Background()), nil)
 		}
-		if n > 16 && !woken && m.First == paused.First { // its successor is at the same chunk
+		if n >= 16 && paused.from == nil && !seen[m.First] { // a worker that was taken for lost may lag behind its successor
+			paused = m
+			expect.Is(t, m.from.Signal(syscall.SIGSTOP), nil)
+		} else if paused.from != nil && !woken && m.First == paused.First { // its successor is at the same chunk
 			woken = true
 			expect.Is(t, paused.from.Signal(syscall.SIGCONT), nil)
 		}
+		seen[m.First] = true
 	})
 	expect.Equal(t, woken, true)
 	restarts := s.count("rowmill_records WHERE path LIKE '/flow/step1/%' AND start > 1")
@@ -269,7 +271,7 @@ func TestJobSurvivesLostWorkersALostLauncherAndAServerRestart(t *testing.T) {
 }
 
 func TestStopReachesTheWorkersOfADeadLauncher(t *testing.T) {
-	s := newStage(t, testservice.Temporal(t), openDatabase(t), false)
+	s := newStage(t, openDatabase(t), role{Temporal: testservice.Temporal(t), LostAfter: lostAfter})
 	held := []message{<-s.messages, <-s.messages, <-s.messages}
 	s.killLauncher()
 	s.await("the launcher is seen to be dead", func() bool {
@@ -300,7 +302,7 @@ func TestStopReachesTheWorkersOfADeadLauncher(t *testing.T) {
 
 // A snapshot ends with its launcher, so the next one starts over while the workers still read the old.
 func TestWorkersOfALostSnapshotCountForNothing(t *testing.T) {
-	s := newStage(t, testservice.Temporal(t), openDatabase(t), true)
+	s := newStage(t, openDatabase(t), role{Temporal: testservice.Temporal(t), LostAfter: lostAfter, FromTable: true})
 	s.run(func(n int, _ message) {
 		if n != 5 {
 			return

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
 	"github.com/rowmill/rowmill/adapter/temporal"
@@ -93,7 +95,7 @@ func (c *cluster) scheduled() (n int) {
 // endless returns a job whose partitions run until finish is set. Each reports its start.
 func endless(c *cluster, partitions int) (job batch.Job, started chan int, finish *atomic.Bool) {
 	started, finish = make(chan int, partitions), new(atomic.Bool)
-	return partitioned(c.handler().LostAfter(3*time.Second), partitions, func(_ context.Context, partition int, calls int64) (bool, error) {
+	return partitioned(c.handler(), partitions, func(_ context.Context, partition int, calls int64) (bool, error) {
 		if calls == 1 {
 			select {
 			case started <- partition:
@@ -207,9 +209,21 @@ func TestClearMessages(t *testing.T) {
 	}
 }
 
+// An unhurried client waits for a queue's description, so that a slow server does not pass for a mute one.
+type unhurried struct{ *cluster }
+
+func (u unhurried) DescribeTaskQueue(ctx context.Context, queue string, kind enums.TaskQueueType) (*workflowservice.DescribeTaskQueueResponse, error) {
+	for {
+		described, err := u.Client.DescribeTaskQueue(context.WithoutCancel(ctx), queue, kind)
+		if _, slow := errors.AsType[*serviceerror.DeadlineExceeded](err); !slow {
+			return described, err
+		}
+	}
+}
+
 func TestQueueWithNoWorkers(t *testing.T) {
 	c := newCluster(t)
-	_, err := partitioned(c.handler().Patience(2*time.Second), 2, once).Run(t.Context(), c.repo, nil)
+	_, err := partitioned(temporal.Handler(unhurried{c}, c.queue).LostAfter(lostAfter).Patience(2*time.Second), 2, once).Run(t.Context(), c.repo, nil)
 	expect.Says(t, err, `task queue "`+c.queue+`": it has had no worker for 2s; start one with temporal.Serve`)
 	c.wantNoneRunning()
 }

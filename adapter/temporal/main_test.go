@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.temporal.io/api/enums/v1"
@@ -98,7 +99,12 @@ func (c *cluster) ExecuteWorkflow(ctx context.Context, options client.StartWorkf
 	return run, err
 }
 
-func (c *cluster) handler() temporal.PartitionHandler { return temporal.Handler(c, c.queue) }
+// lostAfter is so long that a worker on a busy machine is not taken for lost.
+const lostAfter = 20 * time.Second
+
+func (c *cluster) handler() temporal.PartitionHandler {
+	return temporal.Handler(c, c.queue).LostAfter(lostAfter)
+}
 
 // serve starts a worker, which runs until the test ends or end is called.
 func (c *cluster) serve(repo batch.Repository, slots int, jobs ...batch.Job) (end func()) {

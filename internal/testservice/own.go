@@ -5,9 +5,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 )
 
 // A Server is a server of the caller's own. Its methods must not be called at once.
@@ -70,11 +72,16 @@ func keptPort(dir string) (string, error) {
 	return port, os.WriteFile(path, []byte(port), 0o600)
 }
 
-func freePort() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+// freePort stays below the ports that the system hands out, any of which another test may be given
+// while the server starts or restarts.
+func freePort() (port string, err error) {
+	const first, count, attempts = 12_000, 20_000, 100
+	for range attempts {
+		port = strconv.Itoa(first + rand.IntN(count))
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			return port, listener.Close()
+		}
 	}
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	return port, errors.Join(err, listener.Close())
+	return "", err
 }
