@@ -38,7 +38,7 @@ func (t *Table) Load() {
 	grow.Load(t.offsets)
 }
 
-// InsertSmall sets ids[i] to the number of word i, which it adds if it is new. 
+// InsertSmall sets ids[i] to the number of word i, which it adds if it is new.
 // It returns where those first appear, and whether there was room.
 func InsertSmall[T uint32 | uint64](a *rows.Arena, t *Small, words []T, ids []int32) (added []int32, ok bool) {
 	added = rows.Alloc[int32](a, len(ids))[:0]
