@@ -21,7 +21,7 @@ func halfway(name string) batch.Step {
 	return batch.NewStep(name, func(ctx context.Context, e *batch.StepExecution) error {
 		time.Sleep(time.Second)
 		e.SetProgress(0.5, batch.Counts{Read: 1500})
-		if err := errors.Join(e.NoteLeftovers(ctx, "/staged"), e.Commit(ctx, batch.Counts{Read: 1500})); err != nil || e.Attempt() > 1 {
+		if err := errors.Join(e.NoteLeftovers(ctx, batch.Leftover{Text: "/staged"}), e.Commit(ctx, batch.Counts{Read: 1500})); err != nil || e.Attempt() > 1 {
 			return err
 		}
 		return errors.New("broken")
@@ -112,7 +112,7 @@ staged: /staged`
 		run.Steps, run.Started, run.Ended = nil, run.Started.UTC(), run.Ended.UTC()
 		want = `{"name":"job","status":"FAILED","exitCode":"FAILED","failure":"step \"a\\tb\": broken","ran":true,` +
 			`"counts":{"read":1500,"commits":1},"total":{"read":1500,"commits":1},"started":"2000-01-01T00:00:00Z","ended":"2000-01-01T00:00:01Z",` +
-			`"leftovers":["/staged"],"instance":"ID","execution":1,"params":{"day":"monday","ratio":"+Inf"}}`
+			`"leftovers":[{"text":"/staged"}],"instance":"ID","execution":1,"params":{"day":"monday","ratio":"+Inf"}}`
 		if got, err := json.Marshal(run); err != nil || string(got) != want {
 			t.Errorf("%v: got %s", err, got)
 		}

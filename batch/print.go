@@ -27,7 +27,7 @@ func (r Report) String() string {
 		text += "error: " + human.Line(strings.TrimSuffix(line, "\n")) + "\n"
 	}
 	for _, leftover := range r.Leftovers {
-		text += "staged: " + human.Line(leftover) + "\n"
+		text += "staged: " + human.Line(leftover.Text) + "\n"
 	}
 	return strings.TrimSuffix(text, "\n")
 }

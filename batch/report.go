@@ -23,8 +23,8 @@ type Report struct {
 	Started time.Time        `json:"started,omitzero"`
 	Ended   time.Time        `json:"ended,omitzero"`
 	// Leftovers name what it and its children keep outside the repository for a restart.
-	Leftovers []string `json:"leftovers,omitempty"`
-	Steps     []Report `json:"steps,omitempty"` // the children: partitions in order, steps as first reached
+	Leftovers []Leftover `json:"leftovers,omitempty"`
+	Steps     []Report   `json:"steps,omitempty"` // the children: partitions in order, steps as first reached
 }
 
 // Step returns the report of a child, or the zero Report if that child was never reached.

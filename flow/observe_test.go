@@ -183,9 +183,8 @@ func TestLeftoversNameWhatIsStaged(t *testing.T) {
 	if err != nil || len(latest[0].Leftovers) != 2 {
 		t.Fatal(latest, err)
 	}
-	_, staged, _ := strings.Cut(latest[0].Leftovers[0], "): ")
-	wantFiles(t, dir, filepath.Base(staged))
-	_, id, _ := strings.Cut(strings.TrimSuffix(latest[0].Leftovers[1], " in their names"), spill+" with ")
+	wantFiles(t, dir, filepath.Base(latest[0].Leftovers[0].Folder))
+	_, id, _ := strings.Cut(strings.TrimSuffix(latest[0].Leftovers[1].Text, " in their names"), spill+" with ")
 	if found, err := filepath.Glob(filepath.Join(spill, "*"+id+"*")); id == "" || len(found) != 1 {
 		t.Errorf("%q names %v: %v", latest[0].Leftovers[1], found, err)
 	}

@@ -32,6 +32,8 @@ type Info struct {
 	Staging *storage.Staging
 	// Leftovers tells a person what an unfinished job keeps outside Staging. It holds no secret.
 	Leftovers string
+	// TablePrefix starts the names of those leftovers, and of nothing else, if they are tables.
+	TablePrefix string
 }
 
 // InfoOf returns what a target has to tell, if anything.

@@ -43,7 +43,7 @@ func TestLeftoversNameTheStages(t *testing.T) {
 	if failure == nil || err != nil || len(latest[0].Leftovers) != 1 {
 		t.Fatal(failure, latest, err)
 	}
-	_, prefix, _ := strings.Cut(strings.TrimSuffix(latest[0].Leftovers[0], "*"), "the tables ")
+	prefix := latest[0].Leftovers[0].TablePrefix
 	db.gives("SELECT count(*) FROM pg_tables WHERE starts_with(tablename, '"+prefix+"')", "(1)")
 	if err := f.Load(postgres.Write(db.Pool, "t").Replace()).Abandon(t.Context(), flow.Job(repo, "job", nil)); err != nil {
 		t.Fatal(err)

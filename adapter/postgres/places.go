@@ -30,7 +30,8 @@ func (s session) findPlaces(ctx context.Context, name tableName) (places []strin
 func (t *target) Info() loader.Info {
 	info := loader.Info{Places: t.places, Clears: t.mode == replacing || t.deleteMissing, OneWriter: t.hasTrial()}
 	if !t.direct {
-		info.Leftovers = "the tables " + t.stagePrefix() + "*"
+		info.TablePrefix = t.stagePrefix()
+		info.Leftovers = "the tables " + info.TablePrefix + "*"
 	}
 	return info
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -18,9 +17,9 @@ import (
 // database if pool is not nil. It names the rest.
 func removeLeftovers(ctx context.Context, e batch.Execution, pool *pgxpool.Pool) (err error) {
 	for _, leftover := range e.Leftovers {
-		if folder, ok := stagedFolder(leftover); ok {
-			err = errors.Join(err, os.RemoveAll(folder))
-		} else if dropped, dropErr := dropStages(ctx, pool, leftover); !dropped {
+		if isStagedHere(leftover.Folder) {
+			err = errors.Join(err, os.RemoveAll(leftover.Folder))
+		} else if dropped, dropErr := dropStages(ctx, pool, leftover.TablePrefix); !dropped {
 			err = errors.Join(err, dropErr)
 			say("still staged: %s", leftover)
 		}
@@ -28,31 +27,25 @@ func removeLeftovers(ctx context.Context, e batch.Execution, pool *pgxpool.Pool)
 	return err
 }
 
-// stagePattern ends the text of a PostgreSQL load's leftover. It holds a digest of the run's random ID.
-var stagePattern = regexp.MustCompile(`: the tables (\w+_[0-9a-f]{24}_)\*$`)
-
-// dropStages drops the tables that a leftover names, and reports whether the database had any.
-func dropStages(ctx context.Context, pool *pgxpool.Pool, leftover string) (dropped bool, _ error) {
-	match := stagePattern.FindStringSubmatch(leftover)
-	if match == nil || pool == nil {
+// dropStages drops the stages whose names start with prefix, and reports whether the database had any.
+func dropStages(ctx context.Context, pool *pgxpool.Pool, prefix string) (dropped bool, _ error) {
+	if prefix == "" || pool == nil {
 		return false, nil
 	}
 	stages, err := postgres.Stages(ctx, pool)
 	for _, stage := range stages {
-		if strings.Contains(stage.Name(), "."+match[1]) {
+		if strings.Contains(stage.Name(), "."+prefix) {
 			dropped, err = true, errors.Join(err, stage.Drop(ctx, pool))
 		}
 	}
 	return dropped && err == nil, err
 }
 
-// stagedFolder returns the local folder that ends a leftover's text. Its name holds the run's random ID.
-func stagedFolder(leftover string) (string, bool) {
-	parts := strings.Split(leftover, ": ")
-	folder := parts[len(parts)-1]
+// isStagedHere reports whether folder is one in which a flow stages files, on this machine.
+func isStagedHere(folder string) bool {
 	if !filepath.IsAbs(folder) || !strings.HasPrefix(filepath.Base(folder), ".rowmill-job-") {
-		return "", false
+		return false
 	}
 	info, err := os.Lstat(folder)
-	return folder, err == nil && info.IsDir()
+	return err == nil && info.IsDir()
 }

@@ -138,20 +138,20 @@ func (r *run) noteLeftovers(ctx context.Context, e *batch.StepExecution) error {
 	if !r.Restartable || !r.durable {
 		return nil
 	}
-	var places []string
+	var left []batch.Leftover
 	for _, stage := range r.loads() {
 		info := loader.InfoOf(r.targets[stage.ID])
 		if info.Staging != nil {
-			places = append(places, fmt.Sprintf("%s: %s", stage, info.Staging))
+			left = append(left, batch.Leftover{Text: fmt.Sprintf("%s: %s", stage, info.Staging), Folder: info.Staging.String()})
 		}
 		if info.Leftovers != "" {
-			places = append(places, fmt.Sprintf("%s: %s", stage, info.Leftovers))
+			left = append(left, batch.Leftover{Text: fmt.Sprintf("%s: %s", stage, info.Leftovers), TablePrefix: info.TablePrefix})
 		}
 	}
 	if len(r.barriers) > 0 {
-		places = append(places, fmt.Sprintf("spill files: the folders in %s with %s in their names", r.SpillFolder, r.state.ID))
+		left = append(left, batch.Leftover{Text: fmt.Sprintf("spill files: the folders in %s with %s in their names", r.SpillFolder, r.state.ID)})
 	}
-	return e.NoteLeftovers(ctx, places...)
+	return e.NoteLeftovers(ctx, left...)
 }
 
 // closeBarriers frees what the barriers hold.
