@@ -20,12 +20,13 @@ const (
 type lookup struct {
 	picked [stride + 2*ahead]int32 // always the numbers of keys
 	open   [stride]int32
+	writes bool // so the buckets are best taken from the other cores' caches
 }
 
 // guess sets the ids of most keys that the table has, and yields the positions of the others, in order.
-func (t *Table) guess(keys *rows.Column, hashes []uint64, ids []int32) iter.Seq[int] {
+func (t *Table) guess(keys *rows.Column, hashes []uint64, ids []int32, writes bool) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		var l lookup
+		l := lookup{writes: writes}
 		data := padded(keys)
 		for from := 0; from < len(hashes); from += stride {
 			n := min(stride, len(hashes)-from)

@@ -26,6 +26,8 @@ next:
 	MOVL       (SI)(AX*8), AX
 	ANDL       R8, AX
 	SHLQ       $5, AX
+	CMPB       lookup_writes(DI), $0
+	JNE        claim
 	PREFETCHT0 (BX)(AX*1)
 
 fetched:
@@ -55,6 +57,10 @@ picked:
 	JLT  next
 	VZEROUPPER
 	RET
+
+claim:
+	LONG $0x030C0D0F // PREFETCHW (BX)(AX*1)
+	JMP  fetched
 
 // func confirmAVX2(stored []byte, bounds []int32, data unsafe.Pointer, offsets []int32, l *lookup) int
 TEXT ·confirmAVX2(SB), NOSPLIT, $0-96

@@ -14,7 +14,7 @@ func (t *Table) Snapshot() *Snapshot { return &Snapshot{*t} }
 // Guess sets the ids of nearly all keys that it knows, and returns the positions of the others.
 func (s *Snapshot) Guess(a *rows.Arena, keys *rows.Column, hashes []uint64, ids []int32) []int32 {
 	open := rows.Alloc[int32](a, len(hashes))[:0]
-	for i := range s.table.guess(keys, hashes, ids) {
+	for i := range s.table.guess(keys, hashes, ids, false) {
 		open = append(open, int32(i))
 	}
 	return open

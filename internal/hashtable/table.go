@@ -66,7 +66,7 @@ func (t *Table) Insert(a *rows.Arena, keys *rows.Column, hashes []uint64, ids []
 		t.buckets, t.offsets = make([]bucket, 32), []int32{0}
 	}
 	added = rows.Alloc[int32](a, len(hashes))[:0]
-	for i := range t.guess(keys, hashes, ids) {
+	for i := range t.guess(keys, hashes, ids, true) {
 		key, hash := keys.Bytes(i), uint32(hashes[i])
 		slot := t.probe(key, hash)
 		if ids[i] = int32(*slot&t.numberBits()) - 1; *slot == 0 {
@@ -79,7 +79,7 @@ func (t *Table) Insert(a *rows.Arena, keys *rows.Column, hashes []uint64, ids []
 
 // Find sets ids[i] to the number of key i, or to -1.
 func (t *Table) Find(keys *rows.Column, hashes []uint64, ids []int32) {
-	for i := range t.guess(keys, hashes, ids) {
+	for i := range t.guess(keys, hashes, ids, false) {
 		if ids[i] = -1; t.Len() > 0 {
 			ids[i] = int32(*t.probe(keys.Bytes(i), uint32(hashes[i]))&t.numberBits()) - 1
 		}

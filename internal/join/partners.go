@@ -23,12 +23,6 @@ func partnersIn(added rows.Rows) partners {
 	}
 	packed := layout.Pack(grow.Room[byte](nil, layout.Size(added)), added, nil)
 	return func(a *rows.Arena, at []int32) rows.Rows {
-		refs := rows.Alloc[rowwise.Ref](a, len(at))
-		for from, to := range grow.Ahead(packed.Offsets, at, 2) {
-			for i := from; i < to; i++ {
-				refs[i] = rowwise.RefTo(0, packed.Offsets, int(at[i]))
-			}
-		}
-		return layout.Unpack(a, a, new(rowwise.Gather(a, [][]byte{packed.Data}, refs)), nil)
+		return layout.Unpack(a, a, new(rowwise.Take(a, &packed, at)), nil)
 	}
 }

@@ -2,6 +2,7 @@ package rowwise
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/grow"
@@ -56,4 +57,35 @@ func runStarts(a *rows.Arena, refs []Ref) []int32 {
 		n += int(uint32(apart|-apart) >> 31)
 	}
 	return append(starts[:n], int32(len(refs)))
+}
+
+// Take copies rows from all over one block that [Layout.Pack] made.
+func Take(a *rows.Arena, packed *rows.Column, at []int32) rows.Column {
+	starts, offsets, size := rows.Alloc[int32](a, len(at)), rows.Alloc[int32](a, len(at)+1), 0
+	offsets[0] = 0
+	for from, to := range grow.Ahead(packed.Offsets, at, 2) {
+		for i := from; i < to; i++ {
+			bounds := (*[2]int32)(packed.Offsets[at[i]:])
+			size += int(bounds[1] - bounds[0])
+			starts[i], offsets[i+1] = bounds[0], int32(size)
+		}
+	}
+	if size > math.MaxInt32 {
+		panic(rows.ErrTooLarge)
+	}
+	data := rows.Alloc[byte](a, size)
+	for from, to := range grow.Ahead(packed.Data, starts, grow.Block) {
+		moveRows(data, offsets[from:to+1], packed.Data, starts[from:to])
+	}
+	return rows.Column{Type: entry.BytesType, Len: len(at), Data: data, Offsets: offsets}
+}
+
+func moveRows(to []byte, offsets []int32, from []byte, starts []int32) {
+	for i, at := range starts {
+		if size := offsets[i+1] - offsets[i]; size <= grow.Block {
+			grow.MoveBlock(unsafe.Add(start(to), offsets[i]), unsafe.Add(start(from), at), grow.Block)
+		} else {
+			copy(to[offsets[i]:], from[at:at+size])
+		}
+	}
 }

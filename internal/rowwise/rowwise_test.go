@@ -50,6 +50,11 @@ func TestGatheredRowsUnpackAsTheyWere(t *testing.T) {
 		}
 		a.Reset()
 		testrows.Same(t, layout.Unpack(&a, &a, new(rowwise.Gather(&a, blocks, picked)), order), all.Take(at).Take(order))
+		for _, whole := range []rows.Rows{all, all.Select("text")} {
+			layout := rowwise.LayoutOf(whole)
+			packed := layout.Pack(make([]byte, layout.Size(whole)), whole, &a)
+			testrows.Same(t, layout.Unpack(&a, &a, new(rowwise.Take(&a, &packed, at)), nil), whole.Take(at))
+		}
 	}
 }
 
