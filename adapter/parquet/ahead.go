@@ -11,7 +11,7 @@ import (
 const (
 	maxPiecesAhead = 8
 	// largePage is the size from which the other cores would run out of pieces while one decodes the page.
-	largePage = 3 * pieceBytes / 2
+	largePage = 3 * pieceBytes / 4
 )
 
 // A readAhead cuts pieces before they are asked for, and starts on their large pages in the background.

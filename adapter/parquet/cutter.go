@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	pieceBytes   = 512 << 10
+	pieceBytes   = 1 << 20
 	maxPieceRows = 16 << 10
 	// maxOpenBytes is the most that a cutter's pages may take for it to read the next before it is done with them.
 	maxOpenBytes = 4 << 20

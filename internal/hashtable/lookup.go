@@ -10,9 +10,9 @@ import (
 
 const (
 	// stride is how many keys are looked up together. What they touch must stay in the cache.
-	stride = 1024
+	stride = 2048
 	// ahead is how many keys early a load from memory is started.
-	ahead = 64
+	ahead = 128
 )
 
 // A lookup finds most of a stride's keys, in loops whose cache misses overlap and in which no
