@@ -21,14 +21,14 @@ var (
 	indexToIndex  = indexWorkload("index-to-index", "copy")
 )
 
-// indexWorkload runs on a tenth of the orders, since the server indexes far more slowly than files are read.
+// indexWorkload runs on a tenth of the orders, and on 200,000 at most, since the server indexes far more slowly than files are read.
 func indexWorkload(name, task string, others ...entrant) workload {
 	w := workload{
-		name: name, from: ndjson, to: ndjson, shape: "orders-tenth", anyOrder: true, output: unchanged,
+		name: name, from: ndjson, to: ndjson, shape: "orders-tenth", mostRows: 2_000_000, anyOrder: true, output: unchanged,
 		entrants: append([]entrant{runner("Rowmill", task+" index"), searchPeer("ready-made requests", task)}, others...),
 	}
 	if hasNPM() {
-		w.entrants = append(w.entrants, elasticdump(task))
+		w.entrants = append(w.entrants, elasticdump(task, false), elasticdump(task, true))
 	}
 	w.before = func(ctx context.Context, a *arena, j *job.Job) error {
 		first := j.Database == ""

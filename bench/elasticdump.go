@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"github.com/rowmill/rowmill/bench/job"
 	"github.com/rowmill/rowmill/internal/testservice/conda"
@@ -47,17 +48,23 @@ if (target) process.once('beforeExit', () => require('http').request(target.slic
   reply => process.exit(reply.statusCode == 200 ? process.exitCode : 1)).end());
 require(home + '/bin/elasticdump');`
 
-// elasticdump runs with large requests, several at once, and without its throttle or a refresh after each.
-func elasticdump(task string) entrant {
-	return entrant{"elasticdump", func(ctx context.Context, _ *arena, j job.Job) (*exec.Cmd, error) {
+// elasticdump runs with large requests. Tuned, it has several under way, and no throttle or refresh after each.
+func elasticdump(task string, tuned bool) entrant {
+	name, options := "elasticdump", []string{"--limit=5000", "--quiet"}
+	if tuned {
+		name, options = "elasticdump, tuned", append(options, "--throttleInterval=0", "--noRefresh")
+	}
+	if tuned && task != "export" {
+		options = append(options, "--concurrency=4")
+	}
+	return entrant{name, func(ctx context.Context, _ *arena, j job.Job) (*exec.Cmd, error) {
 		home, err := installElasticdump(ctx)
 		source, target := "--input="+j.Database+"/"+job.SourceIndex, "--output="+j.Database+"/"+job.TargetIndex
 		args := map[string][]string{
-			"import": {"--input=" + j.Input, target, "--concurrency=4", "--transform=doc._source = {...doc}; doc._id = doc.order_id"},
+			"import": {"--input=" + j.Input, target, "--transform=doc._source = {...doc}; doc._id = doc.order_id"},
 			"export": {source, "--output=" + j.Output, "--sourceOnly"},
-			"copy":   {source, target, "--concurrency=4"},
+			"copy":   {source, target},
 		}[task]
-		common := []string{"-e", timedElasticdump, "--", home, "--limit=5000", "--throttleInterval=0", "--noRefresh", "--quiet"}
-		return exec.CommandContext(ctx, "node", append(common, args...)...), err
+		return exec.CommandContext(ctx, "node", slices.Concat([]string{"-e", timedElasticdump, "--", home}, options, args)...), err
 	}}
 }
