@@ -240,7 +240,7 @@ func (c *fileCutter) fill(b *block, size int, a *rows.Arena) error {
 		b.data = append(rows.Alloc[byte](a, max(room, len(b.data)))[:0], b.data...)
 		for len(b.data) < room && !b.eof {
 			n, err := c.text.Read(b.data[len(b.data):room])
-			if b.data = b.data[:len(b.data)+n]; err == io.EOF {
+			if b.data = b.data[:len(b.data)+n]; err == io.EOF { //nolint:errorlint // a wrapped one is a failure
 				b.eof = true
 			} else if err != nil {
 				return err

@@ -36,7 +36,8 @@ func withoutChecksums(f *testing.F, file []byte) []byte {
 				size, err := unmarshal(pages, &h)
 				expect.Is(f, err, nil)
 				if sum := binary.AppendVarint(nil, int64(h.CRC)); h.CRC != 0 {
-					copy(pages[bytes.Index(pages, sum):], append(bytes.Repeat([]byte{0x80}, len(sum)-1), 0))
+					before, _, _ := bytes.Cut(pages, sum)
+					copy(pages[len(before):], append(bytes.Repeat([]byte{0x80}, len(sum)-1), 0))
 				}
 				pages = pages[size+int(h.CompressedPageSize):]
 			}

@@ -43,9 +43,10 @@ func TestARowBelowTheOverlapFailsTheSync(t *testing.T) {
 				}
 				var source extractor.Extractor = postgres.Read(db.Pool, "s")
 				cursor := flow.NewCursor(batch.InMemory(), "s", column).OverlapBy(1)
-				if kind == "query" {
+				switch kind {
+				case "query":
 					source = postgres.Query(db.Pool, "SELECT * FROM s WHERE id > $1", -100)
-				} else if kind == "keyed" {
+				case "keyed":
 					cursor = cursor.Key("id")
 				}
 				sync := func(cursor flow.Cursor) (int64, error) {

@@ -88,14 +88,14 @@ type Head struct {
 func Detect(start Head, o *Options) (*Header, error) {
 	head, eof := start.Text, start.EOF
 	h := &Header{Layout: Layout{Dialect: Dialect{Separator: o.Separator, NoQuotes: o.NoQuotes}, SkipPrefixes: o.SkipPrefixes, NullWords: o.NullWords}}
-	fail := func(at int, err error) (*Header, error) {
-		return nil, &rows.ValueError{Place: rows.Place{Line: 1 + countLines(head[:at])}, Err: err}
+	fail := func(at int, err error) error {
+		return &rows.ValueError{Place: rows.Place{Line: 1 + countLines(head[:at])}, Err: err}
 	}
 	if err := checkText(head); err != nil {
-		return fail(0, err)
+		return nil, fail(0, err)
 	}
 	if o.Separator == 0 && !o.NoHeader && startsAsJSON(head) {
-		return fail(0, errors.New("this is JSON, not CSV; to read it as CSV all the same, name its Separator"))
+		return nil, fail(0, errors.New("this is JSON, not CSV; to read it as CSV all the same, name its Separator"))
 	}
 	from := h.skipPreamble(head, o)
 	scratch := sampleMemory.Get().(*rows.Arena)
@@ -104,19 +104,19 @@ func Detect(start Head, o *Options) (*Header, error) {
 	s, err := chooseSample(scratch, head[from:], eof, h.Dialect, o)
 	switch {
 	case err != nil:
-		return fail(from, err)
+		return nil, fail(from, err)
 	case !eof && (len(s.lines) == 0 || len(s.lines) < s.header+o.SkipBelow+2 && len(head) < maxLookAhead):
 		return nil, ErrShort
 	case len(s.lines) == 0:
 		if rest := s.dialect.Frame(nil, head[from+s.Size:], true); rest.OpenQuote > 0 {
-			return fail(from+s.Size, ErrOpenQuote)
+			return nil, fail(from+s.Size, ErrOpenQuote)
 		}
 		h.Dialect, h.Offset, h.Line = s.dialect, int64(len(head)), 1
 		return h, nil
 	}
 	first := &s.lines[s.header]
 	if err := s.checkHeader(first, o); err != nil {
-		return fail(from+int(first.from), err)
+		return nil, fail(from+int(first.from), err)
 	}
 	h.Dialect = s.dialect
 	below := s.lines[s.header:]

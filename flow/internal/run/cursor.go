@@ -30,8 +30,8 @@ func (r *run) narrow(ctx context.Context) error {
 func mayGive(ctx context.Context, from extractor.Extractor, c rows.Condition) (gives bool, err error) {
 	scan := extractor.Scan{Columns: rows.Only(c.Column), Where: []rows.Condition{c}}
 	err = Probe(ctx, from, scan, false, func(d extractor.Decoded, fault error) (bool, error) {
-		gives = fault != nil || d.Len() > 0 // the flow's own scan reports the fault
-		return !gives, nil
+		gives = fault != nil || d.Len() > 0
+		return !gives, nil //nolint:nilerr // the flow's own scan reports the fault
 	})
 	return gives, err
 }
