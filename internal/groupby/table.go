@@ -2,6 +2,7 @@ package groupby
 
 import (
 	"context"
+	"math"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/aggregate"
@@ -95,18 +96,15 @@ func (t *table) add(b *batch) error {
 	return nil
 }
 
-// ownBlock is how many first rows are worth handing out as they are.
-const ownBlock = 2048
-
 // blocks hands out the first rows, so many at a time that their groups take about size bytes.
-// They are in the table's scratch memory, or on the heap.
-func (t *table) blocks(size int, use func(firsts rows.Rows, from, to int) error) error {
+// They are in the table's scratch memory, or on the heap: a piece of enough rows is not copied.
+func (t *table) blocks(size, enough int, use func(firsts rows.Rows, from, to int) error) error {
 	most := int(int64(t.index.Len()) * int64(size) / int64(max(t.bytes(), 1)))
 	for left, from := t.firsts, 0; len(left) > 0; {
 		n, count := 1, left[0].Len()
 		var density rows.Density
 		density.Add(left[0])
-		for ; n < len(left) && left[0].Len() < ownBlock && count+left[n].Len() <= most && density.Add(left[n]); n++ {
+		for ; n < len(left) && left[0].Len() < enough && count+left[n].Len() <= most && density.Add(left[n]); n++ {
 			count += left[n].Len()
 		}
 		t.scratch.Reset()
@@ -131,7 +129,7 @@ func (t *table) partials(use func(chunk rows.Rows, from int) error) error {
 		*t = *t.newTable()
 		t.epoch = epoch + 1
 	}(t.epoch)
-	return t.blocks(t.tableMemory()/3, func(chunk rows.Rows, from, to int) error {
+	return t.blocks(t.tableMemory()/3, math.MaxInt, func(chunk rows.Rows, from, to int) error {
 		chunk = chunk.In(&t.scratch)
 		for k, states := range t.states {
 			chunk = chunk.With(stateColumn(k), states.States(from, to))
@@ -162,7 +160,11 @@ func (t *table) spill(ctx context.Context, out *spill.Writer, by hashBits, bucke
 // finish returns the results, as a run that is sorted by ordinal. The sole run needs no key to be merged by.
 func (t *table) finish(ctx context.Context, out *spill.Writer, sole bool) (run spill.Pile, err error) {
 	const blockSize = 1 << 20
-	err = t.blocks(min(t.tableMemory()/3, blockSize), func(chunk rows.Rows, from, to int) error {
+	enough := math.MaxInt
+	if sole {
+		enough = 2048
+	}
+	err = t.blocks(min(t.tableMemory()/3, blockSize), enough, func(chunk rows.Rows, from, to int) error {
 		for k, states := range t.states {
 			var failure error
 			name := t.aggregates[k].Name
