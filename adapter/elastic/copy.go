@@ -33,32 +33,33 @@ func Copy(from Extractor, to Loader) flow.Flow {
 	return flow.Extract(from).Load(to)
 }
 
-// checkCopy refuses a copy that would lose or alter documents, and gives the target the source's definition.
-func (t *bulkTarget) checkCopy(ctx context.Context) error {
-	from := t.copies
-	bodies, err := from.api.definitions(ctx, from.index)
+// copyDefinition returns the definition of a copy's target, which is the source's unless it has its own.
+// It refuses a copy that would lose or alter documents.
+func (b Loader) copyDefinition(ctx context.Context) (definition, error) {
+	def := b.definition
+	bodies, err := b.copies.api.definitions(ctx, b.copies.index)
 	if err != nil {
-		return err
+		return def, err
 	}
 	names := slices.Sorted(maps.Keys(bodies))
 	for _, name := range names {
 		if stored := members(bodies[name].Mappings["_source"]); stored["includes"] != nil || stored["excludes"] != nil {
-			return fmt.Errorf("the mapping of %q leaves fields out of _source, and a copy would lose them", name)
+			return def, fmt.Errorf("the mapping of %q leaves fields out of _source, and a copy would lose them", name)
 		}
 	}
 	several := len(names) != 1 || strings.HasPrefix(names[0], ".ds-")
 	switch {
-	case several && t.action != creating && t.indexFrom == "":
-		return errors.New("the source has several indices, which may share ids; copy it with Create, which refuses the second")
-	case several, t.definition.base != nil, t.indexFrom != "":
-		return nil
+	case several && b.action != creating && b.indexFrom == "":
+		return def, errors.New("the source has several indices, which may share ids; copy it with Create, which refuses the second")
+	case several, def.base != nil, b.indexFrom != "":
+		return def, nil
 	}
 	body := bodies[names[0]]
-	own, err := parseDefinition(t.definition.own)
+	own, err := parseDefinition(def.own)
 	const final = "index.final_pipeline"
 	if pipeline := unquote(body.Settings[final]); pipeline != "" && pipeline != "_none" && own.Settings[final] == nil {
-		return errors.New(`the source's final_pipeline would run on the documents again; Define one, or "_none", for the target`)
+		return def, errors.New(`the source's final_pipeline would run on the documents again; Define one, or "_none", for the target`)
 	}
-	t.definition.base = func(context.Context, *bulkTarget) (indexBody, error) { return body, nil }
-	return err
+	def.base = func(context.Context, *bulkTarget) (indexBody, error) { return body, nil }
+	return def, err
 }

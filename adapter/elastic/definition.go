@@ -103,10 +103,10 @@ func fieldMapping(t entry.Type) json.RawMessage {
 	return encode(map[string]string{"type": fieldTypes[t.Kind]})
 }
 
-func (t *bulkTarget) define(ctx context.Context) (body indexBody, err error) {
+func (t *bulkTarget) define(ctx context.Context, def definition) (body indexBody, err error) {
 	switch {
-	case t.definition.base != nil:
-		body, err = t.definition.base(ctx, t)
+	case def.base != nil:
+		body, err = def.base(ctx, t)
 	case t.rebuild:
 		if body, err = t.api.definitionOf(ctx, t.index); statusOf(err) == http.StatusNotFound {
 			err = nil
@@ -115,7 +115,7 @@ func (t *bulkTarget) define(ctx context.Context) (body indexBody, err error) {
 	if err != nil {
 		return body, err
 	}
-	own, err := parseDefinition(t.definition.own)
+	own, err := parseDefinition(def.own)
 	if err != nil {
 		return body, err
 	}

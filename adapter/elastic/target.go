@@ -31,6 +31,7 @@ func (b Loader) Prepare(_ context.Context, setup loader.Setup) (loader.Target, e
 
 // A bulkTarget writes to an index that others can see.
 type bulkTarget struct {
+	// One partition opens while another writes, so these do not change after Prepare.
 	Loader
 	setup         loader.Setup
 	into          string     // the index or alias that requests go to
@@ -66,21 +67,22 @@ func (t *bulkTarget) Open(ctx context.Context, partition int, from loader.Positi
 }
 
 // create makes an index by the definition, unless it exists. If aliases is not nil, it has just those.
-func (t *bulkTarget) create(ctx context.Context, index string, aliases object) error {
+func (t *bulkTarget) create(ctx context.Context, index string, aliases object) (err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.created {
 		return nil
 	}
+	def := t.definition
 	if t.copies != nil {
-		if err := t.checkCopy(ctx); err != nil {
+		if def, err = t.copyDefinition(ctx); err != nil {
 			return err
 		}
 	}
-	if t.created = aliases == nil && !t.definition.isSet(); t.created { // the server makes it with the first document
+	if t.created = aliases == nil && !def.isSet(); t.created { // the server makes it with the first document
 		return nil
 	}
-	body, err := t.define(ctx)
+	body, err := t.define(ctx, def)
 	if err != nil {
 		return err
 	}
