@@ -32,6 +32,8 @@ require (
 )
 
 require (
+	filippo.io/edwards25519 v1.2.0 // indirect
+	github.com/go-sql-driver/mysql v1.10.1
 	github.com/golang/snappy v1.0.0 // indirect
 	golang.org/x/tools v0.52.0 // indirect
 )

@@ -13,8 +13,10 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// mostRows is the most rows of one statement. SQL Server takes no more, and nothing is gained by more.
+// mostRows is the most rows of one statement. Nothing is gained by more.
 const mostRows = 1000
+
+const setSavepoint, undoSavepoint, releaseSavepoint = "SAVEPOINT chunk", "ROLLBACK TO SAVEPOINT chunk", "RELEASE SAVEPOINT chunk"
 
 // A change inserts staged rows in one transaction.
 type change struct {
@@ -56,7 +58,7 @@ func (c *change) begin(ctx context.Context) error {
 			return err
 		}
 	}
-	table, err := c.describe(ctx, c.tx, noRowsOf(c.spell(c.table)))
+	table, err := c.describeTable(ctx, c.tx, c.table)
 	if err == nil {
 		c.into, err = match(table, c.names)
 	}
@@ -153,16 +155,16 @@ func (l *lot) try(ctx context.Context, some []int) error {
 	if len(some) == 0 {
 		return nil
 	}
-	if err := l.run(ctx, l.savepoint.set); err != nil {
+	if err := l.run(ctx, setSavepoint); err != nil {
 		return err
 	}
 	err := l.insert(ctx, some)
 	if err == nil {
-		return l.run(ctx, l.savepoint.release)
+		return l.run(ctx, releaseSavepoint)
 	} else if l.faultOf(err) != badRow {
 		return err
 	}
-	if undone := l.run(ctx, l.savepoint.undo, l.savepoint.release); undone != nil {
+	if undone := l.run(ctx, undoSavepoint, releaseSavepoint); undone != nil {
 		return errors.Join(err, undone)
 	}
 	if len(some) == 1 {
@@ -174,7 +176,7 @@ func (l *lot) try(ctx context.Context, some []int) error {
 	return l.try(ctx, some[len(some)/2:])
 }
 
-func (l *lot) insert(ctx context.Context, some []int) (err error) {
+func (l *lot) insert(ctx context.Context, some []int) error {
 	for batch := range slices.Chunk(some, l.batch) {
 		l.args = l.args[:0]
 		for _, row := range batch {
@@ -182,20 +184,29 @@ func (l *lot) insert(ctx context.Context, some []int) (err error) {
 				l.args = append(l.args, argument(l.values[k].Value(row)))
 			}
 		}
-		if len(batch) < l.batch {
-			_, err = l.tx.ExecContext(ctx, l.statement(len(batch)), l.args...)
-			return err
-		}
-		if l.full == nil { // the transaction closes it
-			if l.full, err = l.tx.PrepareContext(ctx, l.statement(l.batch)); err != nil {
-				return err
-			}
-		}
-		if _, err := l.full.ExecContext(ctx, l.args...); err != nil {
+		if err := l.execute(ctx, len(batch)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// execute inserts the n rows whose values are in args.
+func (c *change) execute(ctx context.Context, n int) (err error) {
+	if n == c.batch && c.full == nil { // the transaction closes it
+		if c.full, err = c.tx.PrepareContext(ctx, c.statement(n)); err != nil {
+			return err
+		}
+	}
+	if n == c.batch {
+		_, err = c.full.ExecContext(ctx, c.args...)
+	} else {
+		_, err = c.tx.ExecContext(ctx, c.statement(n), c.args...)
+	}
+	if err == nil && c.warning != nil {
+		return c.warning(ctx, c.tx)
+	}
+	return err
 }
 
 func (l *lot) reject(row int, cause error) error {

@@ -23,7 +23,11 @@ type column struct {
 	places int
 	// length is the most characters that it keeps, or 0.
 	length int64
+	guard  guard // or nil
 }
+
+// A guard returns an error for a value that its column would change.
+type guard func(entry.Value) error
 
 // usualTypes is what the names of types mean to most databases.
 var usualTypes = func() map[string]entry.Type {
@@ -62,6 +66,7 @@ func (c column) isDecimal() bool {
 // columnOf reads an SQL type. Its precision and scale are -1 where they are not known.
 func (d *Dialect) columnOf(name, sqlType string, precision, scale int64) column {
 	declared, _, _ := strings.Cut(strings.ToUpper(sqlType), "(")
+	declared, _, _ = strings.Cut(declared, " CHARACTER SET")
 	c := column{name: name, declared: strings.TrimSpace(declared), holds: entry.AnyType, places: -1}
 	t, known := d.reads[c.declared]
 	if !known {
@@ -89,10 +94,6 @@ func (d *Dialect) columnOf(name, sqlType string, precision, scale int64) column 
 	return c
 }
 
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
 // describe returns the columns of a query.
 func (d *Dialect) describe(ctx context.Context, on querier, query string, args ...any) ([]column, error) {
 	result, err := on.QueryContext(ctx, query, args...)
@@ -101,6 +102,15 @@ func (d *Dialect) describe(ctx context.Context, on querier, query string, args .
 	}
 	columns, err := d.columnsOf(result)
 	return columns, errs.Also(err, result.Close())
+}
+
+// describeTable returns the columns of a table that is to be loaded.
+func (d *Dialect) describeTable(ctx context.Context, on querier, table tableName) ([]column, error) {
+	columns, err := d.describe(ctx, on, noRowsOf(d.spell(table)))
+	if err == nil && d.addGuards != nil {
+		err = d.addGuards(ctx, on, d.spell(table), columns)
+	}
+	return columns, err
 }
 
 // peek is like describe for a query that may have many rows, which it spares the driver.
@@ -134,32 +144,6 @@ func (d *Dialect) columnsOf(result *sql.Rows) ([]column, error) {
 }
 
 func noRowsOf(from string) string { return "SELECT * FROM " + from + " WHERE 1 = 0" }
-
-// inspect returns a table's columns, or nil if there is no such table.
-func (d database) inspect(ctx context.Context, table tableName) (columns []column, err error) {
-	err = d.patiently(ctx, func() (err error) {
-		columns, err = d.describe(ctx, d.db, noRowsOf(d.spell(table)))
-		return err
-	})
-	if d.faultOf(err) == noTable {
-		return nil, nil
-	}
-	return columns, err
-}
-
-// provide creates a table if it is missing, which another may be doing just now.
-func (d database) provide(ctx context.Context, table tableName, definition string) error {
-	if columns, err := d.inspect(ctx, table); err != nil || columns != nil {
-		return err
-	}
-	err := d.exec(ctx, d.create(table, definition))
-	if err != nil {
-		if columns, _ := d.inspect(ctx, table); columns != nil {
-			return nil
-		}
-	}
-	return err
-}
 
 func (d *Dialect) create(table tableName, definition string) string {
 	return "CREATE TABLE " + d.spell(table) + " (" + definition + ")"

@@ -14,9 +14,12 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	for name, open := range map[string]func(*testing.T) database{"SQLite": onSQLite, "PostgreSQL": onPostgres} {
+	for name, open := range map[string]func(*testing.T) database{"SQLite": onSQLite, "PostgreSQL": onPostgres, "MySQL": onMySQL} {
 		sample := func(t *testing.T) database {
 			db := open(t)
+			if db.driver == "mysql" { // an idle connection has a goroutine, which would pass for a leak
+				db.SetMaxIdleConns(0)
+			}
 			db.run("CREATE TABLE sample (id bigint PRIMARY KEY, name text, amount double precision)")
 			return db
 		}

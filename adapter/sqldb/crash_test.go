@@ -65,7 +65,7 @@ func TestExactlyOnceAfterKills(t *testing.T) {
 		copyTable(open(t, args[0], args[1]), args[2], args[3])
 		return
 	}
-	onBoth(t, func(t *testing.T, db database) {
+	test := func(t *testing.T, db database) {
 		repository := filepath.Join(t.TempDir(), "jobs.db")
 		if db.driver == "sqlite" {
 			repository, _, _ = strings.Cut(db.name, "?")
@@ -84,7 +84,9 @@ func TestExactlyOnceAfterKills(t *testing.T) {
 		if counts := copyTable(db, repository, "").Counts; counts.Read != 14_000 || counts.Written != 14_000 {
 			t.Errorf("got %+v", counts)
 		}
-		db.want("SELECT count(*) || '/' || count(DISTINCT id) FROM copied WHERE name = 'n' || id", "14000/14000")
+		db.want("SELECT concat(count(*), '/', count(DISTINCT id)) FROM copied WHERE name = concat('n', id)", "14000/14000")
 		db.want("SELECT count(*) FROM rowmill_chunks", "0")
-	})
+	}
+	onBoth(t, test)
+	t.Run("MySQL", func(t *testing.T) { test(t, onMySQLWith(t, map[string]string{"cte_max_recursion_depth": "20000"})) })
 }

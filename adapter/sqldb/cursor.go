@@ -60,18 +60,6 @@ func (s *source) start(ctx context.Context, scan extractor.Scan) (*cursor, error
 	return c, nil
 }
 
-func (d database) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
-	if !d.prepares {
-		return d.db.QueryContext(ctx, query, args...)
-	}
-	statement, err := d.db.PrepareContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	defer statement.Close() //nolint:errcheck // it takes effect when the rows are closed
-	return statement.QueryContext(ctx, args...)
-}
-
 func isOpaque(kind entry.Kind) bool { return kind == entry.KindAny || kind == entry.KindBytes }
 
 // Next returns the next chunk, on the heap, or io.EOF.

@@ -9,14 +9,10 @@ package sqldb
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/sqlstate"
 )
@@ -56,24 +52,22 @@ type Dialect struct {
 	ordered []entry.Kind
 
 	// merge turns an insertion into one that meets rows with the same key.
-	merge     func(insertion) string
-	savepoint savepoint
+	merge func(insertion) string
 	// createCommits means that CREATE TABLE ends a transaction.
 	createCommits bool
 	// checkNow, if set, makes deferred constraints apply to each statement.
 	checkNow string
 	// cascades, if set, is a query for the other tables that change when rows of a table are deleted.
 	cascades func(d *Dialect, table tableName) (query string, arg any)
-	// uniques is set where merge goes by every unique index. Given a schema or null, and a table, it is a query for
-	// the name of each such index with each [indexPart].
-	uniques string
+	// vetTable, if set, refuses a table in which a load of the named columns would go wrong.
+	vetTable func(ctx context.Context, t *target, names []string) error
+	// addGuards, if set, gives guards to the columns of a table, whose name is spelled.
+	addGuards func(ctx context.Context, on querier, table string, columns []column) error
+	// warning, if set, returns an error if the last statement has changed a value.
+	warning func(context.Context, *sql.Tx) error
 
 	classify func(error) fault
 }
-
-type savepoint struct{ set, undo, release string }
-
-var usualSavepoint = savepoint{"SAVEPOINT chunk", "ROLLBACK TO SAVEPOINT chunk", "RELEASE SAVEPOINT chunk"}
 
 // A fault is what an error of the database means for a load.
 type fault int
@@ -104,59 +98,6 @@ func faultOfState(code string) fault {
 }
 
 func bySQLState(err error) fault { return faultOfState(sqlstate.Of(err)) }
-
-// A database is a pool and its dialect.
-type database struct {
-	db *sql.DB
-	*Dialect
-}
-
-var errNoDialect = errors.New("say which with Dialect, such as sqldb.Standard")
-
-// resolve finds the dialect by the driver's package, unless one was given.
-func (d database) resolve() (database, error) {
-	switch {
-	case d.db == nil:
-		return d, errors.New("the database is nil")
-	case d.Dialect != nil && d.classify == nil:
-		return d, errors.New("a Dialect must start as a copy of one of this package's, such as sqldb.Standard")
-	case d.Dialect != nil:
-		return d, nil
-	}
-	driver := reflect.TypeOf(d.db.Driver())
-	if driver.Kind() == reflect.Pointer {
-		driver = driver.Elem()
-	}
-	for _, known := range []*Dialect{&SQLite, &PostgreSQL, &MySQL, &SQLServer} {
-		if slices.ContainsFunc(known.drivers, func(path string) bool { return strings.Contains(driver.PkgPath()+"/", path+"/") }) {
-			d.Dialect = known
-			return d, nil
-		}
-	}
-	return d, fmt.Errorf("the SQL of the driver %s is not known: %w", driver, errNoDialect)
-}
-
-// patiently repeats work, for about a minute, while another connection has SQLite's one lock.
-func (d database) patiently(ctx context.Context, work func() error) error {
-	return batch.Retry(320).Backoff(2*time.Millisecond, 250*time.Millisecond).
-		If(func(err error) bool { return d.faultOf(err) == busy }).Do(ctx, work)
-}
-
-func (d database) exec(ctx context.Context, statement string, args ...any) error {
-	return d.patiently(ctx, func() error {
-		_, err := d.db.ExecContext(ctx, statement, args...)
-		return err
-	})
-}
-
-// ask scans the first row of a query, and reports whether there is one.
-func (d database) ask(ctx context.Context, query string, args []any, into ...any) (bool, error) {
-	err := d.patiently(ctx, func() error { return d.db.QueryRowContext(ctx, query, args...).Scan(into...) })
-	if errors.Is(err, sql.ErrNoRows) {
-		return false, nil
-	}
-	return err == nil, err
-}
 
 func (d *Dialect) quote(name string) string {
 	return d.Quotes[0] + strings.ReplaceAll(name, d.Quotes[1], d.Quotes[1]+d.Quotes[1]) + d.Quotes[1]

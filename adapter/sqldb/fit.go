@@ -36,7 +36,7 @@ func (d *Dialect) fit(chunk rows.Rows, name string, to column, key bool, report 
 	case to.isDecimal() && to.holds.Kind == entry.KindAny && to.places >= 0:
 		return cast.Column(a, &c, entry.DecimalType(entry.MaxPrecision, uint8(to.places)), fail)
 	case to.holds.Kind == entry.KindAny:
-		return mapValues(a, &c, fail, func(v entry.Value) (entry.Value, error) {
+		c = mapValues(a, &c, fail, func(v entry.Value) (entry.Value, error) {
 			if v.Kind().IsFloat() { // a server may keep fewer digits of a float than of its text
 				return textOf(v), nil
 			}
@@ -44,8 +44,13 @@ func (d *Dialect) fit(chunk rows.Rows, name string, to column, key bool, report 
 		})
 	case to.holds.Kind == entry.KindDate || to.holds.Kind.IsTimestamp():
 		check(&c, fail, to.checkZone)
+		fallthrough
+	default:
+		c = cast.Column(a, &c, to.holds, fail)
 	}
-	c = cast.Column(a, &c, to.holds, fail)
+	if to.guard != nil {
+		check(&c, fail, to.guard)
+	}
 	if to.length > 0 || to.places >= 0 && !to.isDecimal() {
 		check(&c, fail, to.checkSize)
 	}
@@ -94,7 +99,7 @@ func (c column) checkSize(v entry.Value) error {
 }
 
 // check fails each value for which test has an error.
-func check(c *rows.Column, fail rows.Fail, test func(entry.Value) error) {
+func check(c *rows.Column, fail rows.Fail, test guard) {
 	mapValues(nil, c, fail, func(v entry.Value) (entry.Value, error) { return v, test(v) })
 }
 

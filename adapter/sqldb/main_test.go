@@ -66,7 +66,7 @@ func (db database) run(statements string) {
 // fill makes the table t, whose ids go from 1 to n.
 func (db database) fill(n int) {
 	db.run(fmt.Sprintf(`CREATE TABLE t (id bigint PRIMARY KEY, name text);
-		WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < %d) INSERT INTO t SELECT i, 'n' || i FROM s`, n))
+		INSERT INTO t WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < %d) SELECT i, concat('n', i) FROM s`, n))
 }
 
 // want compares the values of a query's one column.

@@ -126,8 +126,9 @@ func (t *target) plan(ctx context.Context, parts []part) (*change, error) {
 		return nil, errors.New("the table was dropped during the load")
 	case c.names == nil && hasRows:
 		return nil, errors.New("the rows have no columns")
+	case now != nil && t.vetTable != nil:
+		err = t.vetTable(ctx, t, c.names)
 	case now != nil:
-		err = t.checkUnique(ctx, c.names)
 	case c.names == nil:
 		c.absent = true
 	case untyped >= 0 && !t.loose && !hasRows: // a later load can make it

@@ -24,19 +24,20 @@ func decimal(name, text string) entry.Entry {
 
 var moment = time.Date(2027, 1, 2, 3, 4, 5, 6000, time.UTC)
 
+var everyType = rows.NewRow(entry.Bool("bool", true), entry.Int("int", int64(math.MinInt64)), entry.Float("float", 0.1+1e-17*3),
+	decimal("decimal", "12345678901234567890.1230"), entry.String("a `\"; --?", "007"), entry.String("empty", ""), entry.Bytes("bytes", []byte{0, 255}),
+	entry.Bytes("none", []byte{}), entry.Date("date", moment), entry.Time("time", time.Hour+time.Microsecond), entry.Timestamp("at", moment),
+	entry.DateTime("local", moment), entry.UUID("uuid", [16]byte{1}), entry.JSON("json", `{"a":1.0}`))
+
 func TestEveryTypeComesBack(t *testing.T) {
-	full := rows.NewRow(entry.Bool("bool", true), entry.Int("int", int64(math.MinInt64)), entry.Float("float", 0.1+1e-17*3),
-		decimal("decimal", "12345678901234567890.1230"), entry.String("a `\"; --?", "007"), entry.String("empty", ""), entry.Bytes("bytes", []byte{0, 255}),
-		entry.Bytes("none", []byte{}), entry.Date("date", moment), entry.Time("time", time.Hour+time.Microsecond), entry.Timestamp("at", moment),
-		entry.DateTime("local", moment), entry.UUID("uuid", [16]byte{1}), entry.JSON("json", `{"a":1.0}`))
 	var nulls rows.Row
-	for _, e := range full.Entries() {
+	for _, e := range everyType.Entries() {
 		nulls = nulls.With(entry.Null(e.Name))
 	}
-	want, _ := rows.Of(full, nulls)
+	want, _ := rows.Of(everyType, nulls)
 	onBoth(t, func(t *testing.T, db database) {
 		for range 2 { // into a new table, and into one that is there
-			mustRun(t, flow.Extract(extractor.Rows(full, nulls)).Load(sqldb.Write(db.DB, "t").Replace()))
+			mustRun(t, flow.Extract(extractor.Rows(everyType, nulls)).Load(sqldb.Write(db.DB, "t").Replace()))
 			flowtest.EqualRows(t, flow.Extract(sqldb.Read(db.DB, "t")), want)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 // A Server is a server of the caller's own. Its methods must not be called at once.
@@ -70,6 +71,18 @@ func keptPort(dir string) (string, error) {
 		return "", err
 	}
 	return port, os.WriteFile(path, []byte(port), 0o600)
+}
+
+// portOnceLogged returns the [keptPort] of a server whose log has the words that show it to be ready.
+func portOnceLogged(dir, ready string) (string, error) {
+	log, err := os.ReadFile(filepath.Join(dir, "server.log"))
+	if err != nil {
+		return "", err
+	}
+	if !strings.Contains(string(log), ready) {
+		return "", errors.New("still starting")
+	}
+	return keptPort(dir)
 }
 
 // freePort stays below the ports that the system hands out, any of which another test may be given

@@ -15,7 +15,7 @@ import (
 )
 
 // services lists what [Run] starts. Each has its own file.
-var services = []service{openSearch, postgres, temporal, seaweedFS}
+var services = []service{openSearch, postgres, mySQL, temporal, seaweedFS}
 
 const (
 	startTimeout  = 5 * time.Minute

@@ -2,11 +2,8 @@ package testservice
 
 import (
 	"context"
-	"errors"
 	"io"
-	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -44,15 +41,8 @@ func prepareTemporal(prefix, dir string) (launch, error) {
 
 // probeTemporal looks for the address, which the server prints once it serves.
 func probeTemporal(_ context.Context, dir string) (string, error) {
-	port, portErr := keptPort(dir)
-	log, logErr := os.ReadFile(filepath.Join(dir, "server.log"))
-	if err := errors.Join(portErr, logErr); err != nil {
-		return "", err
-	}
-	if !strings.Contains(string(log), "Server: ") {
-		return "", errors.New("still starting")
-	}
-	return "127.0.0.1:" + port, nil
+	port, err := portOnceLogged(dir, "Server: ")
+	return "127.0.0.1:" + port, err
 }
 
 // StartTemporal starts a new server on loopback, installing it first if need be.

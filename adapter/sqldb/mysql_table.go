@@ -6,9 +6,24 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/rowmill/rowmill/internal/errs"
 )
+
+func vetMySQLTable(ctx context.Context, t *target, names []string) error {
+	const query = `SELECT engine FROM information_schema.tables JOIN information_schema.engines USING (engine)
+		WHERE transactions = 'NO' AND table_schema = COALESCE(?, DATABASE()) AND table_name = ?`
+	var engine string
+	if found, err := t.ask(ctx, query, t.table.schemaAndName(), &engine); found {
+		return fmt.Errorf("the table's engine %s has no transactions, so a load that fails would leave some of its rows", engine)
+	} else if err != nil || len(t.load.keys) == 0 {
+		return err
+	}
+	return t.checkUnique(ctx, names)
+}
+
+// schemaAndName gives null for a schema that is not named.
+func (t tableName) schemaAndName() []any {
+	return []any{sql.NullString{String: t[0], Valid: len(t) > 1}, t[len(t)-1]}
+}
 
 // An indexPart is one column of a unique index.
 type indexPart struct {
@@ -18,9 +33,6 @@ type indexPart struct {
 
 // checkUnique refuses a keyed load of the named columns where the database would tell rows apart by anything but the key.
 func (t *target) checkUnique(ctx context.Context, names []string) error {
-	if t.uniques == "" || len(t.load.keys) == 0 {
-		return nil
-	}
 	indexes, err := t.uniqueIndexes(ctx)
 	if err != nil {
 		return err
@@ -43,21 +55,16 @@ func (t *target) checkUnique(ctx context.Context, names []string) error {
 	return nil
 }
 
-func (t *target) uniqueIndexes(ctx context.Context) (_ map[string][]indexPart, err error) {
-	schema := sql.NullString{String: t.table[0], Valid: len(t.table) > 1}
-	result, err := t.db.QueryContext(ctx, t.uniques, schema, t.table[len(t.table)-1])
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errs.Also(err, result.Close()) }()
+func (t *target) uniqueIndexes(ctx context.Context) (map[string][]indexPart, error) {
+	const query = `SELECT s.index_name, IF(s.sub_part IS NULL, COALESCE(s.column_name, ''), ''), COALESCE(c.extra LIKE '%auto_increment%', 0)
+		FROM information_schema.statistics s LEFT JOIN information_schema.columns c USING (table_schema, table_name, column_name)
+		WHERE s.non_unique = 0 AND s.table_schema = COALESCE(?, DATABASE()) AND s.table_name = ?`
+	var (
+		name string
+		part indexPart
+	)
 	indexes := map[string][]indexPart{}
-	for result.Next() {
-		var name string
-		var part indexPart
-		if err := result.Scan(&name, &part.column, &part.counts); err != nil {
-			return nil, err
-		}
+	return indexes, eachRow(ctx, t.db, query, t.table.schemaAndName(), []any{&name, &part.column, &part.counts}, func() {
 		indexes[name] = append(indexes[name], part)
-	}
-	return indexes, result.Err()
+	})
 }
