@@ -2,39 +2,27 @@ package batch
 
 import "runtime"
 
-// tokens is a semaphore for the short waits between the lanes of a loop.
+// tokens is a semaphore for the lanes of a loop.
 type tokens chan struct{}
 
 func newTokens(free, most int) tokens {
 	t := make(tokens, most)
 	for range free {
-		t.give()
+		t <- struct{}{}
 	}
 	return t
 }
 
-func (t tokens) give() { t <- struct{}{} }
-
-// All polls last about as long as the work on a chunk. Each looks many times before it yields,
-// since yielding takes a lock that all cores share.
-const polls, looks = 64, 2000
-
-// take reports whether it got a token before done was closed. It polls before it sleeps, since
-// waking a core takes a good part of a chunk's time, during which the serial work would stand still.
-func (t tokens) take(done <-chan struct{}) bool {
-	for range polls {
-		select {
-		case <-t:
-			return true
-		case <-done:
-			return false
-		default:
-			for look := 0; look < looks && len(t) == 0; {
-				look++
-			}
-			runtime.Gosched()
-		}
+// give yields its core to a lane that was waiting. The scheduler would otherwise queue that lane
+// behind the giver, and the serial work would stand still until another core woke to take it.
+func (t tokens) give() {
+	if t <- struct{}{}; len(t) == 0 {
+		runtime.Gosched()
 	}
+}
+
+// take reports whether it got a token before done was closed.
+func (t tokens) take(done <-chan struct{}) bool {
 	select {
 	case <-t:
 		return true
