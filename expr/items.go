@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/internal/order"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -92,8 +94,8 @@ func itemOrder(items *rows.Column, err *error) func(j, k int32) int {
 	}
 }
 
-// itemEquality tells whether item j of x equals item k of y. Null equals null.
-func itemEquality(x, y *rows.Column) func(j, k int32) bool {
+// itemEquality tells whether item j of x equals item k of y, by a rule that is plain equality within one type.
+func itemEquality(x, y *rows.Column, equal func(v, w entry.Value) bool) func(j, k int32) bool {
 	if x.Valid == nil && y.Valid == nil && x.Type.Kind == y.Type.Kind {
 		switch x.Type.Kind {
 		case entry.KindString:
@@ -103,15 +105,32 @@ func itemEquality(x, y *rows.Column) func(j, k int32) bool {
 			return func(j, k int32) bool { return xs[j] == ys[k] }
 		}
 	}
-	return func(j, k int32) bool {
-		order, ok := kernel.Compare(x.Value(int(j)), y.Value(int(k)))
-		return ok && order == 0
+	return func(j, k int32) bool { return equal(x.Value(int(j)), y.Value(int(k))) }
+}
+
+// sameValue takes null to equal null, and casts nothing.
+func sameValue(v, w entry.Value) bool {
+	difference, ok := order.Compare(v, w)
+	return ok && difference == 0
+}
+
+// equalValue is [Expr.Eq], with false where that would fail. w is not null.
+func equalValue(v, w entry.Value) bool {
+	if a, b := v.Kind(), w.Kind(); a == b || a.IsNumber() || b.IsNumber() || v.IsNull() {
+		return sameValue(v, w)
 	}
+	s, t, ok := comparedAs(operand{Type: v.Type(), constant: v}, operand{Type: w.Type(), constant: w})
+	if !ok || s.Kind.IsBinary() {
+		return ok && v.Text() == w.Text()
+	}
+	v, errV := cast.Value(v, s)
+	w, errW := cast.Value(w, t)
+	return errV == nil && errW == nil && sameValue(v, w)
 }
 
 var hasItem = adapt("", []acceptor{acceptList, paramOf[entry.Value]().accept}, func(c *call) func(int) (bool, error) {
 	lists, wanted := &c.args[0], &c.args[1]
-	equal := itemEquality(&lists.Children[0], wanted)
+	equal := itemEquality(&lists.Children[0], wanted, equalValue)
 	return func(i int) (bool, error) {
 		for k, end := itemRange(lists, i); k < end; k++ {
 			if equal(k, int32(kernel.Row(wanted, i))) {
@@ -163,7 +182,7 @@ const shortList = 16
 // Unique is a list without the items that equal an earlier one.
 func (e Expr) Unique() Expr {
 	return rearrange("unique", func(_ *call, items *rows.Column) arranger {
-		equal := itemEquality(items, items)
+		equal := itemEquality(items, items, sameValue)
 		isAmong := func(earlier []int32, k int32) bool {
 			return slices.ContainsFunc(earlier, func(j int32) bool { return equal(j, k) })
 		}

@@ -30,7 +30,7 @@ func (e Expr) ByteLen() Expr {
 	return map1("byte_len", func(b content) int64 { return int64(len(b)) }).of(e)
 }
 
-// Contains is true if a string has other in it, or a list has an item equal to other.
+// Contains is true if a string has other in it, or a list has an item that equals other as [Expr.Eq] has it.
 func (e Expr) Contains(other any) Expr {
 	return planned("contains", []acceptor{acceptString, acceptString}, entry.BoolType, func(c *call) rows.Column {
 		texts, parts := &c.args[0], &c.args[1]

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rowmill/rowmill/entry"
@@ -214,15 +214,19 @@ func (e Expr) ParseTime(layout string, to entry.Type) Expr {
 	if !isMoment(to.Kind) {
 		err = fmt.Errorf("cannot parse a time as %s", to)
 	}
-	location := kernel.Location(to)
+	location, hasOffset := kernel.Location(to), strings.Contains(layout, "-07") || strings.Contains(layout, "Z07")
 	return try1("parse_time<"+to.String()+">", func(s string) (time.Time, error) {
 		t, err := time.ParseInLocation(layout, s, location)
 		if err != nil {
 			return t, fmt.Errorf("does not fit the layout: %w", strconv.ErrSyntax)
 		}
-		// Package time takes an abbreviation that it does not know for UTC.
-		if name, offset := t.Zone(); t.Location() != location && offset == 0 && !slices.Contains([]string{"", "UTC", "GMT"}, name) {
+		name, offset := t.Zone()
+		switch {
+		case !hasOffset && t.Location() != location && name != "UTC" && name != "GMT":
+			// Package time reads the clock as UTC under a name that it does not know, even GMT+3.
 			return t, fmt.Errorf("the zone %s is not one of %s", name, location)
+		case to.Kind == entry.KindDateTime && offset != 0:
+			return t, fmt.Errorf("%s would lose the offset; parse it as a timestamp with a zone", to)
 		}
 		if location != time.UTC {
 			if wall, _ := time.ParseInLocation(layout, s, time.UTC); wall.Location() == time.UTC && !wall.Equal(t) {
