@@ -83,8 +83,8 @@ func (op operator) plan(args []operand) (plan, error) {
 // numberBeside widens an operand, and lets a literal take the family of the other one.
 func numberBeside(x operand, other entry.Type) entry.Type {
 	if x.Kind.IsFloat() && other.Kind == entry.KindDecimal && !x.constant.IsNull() {
-		if spelt, ok := decimal.OfFloat(x.constant.Float()); ok {
-			return entry.DecimalType(entry.MaxPrecision, spelt.Scale)
+		if d, ok := decimal.OfFloat(x.constant.Float()); ok {
+			return entry.DecimalType(entry.MaxPrecision, d.Scale)
 		}
 	}
 	if x.Kind == entry.KindUint64 && holds(entry.Int64Type, x.constant) {

@@ -319,3 +319,14 @@ func TestDigests(t *testing.T) {
 		{expr.Hash(a, b).Eq(expr.Hash(b, a)), on("", nil), no},
 	})
 }
+
+func TestFloat32StandsForTheDecimalThatItSpells(t *testing.T) {
+	check(t, []example{
+		{a.Trunc(2), on(float32(0.29)), "float64 0.29"},
+		{a.Round(2), on(float32(2.675)), "float64 2.68"},
+		{a.Round(2), on(float32(1 << 40)), "float64 1099511627776.0"},
+		{a.Round(2), on(float32(nan)), "float64 NaN"},
+		{a.FormatNumber(10, ".", ""), on(float32(0.1)), "string 0.1000000000"},
+		{expr.Sprintf("%v", a), on(float32(0.1)), "string 0.1"},
+	})
+}

@@ -91,7 +91,9 @@ func printable(v entry.Value) any {
 		return printableInt(v.Int())
 	case kind.IsUnsigned():
 		return v.Uint()
-	case kind.IsFloat():
+	case kind == entry.KindFloat32:
+		return float32(v.Float())
+	case kind == entry.KindFloat64:
 		return v.Float()
 	case kind == entry.KindDecimal:
 		return printableDecimal(v.String())

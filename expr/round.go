@@ -47,6 +47,10 @@ func rounder(name string, mode decimal.Rounding, places int) function {
 	return function{name: name, plan: func(args []operand) (plan, error) {
 		switch t := widen(args[0].Type); t.Kind {
 		case entry.KindFloat64:
+			if args[0].Kind == entry.KindFloat32 && places != 0 {
+				wide := floatRounder(mode, places)
+				return mapFixed(args[0].Type, t, func(f float32) (float64, bool) { return wide(spelt(f)) }), nil
+			}
 			return mapFixed(t, t, floatRounder(mode, places)), nil
 		case entry.KindInt64:
 			return mapFixed(t, t, func(n int64) (int64, bool) {
@@ -67,6 +71,16 @@ func rounder(name string, mode decimal.Rounding, places int) function {
 		}
 		return plan{}, errTypes
 	}}
+}
+
+// spelt returns the float64 that is written as f is: 0.29, and not 0.28999999165534973. A whole number stays that very number.
+func spelt(f float32) float64 {
+	wide := float64(f)
+	if wide != math.Trunc(wide) {
+		var text [32]byte
+		wide, _ = strconv.ParseFloat(string(strconv.AppendFloat(text[:0], wide, 'e', -1, 32)), 64)
+	}
+	return wide
 }
 
 var toWhole = map[decimal.Rounding]func(float64) float64{
