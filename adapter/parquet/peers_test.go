@@ -214,3 +214,28 @@ func TestNullAndEmptyListsStayDistinct(t *testing.T) {
 		}
 	}
 }
+
+// The format asks for the older annotation on local timestamps too, although that stood for UTC.
+func TestDateTimesHaveTheOlderAnnotation(t *testing.T) {
+	for scale, want := range map[uint8]string{entry.Millis: "TIMESTAMP_MILLIS|TIMESTAMP", entry.Micros: "TIMESTAMP_MICROS|TIMESTAMP", entry.Nanos: "NULL|TIMESTAMP_NS"} {
+		own := entry.DateTimeType(scale)
+		values := column("v", own, entry.Fixed(&own, 1, 0))
+		path := write(t, from(values))
+		sameRows(t, fetch(t, read(path)), values)
+		if got := duckDB(t, fmt.Sprintf("SELECT converted_type, typeof(v) FROM parquet_schema('%s'), '%[1]s' WHERE name = 'v'", path)); got != want {
+			t.Errorf("%v: got %s, want %s", own, got, want)
+		}
+	}
+}
+
+func TestPeersReadMapsThatAreAllEmpty(t *testing.T) {
+	path := write(t, from(must(rows.Of(rows.NewRow(entry.Map("m"), entry.List("l"))))))
+	if got := duckDB(t, "FROM '"+path+"'"); got != "{}|[]" {
+		t.Errorf("DuckDB reads %s", got)
+	}
+	for _, peer := range []string{"pyarrow", "polars"} {
+		if got := inPython(t, peer, path)[0]; got.Len() != 1 || got.Column(0).IsNull(0) || spelled(got, "l") != "[]" {
+			t.Errorf("%s reads %v", peer, got)
+		}
+	}
+}

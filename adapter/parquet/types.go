@@ -149,6 +149,9 @@ func annotate(e format.SchemaElement, logical format.LogicalTypeValue) format.Sc
 	if d, ok := logical.(*format.DecimalType); ok {
 		e.ConvertedType, e.Scale, e.Precision = thrift.New(deprecated.Decimal), thrift.New(d.Scale), thrift.New(d.Precision)
 	}
+	if t, ok := logical.(*format.TimestampType); ok { // the format gives a local one the same
+		logical = &format.TimestampType{IsAdjustedToUTC: true, Unit: t.Unit}
+	}
 	for converted, meaning := range convertedTypes {
 		if reflect.DeepEqual(logical, meaning) {
 			e.ConvertedType = thrift.New(converted)
