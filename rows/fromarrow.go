@@ -18,7 +18,15 @@ import (
 // A column whose layout is Rowmill's own shares the record's memory, which must not be changed
 // afterwards. It is copied if an allocator other than Go's would take that memory back.
 // Other layouts and units are converted, and a value that does not fit is an error.
-func FromRecord(record arrow.RecordBatch) (Rows, error) {
+// So is a column that would pass 2 GiB, as [ErrTooLarge]; a slice of the record may then fit.
+func FromRecord(record arrow.RecordBatch) (_ Rows, err error) {
+	defer func() {
+		if cause := recover(); cause == ErrTooLarge { //nolint:errorlint // as checkOffset panics
+			err = ErrTooLarge
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
 	var names []string
 	var columns []Column
 	var keys *Column
@@ -224,44 +232,73 @@ func (a imported) union(t arrow.UnionType) (Column, error) {
 	return all.Take(nil, at), nil
 }
 
-func (a imported) structs(t *arrow.StructType) (Column, error) {
-	children, err := importChildren(t.Fields(), a.Children())
-	if err != nil {
-		return Column{}, err
-	}
-	fields := make([]entry.Field, len(children))
-	for k := range children {
-		fields[k].Name, children[k] = t.Field(k).Name, children[k].Slice(nil, a.Offset(), a.Offset()+a.Len())
+// child imports some values of child k. A slice of an array still has the whole of each child.
+func (a imported) child(k int, field arrow.Field, from, to int64) (Column, error) {
+	data := array.NewSliceData(a.Children()[k], from, to)
+	defer data.Release()
+	return importColumn(field, data)
+}
+
+func (a imported) structs(t *arrow.StructType) (_ Column, err error) {
+	fields, children := make([]entry.Field, t.NumFields()), make([]Column, t.NumFields())
+	for k, field := range t.Fields() {
+		fields[k].Name = field.Name
+		if children[k], err = a.child(k, field, int64(a.Offset()), int64(a.Offset()+a.Len())); err != nil {
+			return Column{}, within(err, "field %q", field.Name)
+		}
 	}
 	return Column{Type: entry.StructType(fields...), Len: a.Len(), Valid: a.valid}.withChildren(children), distinct(fieldNames(fields))
 }
 
 func (a imported) lists(t arrow.ListLikeType) (Column, error) {
-	items, err := importColumn(t.ElemField(), a.Children()[0])
+	if t.ID() != arrow.LIST && t.ID() != arrow.MAP {
+		return a.gatheredLists(t)
+	}
+	offsets := part[int32](a, 1, a.Len()+1)
+	first := offsets[0]
+	items, err := a.child(0, t.ElemField(), int64(first), int64(offsets[a.Len()]))
 	if err != nil {
 		return Column{}, err
 	}
-	c := Column{Type: entry.ListType(items.Type), Len: a.Len(), Valid: a.valid}
-	switch t.ID() {
-	case arrow.MAP:
-		c.Type, c.Offsets = entry.MapType(entry.AnyType, entry.AnyType), part[int32](a, 1, c.Len+1)
-		return c.withChildren(items.Children), nil
-	case arrow.LIST:
-		c.Offsets, c.Children = part[int32](a, 1, c.Len+1), []Column{items}
-		return c, nil
+	if first != 0 {
+		offsets = Clone(nil, offsets)
+		for i := range offsets {
+			offsets[i] -= first
+		}
 	}
+	c := Column{Type: entry.ListType(items.Type), Len: a.Len(), Valid: a.valid, Offsets: offsets, Children: []Column{items}}
+	if t.ID() == arrow.MAP {
+		c.Type = entry.MapType(entry.AnyType, entry.AnyType)
+		return c.withChildren(items.Children), nil
+	}
+	return c, nil
+}
+
+// gatheredLists copies lists whose layout is not Rowmill's own.
+func (a imported) gatheredLists(t arrow.ListLikeType) (Column, error) {
 	lists := a.array().(array.ListLike)
 	defer lists.Release()
-	var at []int32
-	c.Offsets = Zeroed[int32](nil, c.Len+1)
+	c := Column{Len: a.Len(), Valid: a.valid, Offsets: Zeroed[int32](nil, a.Len()+1)}
+	first, last, count := int64(a.Children()[0].Len()), int64(0), 0
 	for i := range c.Len {
-		if !a.isNull(i) {
-			for item, end := lists.ValueOffsets(i); item < end; item++ {
-				at = append(at, int32(item))
-			}
+		if from, to := lists.ValueOffsets(i); !a.isNull(i) && from < to {
+			first, last, count = min(first, from), max(last, to), count+int(to-from)
 		}
-		c.Offsets[i+1] = int32(checkOffset(len(at)))
+		c.Offsets[i+1] = int32(checkOffset(count))
 	}
+	first = min(first, last)
+	checkOffset(int(last - first))
+	items, err := a.child(0, t.ElemField(), first, last)
+	if err != nil {
+		return Column{}, err
+	}
+	at := make([]int32, 0, count)
+	for i := range c.Len {
+		for item, end := lists.ValueOffsets(i); item < end && !a.isNull(i); item++ {
+			at = append(at, int32(item-first))
+		}
+	}
+	c.Type = entry.ListType(items.Type)
 	return c.withChildren([]Column{items.Take(nil, at)}), nil
 }
 

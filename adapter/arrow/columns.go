@@ -1,6 +1,7 @@
 package arrow
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -87,9 +88,17 @@ func recordOf(fields []arrow.Field, data []arrow.ArrayData, n int64) arrow.Recor
 // chunkRows is how many rows of a batch make a chunk.
 const chunkRows = 8 << 10
 
-// rowsOf returns the rows of a record from one up to another.
-func rowsOf(record arrow.RecordBatch, from, to int64) (rows.Rows, error) {
-	slice := record.NewSlice(from, to)
+// rowsOf returns up to *step rows of a record, from one on. It lowers *step for good if so many
+// pass the 2 GiB of a column, as they can from a dictionary, views or 64-bit offsets.
+func rowsOf(record arrow.RecordBatch, from int64, step *int64) (rows.Rows, error) {
+	const shrink = 64 // which leaves room for the flow to work on the chunks
+	n := min(*step, record.NumRows()-from)
+	slice := record.NewSlice(from, from+n)
 	defer slice.Release()
-	return rows.FromRecord(slice)
+	chunk, err := rows.FromRecord(slice)
+	if errors.Is(err, rows.ErrTooLarge) && n > 1 {
+		*step = max(n/shrink, 1)
+		return rowsOf(record, from, step)
+	}
+	return chunk, err
 }

@@ -49,6 +49,7 @@ func (f fixing) Bind(in rows.Schema) (transformer.Operator, error) {
 	*f.schema = in
 	apply := func(_ context.Context, chunk rows.Rows, out transformer.Output) error {
 		failures := rows.NewFailures(chunk, out.Fail)
+		failNullKeys(chunk, failures.Fail)
 		fixed := cast.Chunk(chunk, in, failures.Fail)
 		for k, name := range in.Names() { // the chunk keeps its rows' origin
 			chunk = chunk.With(name, *fixed.Column(k))

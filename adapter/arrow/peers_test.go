@@ -11,6 +11,8 @@ import (
 
 	"github.com/rowmill/rowmill/adapter/arrow"
 	"github.com/rowmill/rowmill/batch"
+	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/internal/expect"
 	"github.com/rowmill/rowmill/internal/testrows"
@@ -109,4 +111,14 @@ func TestALargeBatchIsReadInSlices(t *testing.T) {
 		failAt = -1
 		expect.Equal(t, run(t, f, options...).Counts.Written, 20_000)
 	}
+}
+
+func TestPeersReadMapsThatAreAllEmpty(t *testing.T) {
+	t.Parallel()
+	chunk, err := rows.Of(rows.NewRow(entry.Map("m"), entry.List("l")))
+	expect.Is(t, err, nil)
+	path := filepath.Join(t.TempDir(), "t.arrow")
+	run(t, flow.Extract(extractor.Chunks(chunk)).Load(arrow.Write(path)))
+	python(t, "rewrite", path)
+	gives(t, flow.Extract(arrow.Read(path)), `{"m":{},"l":[]}`)
 }

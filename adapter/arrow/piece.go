@@ -88,7 +88,7 @@ func (p *piece) decode(d *extractor.Decoded) (err error) {
 	}
 	record := recordOf(p.fields, data, p.length)
 	for from := int64(0); from < p.length; from += step {
-		chunk, err := rowsOf(record, from, min(from+step, p.length))
+		chunk, err := rowsOf(record, from, &step)
 		if err != nil {
 			return err
 		}

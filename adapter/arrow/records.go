@@ -66,6 +66,7 @@ type recordCutter struct {
 	reader array.RecordReader
 	needed rows.Schema
 	record arrow.RecordBatch // the needed columns of the batch in hand, or nil
+	step   int64             // its rows to a chunk
 	origin origin
 }
 
@@ -76,11 +77,11 @@ func (c *recordCutter) Cut(_ context.Context, memory extractor.Memory) (extracto
 		}
 	}
 	p := recordPiece{needed: c.needed, origin: c.origin}
-	c.origin.before = min(c.origin.before+chunkRows, c.record.NumRows())
-	chunk, err := rowsOf(c.record, p.origin.before, c.origin.before)
+	chunk, err := rowsOf(c.record, c.origin.before, &c.step)
 	if err != nil {
 		return nil, p.origin.blame(err)
 	}
+	c.origin.before += int64(chunk.Len())
 	p.chunk = chunk.In(memory.Chunks)
 	return p, nil
 }
@@ -101,7 +102,7 @@ func (c *recordCutter) next() error {
 		}
 	}
 	c.record = array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, whole.NumRows())
-	c.origin.batch, c.origin.before = c.origin.batch+1, 0
+	c.origin.batch, c.origin.before, c.step = c.origin.batch+1, 0, chunkRows
 	return nil
 }
 

@@ -54,9 +54,11 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (_
 		header int64
 		seen   variants.Catalog
 	)
-	if !w.loose {
-		failures := rows.NewFailures(chunk, fail)
-		chunk = failures.Without(cast.Chunk(chunk.In(scratch), w.schema, failures.Fail))
+	failures := rows.NewFailures(chunk, fail)
+	if failNullKeys(chunk, failures.Fail); !w.loose {
+		chunk = cast.Chunk(chunk.In(scratch), w.schema, failures.Fail)
+	}
+	if chunk = failures.Without(chunk); !w.loose {
 		data, header, err = w.message(scratch, chunk)
 	} else if seen, err = catalogOf(chunk, scratch); err == nil {
 		err = frame.With(chunk, func(frame []byte) error {
