@@ -89,18 +89,26 @@ func planned(name string, accept []acceptor, out entry.Type, run func(*call) row
 	}}
 }
 
-// typed says what type a function gives, where that follows from those of its operands.
-func (fn function) typed(out func(in []entry.Type) entry.Type) function {
+// amended lets change alter or refuse each plan that fn makes.
+func (fn function) amended(change func(p *plan, args []operand) error) function {
 	inner := fn.plan
-	fn.result = entry.AnyType
 	fn.plan = func(args []operand) (plan, error) {
 		p, err := inner(args)
 		if err == nil {
-			p.out = out(p.in)
+			err = change(&p, args)
 		}
 		return p, err
 	}
 	return fn
+}
+
+// typed says what type a function gives, where that follows from those of its operands.
+func (fn function) typed(out func(in []entry.Type) entry.Type) function {
+	fn.result = entry.AnyType
+	return fn.amended(func(p *plan, _ []operand) error {
+		p.out = out(p.in)
+		return nil
+	})
 }
 
 // giving says what type a function always gives.

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -84,20 +85,10 @@ func (a Aggregate) As(name string) Aggregate {
 }
 
 // Name returns the name given by [Aggregate.As], or else the aggregate's text, such as "sum(price)".
-func (a Aggregate) Name() string {
-	if a.alias != "" {
-		return a.alias
-	}
-	return a.body()
-}
+func (a Aggregate) Name() string { return cmp.Or(a.alias, a.body()) }
 
 // String shows a much as SQL would. It is the same in every run.
-func (a Aggregate) String() string {
-	if a.alias != "" {
-		return a.body() + " as " + identifier(a.alias)
-	}
-	return a.body()
-}
+func (a Aggregate) String() string { return aliased(a.body(), a.alias) }
 
 func (a Aggregate) body() string {
 	args := []string{a.Argument.body()}

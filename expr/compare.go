@@ -178,8 +178,8 @@ func swapped(test kernel.Test) kernel.Test {
 func compareValues(c *call, flags []byte, want int) {
 	for i := range flags {
 		if c.isLive(i) {
-			order, err := compare(c.value(0, i), c.value(1, i))
-			if flags[i] = kernel.Bit(order == want); err != nil {
+			difference, err := compare(c.value(0, i), c.value(1, i))
+			if flags[i] = kernel.Bit(difference == want); err != nil {
 				c.fail(i, err)
 			}
 		}
@@ -187,9 +187,9 @@ func compareValues(c *call, flags []byte, want int) {
 }
 
 func compare(v, w entry.Value) (int, error) {
-	order, ok := kernel.Compare(v, w)
+	difference, ok := order.Compare(v, w)
 	if !ok {
 		return 0, fmt.Errorf("cannot compare %.50s with %.50s", literalText(v), literalText(w))
 	}
-	return order, nil
+	return difference, nil
 }

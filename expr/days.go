@@ -15,11 +15,9 @@ const safeDays = 100_000
 // byDay marks a function that depends only on the day of its first operand, and cannot fail within
 // safeDays. Where a chunk has many rows to a day, it is computed once for each day.
 func (fn function) byDay() function {
-	inner := fn.plan
-	fn.plan = func(args []operand) (plan, error) {
-		p, err := inner(args)
-		if err != nil || !p.in[0].Kind.IsTimestamp() || kernel.Location(p.in[0]) != time.UTC {
-			return p, err
+	return fn.amended(func(p *plan, _ []operand) error {
+		if !p.in[0].Kind.IsTimestamp() || kernel.Location(p.in[0]) != time.UTC {
+			return nil
 		}
 		byRow := p.run
 		p.run = func(c *call) rows.Column {
@@ -31,9 +29,8 @@ func (fn function) byDay() function {
 			daily.n, daily.live, daily.args = midnights.Len, nil, slices.Concat([]rows.Column{midnights}, c.args[1:])
 			return new(byRow(&daily)).Take(c.arena, at)
 		}
-		return p, nil
-	}
-	return fn
+		return nil
+	})
 }
 
 // days returns the midnights that the live rows of the first operand span, if they are few, and each row's among them.

@@ -10,6 +10,7 @@
 package expr
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,12 +84,29 @@ func newExpr(form form, text string, b binder, operands ...any) Expr {
 	return Expr{form: form, text: text, args: args, binder: b}
 }
 
+func prepend(first any, others []any) []any { return append([]any{first}, others...) }
+
+func operandsOf[T any](values []T) []any {
+	operands := make([]any, len(values))
+	for k, v := range values {
+		operands[k] = v
+	}
+	return operands
+}
+
 // unless returns e with a mistake for Bind to report, if err is one.
 func (e Expr) unless(err error) Expr {
 	if e.err == nil {
 		e.err = err
 	}
 	return e
+}
+
+func within(option string, n, low, high int) error {
+	if n < low || n > high {
+		return fmt.Errorf("%s must be from %d to %d, not %d", option, low, high, n)
+	}
+	return nil
 }
 
 // changing returns e marked as not pure.
@@ -134,11 +152,13 @@ func (e Expr) Pure() bool {
 }
 
 // String shows e much as SQL would. It is the same in every run.
-func (e Expr) String() string {
-	if e.alias != "" {
-		return e.body() + " as " + identifier(e.alias)
+func (e Expr) String() string { return aliased(e.body(), e.alias) }
+
+func aliased(body, alias string) string {
+	if alias == "" {
+		return body
 	}
-	return e.body()
+	return body + " as " + identifier(alias)
 }
 
 func (e Expr) body() string {

@@ -121,10 +121,7 @@ func (s *site) newChoice(args []rows.Column) *choice {
 	}
 	for k, to := range c.in {
 		if fixed := s.args[k].constant; c.err == nil && fixed != nil && !fixed.IsNull(0) {
-			c.constants[k] = new(cast.Column(nil, fixed, to, func(_ int, err error) bool {
-				c.err = err
-				return false
-			}))
+			c.constants[k] = new(cast.Column(nil, fixed, to, cast.KeepFirst(&c.err)))
 		}
 	}
 	return c

@@ -32,13 +32,7 @@ func overItems(name string, e Expr, build func(Expr) Expr, filters bool) Expr {
 			}
 			result = entry.ListType(item.typ)
 		}
-		return function{name: name, result: result, plan: func(args []operand) (plan, error) {
-			t, ok := acceptList(args[0].Type)
-			if !ok {
-				return plan{}, errTypes
-			}
-			return plan{[]entry.Type{t}, result, func(c *call) rows.Column { return c.overItems(item, body, filters) }}, nil
-		}}.bind(self, in, args)
+		return planned(name, []acceptor{acceptList}, result, func(c *call) rows.Column { return c.overItems(item, body, filters) }).bind(self, in, args)
 	}, e, build(shown))
 	out.lambda = true
 	return out

@@ -88,23 +88,17 @@ func sameOr(open entry.Type) func([]entry.Type) entry.Type {
 
 // Flatten is the items of a list's lists, in one list. A null among those lists has none.
 func (e Expr) Flatten() Expr {
-	fn := map1("flatten", func(lists list) entry.Value {
+	return map1("flatten", func(lists list) entry.Value {
 		var items list
 		for _, inner := range lists {
 			items = append(items, inner.Items()...)
 		}
 		return listValue(items)
-	})
-	general := fn.plan
-	fn.plan = func(args []operand) (plan, error) {
-		p, err := general(args)
-		if err == nil {
-			if p.out = p.in[0].Fields[0].Type; p.out.Kind != entry.KindList {
-				p.out = entry.ListType(entry.AnyType)
-			}
-			p.in[0] = entry.ListType(p.out)
+	}).amended(func(p *plan, _ []operand) error {
+		if p.out = p.in[0].Fields[0].Type; p.out.Kind != entry.KindList {
+			p.out = entry.ListType(entry.AnyType)
 		}
-		return p, err
-	}
-	return fn.of(e)
+		p.in[0] = entry.ListType(p.out)
+		return nil
+	}).of(e)
 }

@@ -39,8 +39,6 @@ func (e Expr) IsNull() Expr { return nullTest("is null", true, e) }
 // IsNotNull is the opposite of [Expr.IsNull].
 func (e Expr) IsNotNull() Expr { return nullTest("is not null", false, e) }
 
-func prepend(first any, others []any) []any { return append([]any{first}, others...) }
-
 func nullTest(name string, ifNull bool, e Expr) Expr {
 	return newExpr(formPostfix, name, func(_ Expr, _ rows.Schema, args []*node) (*node, error) {
 		return &node{typ: entry.BoolType, eval: func(f *frame, active rows.Bitmap) rows.Column {

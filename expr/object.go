@@ -67,15 +67,9 @@ func (e Expr) Keys() Expr { return halfOfPairs("keys", 0).of(e) }
 func (e Expr) Values() Expr { return halfOfPairs("values", 1).of(e) }
 
 func halfOfPairs(name string, half int) function {
-	return function{name: name, plan: func(args []operand) (plan, error) {
-		t, ok := acceptObject(args[0].Type)
-		if !ok {
-			return plan{}, errTypes
-		}
-		return plan{[]entry.Type{t}, entry.ListType(t.Fields[half].Type), func(c *call) rows.Column {
-			return listColumn(c.args[0].Offsets, nil, c.args[0].Children[half])
-		}}, nil
-	}}
+	return planned(name, []acceptor{acceptObject}, entry.AnyType, func(c *call) rows.Column {
+		return listColumn(c.args[0].Offsets, nil, c.args[0].Children[half])
+	}).typed(func(in []entry.Type) entry.Type { return entry.ListType(in[0].Fields[half].Type) })
 }
 
 // MapOf is the map from each item of one list to the item at its position in another.

@@ -42,17 +42,14 @@ func (e Expr) At(key any) Expr {
 			v, _ := newStep(c.value(1, i).String()).in(c.value(0, i))
 			return v, nil
 		}
-	})
-	general := at.plan
-	at.plan = func(args []operand) (plan, error) {
-		p, err := general(args)
+	}).amended(func(p *plan, args []operand) error {
 		if t := args[0].Type; t.Kind == entry.KindList || t.Kind == entry.KindMap {
 			p.out = t.Fields[len(t.Fields)-1].Type
 		} else if t.Kind != entry.KindStruct && t.Kind != entry.KindJSON && args[0].declared.Kind != entry.KindAny {
-			err = errTypes
+			return errTypes
 		}
-		return p, err
-	}
+		return nil
+	})
 	return derived("at", func(x []Expr) Expr { return getter(nil).of(at.of(x[0], x[1])) }, e, key)
 }
 

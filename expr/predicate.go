@@ -47,14 +47,6 @@ func isNilSlice(v any) bool {
 	return own.Kind() == reflect.Slice && own.IsNil()
 }
 
-func operandsOf[T any](values []T) []any {
-	operands := make([]any, len(values))
-	for k, v := range values {
-		operands[k] = v
-	}
-	return operands
-}
-
 func equalsAny(e Expr, values []any) Expr {
 	tests := make([]any, len(values))
 	for k, v := range values {

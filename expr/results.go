@@ -117,7 +117,7 @@ func buildTextLists(c *call, compute func(int) ([]string, error)) rows.Column {
 		}
 		offsets[i+1] = offsets[i] + int32(len(texts))
 	}
-	return rows.Column{Type: c.out, Len: c.n, Offsets: offsets, Children: []rows.Column{items.Column(entry.StringType)}}
+	return listColumn(offsets, nil, items.Column(entry.StringType))
 }
 
 func buildValues(c *call, compute func(int) (entry.Value, error)) rows.Column {

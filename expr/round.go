@@ -30,13 +30,6 @@ func rounding(name string, mode decimal.Rounding, e Expr, places int) Expr {
 	return rounder(name, mode, places).of(e, places).unless(within("places", places, -entry.MaxPrecision, entry.MaxPrecision))
 }
 
-func within(option string, n, low, high int) error {
-	if n < low || n > high {
-		return fmt.Errorf("%s must be from %d to %d, not %d", option, low, high, n)
-	}
-	return nil
-}
-
 func rounder(name string, mode decimal.Rounding, places int) function {
 	scale := max(places, 0)
 	round := func(n decimal.Num, from int) (decimal.Num, bool) {

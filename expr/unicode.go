@@ -24,18 +24,16 @@ func (e Expr) Upper() Expr { return changeCase("upper", 'a', strings.ToUpper).of
 
 // changeCase does a column of ASCII eight bytes at a time. There, it changes the 26 letters from first on.
 func changeCase(name string, first byte, change func(string) string) function {
-	fn := map1(name, change)
-	general := fn.plan
-	fn.plan = func(args []operand) (plan, error) {
-		p, err := general(args)
-		return plan{p.in, p.out, func(c *call) rows.Column {
+	return map1(name, change).amended(func(p *plan, _ []operand) error {
+		general := p.run
+		p.run = func(c *call) rows.Column {
 			if out, ok := flipASCII(c.arena, &c.args[0], first); ok {
 				return out
 			}
-			return p.run(c)
-		}}, err
-	}
-	return fn
+			return general(c)
+		}
+		return nil
+	})
 }
 
 func flipASCII(a *rows.Arena, c *rows.Column, first byte) (rows.Column, bool) {

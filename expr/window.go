@@ -77,12 +77,7 @@ func (a Analytic) As(name string) Analytic {
 func (a Analytic) Name() string { return cmp.Or(a.alias, a.body()) }
 
 // String shows a much as SQL would. It is the same in every run.
-func (a Analytic) String() string {
-	if a.alias != "" {
-		return a.body() + " as " + identifier(a.alias)
-	}
-	return a.body()
-}
+func (a Analytic) String() string { return aliased(a.body(), a.alias) }
 
 func (a Analytic) body() string {
 	var args []string
