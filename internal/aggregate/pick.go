@@ -7,9 +7,9 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/grow"
-	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/opcode"
+	"github.com/rowmill/rowmill/internal/order"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -149,8 +149,8 @@ func (p *pickValue) addExtremes(a *rows.Arena, ids []int32, values *rows.Column,
 
 // compare orders any two values as a sort does.
 func compare(v, w entry.Value) int {
-	if order, ok := kernel.Compare(v, w); ok {
-		return order
+	if difference, ok := order.Compare(v, w); ok {
+		return difference
 	}
 	both := keys.Encode(nil, 2, []keys.Field{{Type: entry.AnyType}}, []rows.Column{rows.ColumnOf(nil, []entry.Value{v, w})})
 	return bytes.Compare(both.Bytes(0), both.Bytes(1))

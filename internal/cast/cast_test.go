@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/rowmill/rowmill/entry"
-	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/internal/order"
 )
 
 func TestCommon(t *testing.T) {
@@ -63,7 +63,7 @@ func TestNumbersKeepTheirValueOrFail(t *testing.T) {
 				continue
 			}
 			passed++
-			if order, _ := kernel.Compare(got, v); order != 0 && got.String() != v.String() || got.Kind() != kind {
+			if difference, _ := order.Compare(got, v); difference != 0 && got.String() != v.String() || got.Kind() != kind {
 				t.Errorf("%v to %v: got %v", v, to, got)
 			}
 		}

@@ -99,7 +99,7 @@ func (r *columnReader) declared(c *typedColumn, row, field int, text []byte) ent
 		}
 		return entry.Bytes("", data).Value
 	}
-	if isNullWord(text) {
+	if IsNullWord(text) {
 		return entry.Value{}
 	}
 	if quoted && bytes.IndexByte(text, quote) >= 0 {

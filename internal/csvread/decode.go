@@ -82,7 +82,7 @@ func (d *Decoder) Decode(chunks, scratch *rows.Arena, file int, b *Block) (rows.
 	o := &origin{start: b.Start, layout: layout, text: b.text}
 	out := rows.New(chunks, g.len, d.names, columns).WithOrigin(o, 0)
 	if g.numbers != nil {
-		out = out.WithRecords(o, append(rows.Alloc[int32](chunks, g.len)[:0], g.numbers[:g.len]...))
+		out = out.WithRecords(o, rows.Clone(chunks, g.numbers[:g.len]))
 	}
 	if len(g.faults) == 0 && g.stop == nil {
 		return out, nil, nil

@@ -207,7 +207,8 @@ func (e Evidence) reading(amongCommas bool) reading {
 	return r
 }
 
-func isNullWord(text []byte) bool { return isOneOf(parse.NullWords[:], text) }
+// IsNullWord reports whether text stands for null in a column that is otherwise not text.
+func IsNullWord(text []byte) bool { return isOneOf(parse.NullWords[:], text) }
 
 func isOneOf(words []string, text []byte) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return word == string(text) })
@@ -216,7 +217,7 @@ func isOneOf(words []string, text []byte) bool {
 // evidenceOf returns what one field, which is not empty, shows. It leaves the value in s.plain.
 func (s *speller) evidenceOf(field []byte) (e Evidence) {
 	text, quoted := s.dialect.value(field)
-	if isNullWord(text) {
+	if IsNullWord(text) {
 		s.plain = [conventions][]byte{}
 		if quoted && len(text) == 0 && s.dialect.QuotedNulls {
 			return Evidence{}

@@ -75,9 +75,9 @@ func (d Dialect) Frame(scratch *rows.Arena, text []byte, eof bool) *Block {
 	b.unended = len(b.text) > size
 	b.Size = min(len(b.text), size)
 	if b.Size > 0 {
-		b.Lines -= countLines(text[len(b.text):])
+		b.Lines -= CountLines(text[len(b.text):])
 	} else if b.Lines = 0; quoted {
-		b.OpenQuote = 1 + countLines(text[:lastField])
+		b.OpenQuote = 1 + CountLines(text[:lastField])
 	}
 	return b
 }
@@ -185,7 +185,8 @@ func (b *Block) dropUnfinished() (lastField int) {
 
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
-func countLines(text []byte) int64 {
+// CountLines counts the line ends in text: LF, CRLF and CR.
+func CountLines(text []byte) int64 {
 	lines := bytes.Count(text, []byte("\n"))
 	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
 		lines += returns - bytes.Count(text, []byte("\r\n"))

@@ -11,7 +11,8 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-var errEncoding = errors.New("the text is not UTF-8; name the file's encoding with Encoding, such as \"windows-1252\"")
+// ErrEncoding is the cause where text is not UTF-8.
+var ErrEncoding = errors.New("the text is not UTF-8; name the file's encoding with Encoding, such as \"windows-1252\"")
 
 // A grid is the well-formed records of a block, as rows of equally many fields.
 type grid struct {
@@ -100,14 +101,14 @@ func (b *Block) regular(starts []int32, l *Layout) bool {
 func (b *Block) check(r *record, before int, l *Layout, validText bool) *fault {
 	in := func(field int, err error) *fault {
 		s := r.fields[field]
-		return &fault{field: field, lines: countLines(b.text[r.from:s.from]), text: b.at(s), err: err}
+		return &fault{field: field, lines: CountLines(b.text[r.from:s.from]), text: b.at(s), err: err}
 	}
 	if r.fault != nil {
 		return in(r.faulty, r.fault)
 	}
 	if !validText {
 		if i := slices.IndexFunc(r.fields, func(s span) bool { return !utf8.Valid(b.at(s)) }); i >= 0 {
-			return in(i, errEncoding)
+			return in(i, ErrEncoding)
 		}
 	}
 	count, width := len(r.fields), len(l.Columns)

@@ -68,6 +68,11 @@ type Header struct {
 	sepLine bool
 }
 
+// Given returns the header of a file whose columns are known, and whose first record is at an offset and a line.
+func Given(names []string, d Dialect, offset, line int64) *Header {
+	return &Header{Layout: Layout{Dialect: d, Offset: offset, Line: line, MinFields: len(names), MaxFields: len(names)}, names: names}
+}
+
 func (h *Header) note(format string, args ...any) {
 	h.Notes = append(h.Notes, fmt.Sprintf(format, args...))
 }
@@ -89,7 +94,7 @@ func Detect(start Head, o *Options) (*Header, error) {
 	head, eof := start.Text, start.EOF
 	h := &Header{Layout: Layout{Dialect: Dialect{Separator: o.Separator, NoQuotes: o.NoQuotes}, SkipPrefixes: o.SkipPrefixes, NullWords: o.NullWords}}
 	fail := func(at int, err error) error {
-		return &rows.ValueError{Place: rows.Place{Line: 1 + countLines(head[:at])}, Err: err}
+		return &rows.ValueError{Place: rows.Place{Line: 1 + CountLines(head[:at])}, Err: err}
 	}
 	if err := checkText(head); err != nil {
 		return nil, fail(0, err)
@@ -133,7 +138,7 @@ func Detect(start Head, o *Options) (*Header, error) {
 		from += int(first.from)
 	}
 	from = min(from, len(head))
-	h.Offset, h.Line = int64(from), 1+countLines(head[:from])
+	h.Offset, h.Line = int64(from), 1+CountLines(head[:from])
 	return h, nil
 }
 
@@ -204,7 +209,7 @@ func (s *sample) checkHeader(first *record, o *Options) error {
 	case o.NoHeader:
 		return nil
 	case !utf8.Valid(s.at(first.span)):
-		return errEncoding
+		return ErrEncoding
 	}
 	return first.fault
 }

@@ -200,7 +200,7 @@ func (o *origin) index() {
 	b := o.layout.Dialect.Frame(nil, o.text, true)
 	line, counted := o.start.Line, int32(0)
 	for r := range b.records(b.fieldStarts(nil), o.layout) {
-		line, counted = line+countLines(o.text[counted:r.from]), r.from
+		line, counted = line+CountLines(o.text[counted:r.from]), r.from
 		o.spans, o.lines = append(o.spans, r.span), append(o.lines, line)
 	}
 }

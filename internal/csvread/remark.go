@@ -46,7 +46,7 @@ type remarkPlace struct {
 // add takes a grid's remarks.
 func (r *Remarks) add(file int, g *grid) {
 	for kind, at := range g.remarks {
-		place := remarkPlace{file, g.Start.Line + countLines(g.text[:at]), g.Start.Source}
+		place := remarkPlace{file, g.Start.Line + CountLines(g.text[:at]), g.Start.Source}
 		r.mu.Lock()
 		if r.first == nil {
 			r.first = map[remark]remarkPlace{}

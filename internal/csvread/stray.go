@@ -74,7 +74,7 @@ func (s *speller) stray(g *grid, file int, l *Layout, c *Column, fields *parse.F
 	if heading || familyNames[family] == "" || family == isNumber && new(parse.Numeral).Scan(text) {
 		return nil
 	}
-	line, place := g.Start.Line+countLines(g.text[:g.rowStart(row)]), ""
+	line, place := g.Start.Line+CountLines(g.text[:g.rowStart(row)]), ""
 	if g.Start.Source != "" {
 		place = fmt.Sprintf(" at %s:%d", g.Start.Source, line)
 	}

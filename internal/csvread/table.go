@@ -168,7 +168,7 @@ func (t *Table) EndSample() {
 }
 
 // Doubt says, if the column is text only because its numbers or dates are ambiguous or have a stray among them, why and what to do.
-func (c *Column) Doubt() string {
+func (c *Column) doubt() string {
 	if c.Stray != nil {
 		return fmt.Sprintf("column %q stays text: %s; declare its type with Schema to fail only such records, or use NullWords", c.Name, c.Stray.Problem)
 	}
@@ -188,8 +188,8 @@ func (t *Table) Notes() iter.Seq2[string, string] {
 		semicolons := slices.ContainsFunc(t.Files, func(l Layout) bool { return l.Separator == ';' })
 		for k := range t.Columns {
 			c, goOn := &t.Columns[k], true
-			if c.Doubt() != "" {
-				goOn = yield(c.Doubt(), c.Name)
+			if c.doubt() != "" {
+				goOn = yield(c.doubt(), c.Name)
 			} else if semicolons && c.Evidence.pointInDoubt() {
 				goOn = yield(fmt.Sprintf("column %q is read as fractions; if its points mark thousands, use DecimalComma", c.Name), "")
 			}

@@ -103,7 +103,7 @@ func (s *sample) holdsValues(lines []record, k int) (found bool) {
 
 func (b *Block) isNull(field span) bool {
 	text, _ := b.dialect.value(b.at(field))
-	return isNullWord(text)
+	return IsNullWord(text)
 }
 
 // isValue reports whether a field is something other than text or null.

@@ -43,7 +43,7 @@ func newCells(a *rows.Arena, n, size int) cells {
 
 func checkSize(size int) int {
 	if size > math.MaxInt32 {
-		panic("format: the text of one chunk exceeds 2 GiB; use a smaller chunk size")
+		panic(rows.ErrTooLarge)
 	}
 	return size
 }

@@ -4,9 +4,7 @@ import (
 	"encoding/binary"
 	"unsafe"
 
-	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/decimal"
-	"github.com/rowmill/rowmill/internal/order"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -128,6 +126,3 @@ func Ordered[X, Y any](compare func(X, Y) int, want int) Test {
 		}
 	}
 }
-
-// Compare is [order.Compare].
-func Compare(v, w entry.Value) (int, bool) { return order.Compare(v, w) }

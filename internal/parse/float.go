@@ -45,6 +45,15 @@ func (n *Numeral) trimmed(buffer []byte) []byte {
 	return bytes.Trim(append(append(buffer, n.whole...), n.fraction...), "0")
 }
 
+// QuickFloat returns the float that [Numeral.ExactFloat] gives for digits / 10^places, for callers that
+// have read the digits already. It returns false if there is none, or if that takes longer to tell.
+func QuickFloat(digits uint64, places int) (float64, bool) {
+	if uint(places) >= uint(len(exactPowers)) {
+		return 0, false
+	}
+	return shortestFloat(digits, places)
+}
+
 // shortestFloat returns the float whose shortest form is digits / 10^places.
 // It returns false if there is none, and in the rare cases that are too close to call.
 func shortestFloat(digits uint64, places int) (float64, bool) {

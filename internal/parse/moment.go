@@ -20,7 +20,7 @@ type Moment struct {
 }
 
 const (
-	secondsPerDay = 24 * 60 * 60
+	secondsPerDay = kernel.SecondsPerDay
 	dateLength    = len("2006-01-02")
 	clockLength   = len("15:04:05")
 )
@@ -36,7 +36,7 @@ func ScanMoment(text []byte) (m Moment, ok bool) {
 			return m, false
 		}
 		pairs := values*10 + values>>8
-		days, ok := Days(int(pairs&0xFF*100+pairs>>16&0xFF), int(pairs>>40&0xFF), day)
+		days, ok := daysTo(int(pairs&0xFF*100+pairs>>16&0xFF), int(pairs>>40&0xFF), day)
 		m.Kind, m.Seconds = entry.KindDate, days*secondsPerDay
 		if !ok || len(text) == dateLength {
 			return m, ok
@@ -116,8 +116,8 @@ func twoDigits(tens, ones byte) (int, bool) {
 
 var daysInMonth = [...]uint8{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
 
-// Days counts the days from 1970 to a date of the years 0 to 9999, if the calendar has that date.
-func Days(year, month, day int) (int64, bool) {
+// daysTo counts the days from 1970 to a date of the years 0 to 9999, if the calendar has that date.
+func daysTo(year, month, day int) (int64, bool) {
 	if uint(month) > 12 || day < 1 ||
 		day > int(daysInMonth[month]) && (month != 2 || day != 29 || year%4 != 0 || year%100 == 0 && year%400 != 0) {
 		return 0, false

@@ -37,9 +37,13 @@ func (c *Columns) Add(f entry.Field) (before entry.Type, ok bool) {
 // Mix is like [Columns.Add], and gives the type any to a column whose types have nothing in common.
 func (c *Columns) Mix(fields ...entry.Field) {
 	for _, f := range fields {
-		if _, ok := c.Add(f); !ok {
-			c.Fields[c.index[f.Name]].Type = entry.AnyType
-		}
+		c.addOr(f, entry.AnyType)
+	}
+}
+
+func (c *Columns) addOr(f entry.Field, otherwise entry.Type) {
+	if _, ok := c.Add(f); !ok {
+		c.Fields[c.index[f.Name]].Type = otherwise
 	}
 }
 

@@ -45,13 +45,11 @@ func Declared(schema rows.Schema) (c Catalog) {
 
 // Unite returns the columns that hold the values of all the catalogs.
 func Unite(catalogs ...Catalog) []entry.Field {
-	var fields []entry.Field
-	index, filled := map[string]int{}, map[string]bool{}
+	var united Columns
+	filled := map[string]bool{}
 	for _, c := range catalogs {
 		for _, name := range c.Names {
-			if _, known := index[name]; !known {
-				index[name], fields = len(fields), append(fields, entry.Field{Name: name})
-			}
+			united.Add(entry.Field{Name: name})
 		}
 		for _, v := range c.Variants {
 			filled[v.Name] = filled[v.Name] || v.Filled
@@ -59,15 +57,12 @@ func Unite(catalogs ...Catalog) []entry.Field {
 	}
 	for _, c := range catalogs {
 		for _, v := range c.Variants {
-			if t := &fields[index[v.Name]].Type; v.Filled || !filled[v.Name] {
-				var ok bool
-				if *t, ok = cast.Common(*t, v.Type); !ok {
-					*t = entry.JSONType
-				}
+			if v.Filled || !filled[v.Name] {
+				united.addOr(v.Field, entry.JSONType)
 			}
 		}
 	}
-	return fields
+	return united.Fields
 }
 
 // Storable reports whether a table has the type as it is.
