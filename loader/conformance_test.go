@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rowmill/rowmill/entry"
@@ -31,15 +32,21 @@ func TestConformanceInMemory(t *testing.T) {
 		return loader.Structs(&items), func() (rows.Rows, error) { return rows.FromStructs(items) }
 	}}.Run)
 	t.Run("Each", loadertest.Suite{New: func(*testing.T) (loader.Loader, loadertest.Read) {
+		var mu sync.Mutex
 		var list []rows.Row
 		return loader.Each(func(_ context.Context, row rows.Row) error {
+			mu.Lock()
+			defer mu.Unlock()
 			list = append(list, row)
 			return nil
 		}), func() (rows.Rows, error) { return rows.Of(list...) }
 	}}.Run)
 	t.Run("Func", loadertest.Suite{New: func(*testing.T) (loader.Loader, loadertest.Read) {
+		var mu sync.Mutex
 		var chunks []rows.Rows
 		return loader.Func(func(_ context.Context, chunk rows.Rows) error {
+			mu.Lock()
+			defer mu.Unlock()
 			chunks = append(chunks, chunk)
 			return nil
 		}), func() (rows.Rows, error) { return rows.Concat(chunks...) }

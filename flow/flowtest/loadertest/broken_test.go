@@ -65,7 +65,14 @@ func (f *fake) at(p loader.Position) []rows.Rows {
 	return f.files[p[0]][:p[1]]
 }
 
-func (f *fake) Open(_ context.Context, _ int, from loader.Position) (loader.Writer, error) {
+func (f *fake) Open(_ context.Context, partition int, from loader.Position) (loader.Writer, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.flaw == "clears all for a new partition" && partition > 0 {
+		for _, file := range f.files {
+			clear(file)
+		}
+	}
 	if f.flaw == "leaks a goroutine" {
 		go func() { <-f.stop }()
 	}
@@ -138,6 +145,8 @@ func (w fakeWriter) Encode(chunk rows.Rows, scratch *rows.Arena, _ rows.Fail) (_
 }
 
 func (w fakeWriter) Checkpoint(context.Context) (loader.Position, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	return loader.Position{w.file, byte(len(w.files[w.file]))}, nil
 }
 
@@ -175,6 +184,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		"Cancel":          {{"hides a cancel", "want 20, got 10"}},
 		"RepeatedPublish": {{"appends on Publish", "want 20, got 40"}, {"forgets what it sealed", "want 20, got 0"}},
 		"Resume":          {{"keeps later rows", "after two restarts"}, {"is not idempotent", "after two restarts"}},
+		"AtOnce":          {{"clears all for a new partition", "have run at once"}},
 		"StaleWriter":     {{"reopens its file", "still alive"}},
 		"StartOver":       {{"keeps an earlier generation", "want 20, got 40"}, {"is not idempotent", "want 20, got 40"}},
 	}

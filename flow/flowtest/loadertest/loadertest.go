@@ -45,6 +45,7 @@ var checks = []struct {
 	{"Cancel", (*check).cancel},
 	{"RepeatedPublish", (*check).repeatedPublish},
 	{"Resume", (*check).resume},
+	{"AtOnce", (*check).atOnce},
 	{"StaleWriter", (*check).staleWriter},
 	{"StartOver", (*check).startOver},
 }

@@ -1,7 +1,10 @@
 package loadertest
 
 import (
+	"errors"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rowmill/rowmill/flow/flowtest/internal/suite"
 	"github.com/rowmill/rowmill/loader"
@@ -68,6 +71,39 @@ func (c *check) resume() {
 	c.showsAfterRepeats("after two restarts", 30)
 }
 
+// atOnce opens and writes a new partition while a resumed one writes. Nothing orders the two,
+// so the race detector sees what they share.
+func (c *check) atOnce() {
+	c.setup.Partitions, c.setup.Partitioned = 2, true
+	run := c.interrupt(nil, 0, 8)
+	if loader.InfoOf(run.Target).OneWriter {
+		c.Skip("the target needs one writer")
+	}
+	c.Must("closing a writer that has not finished", run.writer.close())
+	c.Must("closing the target for a restart", run.leave())
+
+	t, ctx := c.prepare(), c.T.Context()
+	resumed, rest := t.writer(0, run.from), c.chunks(run.done, 20)
+	finished := make([]loader.Position, 2)
+	var group errgroup.Group
+	defer group.Wait() //nolint:errcheck // the check has failed, or has asked below
+	group.Go(func() error {
+		err := resumed.tryWrite(ctx, rest)
+		if err == nil {
+			err = resumed.tryCheckpoint(ctx)
+		}
+		if err == nil {
+			finished[0], err = resumed.Finish(ctx)
+		}
+		return errors.Join(err, resumed.close())
+	})
+	finished[1] = t.writer(1, nil).write(20, 30).finish()
+	c.Must("writing the resumed partition", group.Wait())
+	t.complete(finished...)
+	c.Unordered = c.Unordered || !c.traits.Staged
+	c.showsAfterRepeats("after a resumed and a new partition have run at once", 30)
+}
+
 // showsAfterRepeats is like shows, and allows doubles where the loader promises no better.
 func (c *check) showsAfterRepeats(when string, n int) {
 	got := c.shown()
@@ -93,8 +129,8 @@ func (c *check) staleWriter() {
 	w := t.writer(0, stale.from).write(stale.done, 20)
 	w.checkpoint()
 	err := stale.writer.tryWrite(ctx, c.chunks(c.beyond(15), c.beyond(25)))
-	if checkpointer, ok := stale.writer.Writer.(loader.Checkpointer); ok && err == nil {
-		_, err = checkpointer.Checkpoint(ctx)
+	if err == nil {
+		err = stale.writer.tryCheckpoint(ctx)
 	}
 	finished := w.write(20, 30).finish()
 	if err == nil {

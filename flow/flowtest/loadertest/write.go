@@ -163,6 +163,13 @@ func (w writer) write(from, to int) writer {
 	return w
 }
 
+func (w writer) tryCheckpoint(ctx context.Context) (err error) {
+	if checkpointer, ok := w.Writer.(loader.Checkpointer); ok {
+		_, err = checkpointer.Checkpoint(ctx)
+	}
+	return err
+}
+
 // checkpoint also reports whether the writer can go on from the middle.
 func (w writer) checkpoint() (_ loader.Position, can bool) {
 	checkpointer, ok := w.Writer.(loader.Checkpointer)
