@@ -208,7 +208,8 @@ func (e Expr) FormatTime(layout string) Expr {
 }
 
 // ParseTime reads text in a layout of package [time] as a date, or a timestamp with or without a
-// zone. Text with no offset is in the type's zone. What the type cannot hold fails the row.
+// zone. Text with no offset is in the type's zone. What the type cannot hold fails the row, as an
+// offset does in a timestamp with no zone.
 func (e Expr) ParseTime(layout string, to entry.Type) Expr {
 	err := cast.Check(utcType, to)
 	if !isMoment(to.Kind) {

@@ -71,6 +71,7 @@ func TestCSVLinesOfOnlySeparators(t *testing.T) {
 	}
 	checkNotes(t, csvText(",\n"+table), ":4: lines of only separators are passed over")
 	checkCSV(t, csvText("a\n1\n\n2\n").SkipEmptyRows(true), "{a: int64} | 1 | 2")
+	checkCSV(t, csvText("a\n1\n \t\n2\n").SkipEmptyRows(true), "{a: int64} | 1 | 2")
 	checkNotes(t, csvText("a\r\n1\r\n2\r\n\r\n"), ":4: a blank line is read as a null")
 }
 

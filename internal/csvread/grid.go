@@ -84,14 +84,19 @@ func (b *Block) grid(scratch *rows.Arena, l *Layout, limit int) *grid {
 func (b *Block) regular(starts []int32, l *Layout) bool {
 	width := len(l.Columns)
 	emptySize := int32(width + min(b.crlf, 1))
-	if width == 1 && !l.SkipEmpty {
-		emptySize = 0 // a blank line is an ordinary null
+	if width == 1 {
+		emptySize = 0 // a blank line is an ordinary null, unless it is passed over
 	}
 	if b.fields != b.ends*width || len(b.strays) > 0 || b.dialect.Padded || b.crlf != 0 && b.crlf != b.ends {
 		return false
 	}
 	for i := width; i < len(starts); i += width {
 		if b.text[starts[i]-1] == b.dialect.Separator || starts[i]-starts[i-width] == emptySize {
+			return false
+		}
+	}
+	for i := 1; width == 1 && l.SkipEmpty && i < len(starts); i++ {
+		if line := b.text[starts[i-1]:starts[i]]; line[0] <= ' ' && isBlank(line) {
 			return false
 		}
 	}
