@@ -17,8 +17,6 @@ import (
 	"github.com/rowmill/rowmill/storage"
 )
 
-const runnerPackage = "github.com/rowmill/rowmill/bench/runner"
-
 // A contest is a workload on one input.
 type contest struct {
 	workload workload
@@ -35,11 +33,11 @@ type result struct {
 
 // An arena holds the programs and the folders that contests need.
 type arena struct {
-	data, scratch          string
-	duckDB, python, runner string
-	postgres               *testservice.Server // once a contest has needed it
-	search                 searchServer
-	api                    *httptest.Server // or nil
+	data, scratch  string
+	duckDB, python string
+	postgres       *testservice.Server // once a contest has needed it
+	search         searchServer
+	api            *httptest.Server // or nil
 }
 
 func newArena(ctx context.Context, data string) (*arena, error) {
@@ -54,17 +52,7 @@ func newArena(ctx context.Context, data string) (*arena, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &arena{
-		data:    data,
-		scratch: scratch,
-		duckDB:  peers.DuckDB,
-		python:  peers.Python,
-		runner:  filepath.Join(scratch, "runner"),
-	}
-	if _, err := output(exec.CommandContext(ctx, "go", "build", "-o", a.runner, runnerPackage)); err != nil {
-		return nil, errors.Join(fmt.Errorf("build the runner: %w", err), a.close())
-	}
-	return a, nil
+	return &arena{data: data, scratch: scratch, duckDB: peers.DuckDB, python: peers.Python}, nil
 }
 
 func (a *arena) close() (err error) {

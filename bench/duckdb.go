@@ -14,6 +14,8 @@ import (
 // A query returns the SELECT statement that does a job.
 type query func(job.Job) string
 
+func selectAllSQL(j job.Job) string { return "SELECT * FROM " + scanSQL(j) }
+
 func convertSQL(j job.Job) string {
 	filter := "price > 10"
 	if j.Has("status") {

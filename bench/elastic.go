@@ -7,8 +7,6 @@ import (
 	"log"
 	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
 
 	"github.com/rowmill/rowmill/bench/dataset"
 	"github.com/rowmill/rowmill/bench/job"
@@ -39,7 +37,7 @@ func indexWorkload(name, task string, others ...entrant) workload {
 			log.Printf("%s: elasticdump is left out, since npm is not on PATH", name)
 		}
 		if first { // it warms the server up as well
-			if err := errors.Join(makeIndex(ctx, *j, job.SourceIndex), a.untimed(ctx, *j, "fill source index")); err != nil {
+			if err := errors.Join(makeIndex(ctx, *j, job.SourceIndex), a.untimed(ctx, runner("", "fill source index"), *j)); err != nil {
 				return err
 			}
 		}
@@ -48,18 +46,10 @@ func indexWorkload(name, task string, others ...entrant) workload {
 	if task != "export" {
 		w.after = func(ctx context.Context, a *arena, j job.Job) error {
 			_, err := j.Ask(ctx, http.MethodPost, "/"+job.TargetIndex+"/_refresh", "")
-			return errors.Join(err, a.untimed(ctx, j, "export target index"))
+			return errors.Join(err, a.untimed(ctx, runner("", "export target index"), j))
 		}
 	}
 	return w
-}
-
-func (a *arena) untimed(ctx context.Context, j job.Job, task string) error {
-	cmd, err := runner("", task).command(ctx, a, j)
-	if err == nil {
-		_, err = output(cmd)
-	}
-	return err
 }
 
 // A searchServer is started when a contest first needs it.
@@ -100,17 +90,4 @@ func makeIndex(ctx context.Context, j job.Job, index string) error {
 	_, err := j.Ask(ctx, http.MethodPut, "/"+index,
 		`{"settings":{"number_of_shards":2,"number_of_replicas":0,"refresh_interval":"-1"},"mappings":{"properties":{`+fields+`}}}`)
 	return err
-}
-
-// searchPeer runs a task of the Go program in searchpeers/, which it builds on first use.
-func searchPeer(name, task string) entrant {
-	return entrant{name, func(ctx context.Context, a *arena, j job.Job) (*exec.Cmd, error) {
-		program := filepath.Join(a.scratch, "searchpeers")
-		if _, err := os.Stat(program); err != nil {
-			if _, err := output(exec.CommandContext(ctx, "go", "build", "-o", program, "github.com/rowmill/rowmill/bench/searchpeers")); err != nil {
-				return nil, fmt.Errorf("build it: %w", err)
-			}
-		}
-		return withJob(exec.CommandContext(ctx, program), j, task)
-	}}
 }

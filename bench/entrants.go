@@ -5,7 +5,11 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"fmt"
+	"os"
 	"os/exec"
+	"path"
+	"path/filepath"
 
 	"github.com/rowmill/rowmill/bench/job"
 )
@@ -17,10 +21,40 @@ type entrant struct {
 }
 
 // runner runs a task of the Go program in runner/.
-func runner(name, task string) entrant {
+func runner(name, task string) entrant { return goEntrant(name, "bench/runner", task) }
+
+// searchPeer runs a task of the Go program in searchpeers/.
+func searchPeer(name, task string) entrant { return goEntrant(name, "bench/searchpeers", task) }
+
+func goEntrant(name, folder, task string) entrant {
 	return entrant{name, func(ctx context.Context, a *arena, j job.Job) (*exec.Cmd, error) {
-		return withJob(exec.CommandContext(ctx, a.runner), j, task)
+		program, err := a.build(ctx, folder)
+		if err != nil {
+			return nil, err
+		}
+		return withJob(exec.CommandContext(ctx, program), j, task)
 	}}
+}
+
+// build returns the program in a folder of this module, which it builds on first use.
+func (a *arena) build(ctx context.Context, folder string) (string, error) {
+	program := filepath.Join(a.scratch, path.Base(folder))
+	if _, err := os.Stat(program); err == nil {
+		return program, nil
+	}
+	if _, err := output(exec.CommandContext(ctx, "go", "build", "-o", program, "github.com/rowmill/rowmill/"+folder)); err != nil {
+		return "", fmt.Errorf("build %s: %w", folder, err)
+	}
+	return program, nil
+}
+
+// untimed has an entrant do a job that readies or checks a contest.
+func (a *arena) untimed(ctx context.Context, e entrant, j job.Job) error {
+	cmd, err := e.command(ctx, a, j)
+	if err == nil {
+		_, err = output(cmd)
+	}
+	return err
 }
 
 // onOneCore runs a Go program with one core.

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,11 +52,7 @@ func polarsWithWorkbooks(ctx context.Context, a *arena, j job.Job) (*exec.Cmd, e
 // copyBy does a job that is not timed, and then moves its output to path.
 func (a *arena) copyBy(ctx context.Context, peer entrant, j job.Job, path string) error {
 	j.Output = filepath.Join(a.scratch, "copy."+string(j.To))
-	cmd, err := peer.command(ctx, a, j)
-	if err == nil {
-		_, err = output(cmd)
-	}
-	if err != nil {
+	if err := a.untimed(ctx, peer, j); err != nil {
 		return err
 	}
 	return os.Rename(j.Output, path)
@@ -66,21 +60,4 @@ func (a *arena) copyBy(ctx context.Context, peer entrant, j job.Job, path string
 
 func replaceWithCSV(ctx context.Context, a *arena, j job.Job) error {
 	return a.copyBy(ctx, formatPeers[j.To], job.Job{From: j.To, To: csv, Input: j.Output, Columns: j.Columns}, j.Output)
-}
-
-func (a *arena) inputByPeer(ctx context.Context, c contest) (string, error) {
-	format := c.workload.from
-	path := filepath.Join(a.data, dataVersion, fmt.Sprintf("%s-%d.%s", c.shape, c.rows, format))
-	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
-		return path, err
-	}
-	text, err := c.shape.input(ctx, a.data, csv, c.rows)
-	if err != nil {
-		return "", err
-	}
-	peer := formatPeers[format]
-	if format == dataset.Avro {
-		peer = runner("hamba/avro", "avro input")
-	}
-	return path, a.copyBy(ctx, peer, job.Job{From: csv, To: format, Input: text, Columns: c.shape.table.Columns}, path)
 }

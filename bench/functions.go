@@ -82,17 +82,7 @@ func family(name, sql string, output ...dataset.Column) workload {
 	}
 }
 
-func (w workload) on(shape string, from dataset.Format) workload {
-	w.shape, w.from = shape, from
-	return w
-}
-
 func (w workload) withoutPolars() workload {
 	w.entrants = w.entrants[:2]
 	return w
 }
-
-func integer(name string) dataset.Column { return dataset.Column{Name: name, Kind: dataset.Int} }
-func float(name string) dataset.Column   { return dataset.Column{Name: name, Kind: dataset.Float} }
-func text(name string) dataset.Column    { return dataset.Column{Name: name, Kind: dataset.Text} }
-func moment(name string) dataset.Column  { return dataset.Column{Name: name, Kind: dataset.Time} }

@@ -12,19 +12,19 @@ func groupWorkload(name string, key ...dataset.Column) workload {
 	list := mapJoin(key, func(c dataset.Column) string { return c.Name })
 	return grouping(name, "group by "+list,
 		"SELECT "+list+", count(*) AS orders, round(sum(price), 2) AS revenue FROM %s GROUP BY ALL",
-		append(key, dataset.Column{Name: "orders", Kind: dataset.Int}, dataset.Column{Name: "revenue", Kind: dataset.Float})...)
+		append(key, integer("orders"), float("revenue"))...)
 }
 
 var (
-	country  = dataset.Column{Name: "country", Kind: dataset.Text}
-	status   = dataset.Column{Name: "status", Kind: dataset.Text}
-	customer = dataset.Column{Name: "customer_id", Kind: dataset.Int}
+	country  = text("country")
+	status   = text("status")
+	customer = integer("customer_id")
 
 	statisticsWorkload = grouping("group-statistics", "statistics",
 		`SELECT country, count(DISTINCT customer_id) AS customers, round(median(price), 4) AS median,
 			round(stddev(price), 4) AS deviation, max(price) AS highest FROM %s GROUP BY ALL`,
-		country, dataset.Column{Name: "customers", Kind: dataset.Int}, dataset.Column{Name: "median", Kind: dataset.Float},
-		dataset.Column{Name: "deviation", Kind: dataset.Float}, dataset.Column{Name: "highest", Kind: dataset.Float})
+		country, integer("customers"), float("median"),
+		float("deviation"), float("highest"))
 
 	distinctWorkload = grouping("distinct", "distinct", "SELECT DISTINCT customer_id, status FROM %s", customer, status)
 )

@@ -19,7 +19,7 @@ var windowWorkload = workload{
 	name: "window", from: csv, to: csv, anyOrder: true, entrants: againstPeers("window", windowSQL),
 	output: func(input []dataset.Column) []dataset.Column {
 		return slices.Concat(input, []dataset.Column{
-			{Name: "n", Kind: dataset.Int}, {Name: "running", Kind: dataset.Int}, {Name: "previous", Kind: dataset.Float},
+			integer("n"), integer("running"), float("previous"),
 		})
 	},
 }

@@ -13,7 +13,9 @@ var csvToSQLite = workload{
 		j.Database = filepath.Join(filepath.Dir(j.Output), "orders.db") // each run empties that folder
 		return nil
 	},
-	after:    func(ctx context.Context, a *arena, j job.Job) error { return a.untimed(ctx, j, "export sqlite loop") },
+	after: func(ctx context.Context, a *arena, j job.Job) error {
+		return a.untimed(ctx, runner("", "export sqlite loop"), j)
+	},
 	entrants: againstLoop("load sqlite"),
 }
 
@@ -24,7 +26,7 @@ var sqliteToCSV = workload{
 			return nil
 		}
 		j.Database = filepath.Join(a.scratch, "orders.db")
-		return a.untimed(ctx, *j, "load sqlite loop")
+		return a.untimed(ctx, runner("", "load sqlite loop"), *j)
 	},
 	entrants: againstLoop("export sqlite"),
 }

@@ -30,9 +30,20 @@ type workload struct {
 
 func (w workload) String() string { return w.name }
 
+func (w workload) named(name string) workload {
+	w.name = name
+	return w
+}
+
+func (w workload) on(shape string, from dataset.Format) workload {
+	w.shape, w.from = shape, from
+	return w
+}
+
 const (
-	csv    = dataset.CSV
-	ndjson = dataset.NDJSON
+	csv     = dataset.CSV
+	ndjson  = dataset.NDJSON
+	parquet = dataset.Parquet
 )
 
 var workloads = append([]workload{
@@ -84,9 +95,14 @@ func againstLoop(task string) []entrant {
 func unchanged(input []dataset.Column) []dataset.Column { return input }
 
 func summary([]dataset.Column) []dataset.Column {
-	return []dataset.Column{{Name: "orders", Kind: dataset.Int}, {Name: "checksum", Kind: dataset.Int}}
+	return []dataset.Column{integer("orders"), integer("checksum")}
 }
 
 func withTotal(input []dataset.Column) []dataset.Column {
-	return append(slices.Clone(input), dataset.Column{Name: "total", Kind: dataset.Float})
+	return append(slices.Clone(input), float("total"))
 }
+
+func integer(name string) dataset.Column { return dataset.Column{Name: name, Kind: dataset.Int} }
+func float(name string) dataset.Column   { return dataset.Column{Name: name, Kind: dataset.Float} }
+func text(name string) dataset.Column    { return dataset.Column{Name: name, Kind: dataset.Text} }
+func moment(name string) dataset.Column  { return dataset.Column{Name: name, Kind: dataset.Time} }

@@ -22,11 +22,9 @@ const (
 	NDJSON Format = "ndjson"
 )
 
-// Parquet is a format that the benchmark converts CSV to. A [Shape] cannot be written in it.
-const Parquet Format = "parquet"
-
 // The formats that a peer converts CSV to. A [Shape] cannot be written in them.
 const (
+	Parquet    Format = "parquet"
 	Arrow      Format = "arrow"
 	Avro       Format = "avro"
 	Excel      Format = "xlsx"

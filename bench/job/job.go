@@ -2,7 +2,11 @@
 package job
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
+	"log"
+	"os"
 	"regexp"
 	"slices"
 	"time"
@@ -21,6 +25,20 @@ type Job struct {
 	Rows     int              // in the input
 	Database string           // the URL of a server, if the task needs one
 	Other    *Job             // a second input, or nil
+}
+
+// Main is the whole of a program that does a job.
+func Main(do func(context.Context, Job) (Timing, error)) {
+	log.SetFlags(0)
+	var j Job
+	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
+		log.Fatalf("read the job: %v", err)
+	}
+	timing, err := do(context.Background(), j)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(timing)
 }
 
 // Has reports whether the input has the column.

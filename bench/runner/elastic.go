@@ -8,7 +8,7 @@ import (
 	"github.com/rowmill/rowmill/flow"
 )
 
-func onElastic(build func(*elastic.Client, job.Job) flow.Flow) func(context.Context, job.Job) error {
+func onElastic(build func(*elastic.Client, job.Job) flow.Flow) task {
 	return func(ctx context.Context, j job.Job) error {
 		es, err := elastic.Connect(ctx, j.Database)
 		if err != nil {

@@ -6,16 +6,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/rowmill/rowmill/adapter/parquet"
 	"github.com/rowmill/rowmill/adapter/sqlite"
 	"github.com/rowmill/rowmill/batch"
-	"github.com/rowmill/rowmill/bench/dataset"
 	"github.com/rowmill/rowmill/bench/job"
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/flow"
-	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -47,10 +44,7 @@ func convertDurably(ctx context.Context, j job.Job) error {
 	return errors.Join(err, repo.Close())
 }
 
-func copyRows(ctx context.Context, j job.Job) error {
-	_, err := source(j).Load(target(j)).Run(ctx)
-	return err
-}
+func copyRows(f flow.Flow) flow.Flow { return f }
 
 func conversion(j job.Job) flow.Flow {
 	keep := expr.Col("price").Gt(10)
@@ -60,10 +54,7 @@ func conversion(j job.Job) flow.Flow {
 	return source(j).Filter(keep).With("total", expr.Col("price").Mul(expr.Col("quantity"))).Load(target(j))
 }
 
-func mapRows(ctx context.Context, j job.Job) error {
-	_, err := source(j).Map(addTotal).Load(target(j)).Run(ctx)
-	return err
-}
+func mapRows(f flow.Flow) flow.Flow { return f.Map(addTotal) }
 
 func addTotal(row rows.Row) (rows.Row, error) {
 	price, priceErr := rows.Value[float64](row, "price")
@@ -78,30 +69,4 @@ func readStructs(ctx context.Context, j job.Job) error {
 func writeStructs(ctx context.Context, j job.Job) error {
 	_, err := flow.Extract(extractor.StructSeq(manyOrders(j.Rows))).Load(target(j)).Run(ctx)
 	return err
-}
-
-func source(j job.Job) flow.Flow {
-	if other := otherSources[j.From]; other != nil {
-		return flow.Extract(other(j))
-	}
-	if j.From == dataset.Parquet {
-		return flow.Extract(parquet.Read(j.Input))
-	}
-	if j.From == dataset.CSV {
-		return flow.Extract(extractor.CSV(j.Input))
-	}
-	return flow.Extract(extractor.JSON(j.Input))
-}
-
-func target(j job.Job) loader.Loader {
-	if other := otherTargets[j.To]; other != nil {
-		return other(j)
-	}
-	if j.To == dataset.Parquet {
-		return parquet.Write(j.Output)
-	}
-	if j.To == dataset.CSV {
-		return loader.CSV(j.Output)
-	}
-	return loader.NDJSON(j.Output)
 }

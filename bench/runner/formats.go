@@ -5,17 +5,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/csv"
-	stdxml "encoding/xml"
+	"encoding/xml"
 	"errors"
 	"io"
 	"os"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/rowmill/rowmill/adapter/arrow"
-	"github.com/rowmill/rowmill/adapter/avro"
-	"github.com/rowmill/rowmill/adapter/excel"
-	"github.com/rowmill/rowmill/adapter/xml"
 	"github.com/rowmill/rowmill/bench/dataset"
 	"github.com/rowmill/rowmill/bench/job"
 	"github.com/rowmill/rowmill/expr"
@@ -23,32 +19,6 @@ import (
 	"github.com/rowmill/rowmill/flow"
 	"github.com/rowmill/rowmill/loader"
 )
-
-// widths are those of the orders' columns in fixed-width text.
-var widths = []int{9, 7, 21, 9, 3, 23, 7, 3, 6, 80}
-
-func withColumns[T interface{ Column(string, int) T }](fixed T, j job.Job) T {
-	for k, c := range j.Columns {
-		fixed = fixed.Column(c.Name, widths[k])
-	}
-	return fixed
-}
-
-var otherSources = map[dataset.Format]func(job.Job) extractor.Extractor{
-	dataset.Arrow:      func(j job.Job) extractor.Extractor { return arrow.Read(j.Input) },
-	dataset.Avro:       func(j job.Job) extractor.Extractor { return avro.Read(j.Input) },
-	dataset.Excel:      func(j job.Job) extractor.Extractor { return excel.Read(j.Input) },
-	dataset.XML:        func(j job.Job) extractor.Extractor { return xml.Read(j.Input) },
-	dataset.FixedWidth: func(j job.Job) extractor.Extractor { return withColumns(extractor.FixedWidth(j.Input), j) },
-}
-
-var otherTargets = map[dataset.Format]func(job.Job) loader.Loader{
-	dataset.Arrow:      func(j job.Job) loader.Loader { return arrow.Write(j.Output) },
-	dataset.Avro:       func(j job.Job) loader.Loader { return avro.Write(j.Output) },
-	dataset.Excel:      func(j job.Job) loader.Loader { return excel.Write(j.Output) },
-	dataset.XML:        func(j job.Job) loader.Loader { return xml.Write(j.Output) },
-	dataset.FixedWidth: func(j job.Job) loader.Loader { return withColumns(loader.FixedWidth(j.Output), j) },
-}
 
 const unwanted = "refunded"
 
@@ -136,7 +106,7 @@ func writeXML(w *bufio.Writer, names, fields []string) {
 			continue
 		}
 		put(w, "<", names[k], ">")
-		_ = stdxml.EscapeText(w, []byte(field))
+		_ = xml.EscapeText(w, []byte(field))
 		put(w, "</", names[k], ">")
 	}
 	put(w, "</row>\n")
@@ -144,18 +114,18 @@ func writeXML(w *bufio.Writer, names, fields []string) {
 
 func readXML(r *bufio.Reader, out *csv.Writer) error {
 	var fields []string
-	for d, depth := stdxml.NewDecoder(r), 0; ; {
+	for d, depth := xml.NewDecoder(r), 0; ; {
 		token, err := d.RawToken()
 		switch token := token.(type) {
-		case stdxml.StartElement:
+		case xml.StartElement:
 			if depth++; depth == 3 {
 				fields = append(fields, "")
 			}
-		case stdxml.CharData:
+		case xml.CharData:
 			if depth == 3 {
 				fields[len(fields)-1] += string(token)
 			}
-		case stdxml.EndElement:
+		case xml.EndElement:
 			if depth--; depth == 1 {
 				fields, err = fields[:0], out.Write(fields)
 			}

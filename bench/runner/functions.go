@@ -1,9 +1,6 @@
 package main
 
 import (
-	"context"
-
-	"github.com/rowmill/rowmill/bench/job"
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/flow"
@@ -15,14 +12,6 @@ var (
 	status, country     = expr.Col("status"), expr.Col("country")
 	email, note         = expr.Col("email"), expr.Col("note")
 )
-
-// family makes a task of what reduces the input to one row.
-func family(measure func(flow.Flow) flow.Flow) func(context.Context, job.Job) error {
-	return func(ctx context.Context, j job.Job) error {
-		_, err := measure(source(j)).Load(target(j)).Run(ctx)
-		return err
-	}
-}
 
 func countTrue(condition expr.Expr) expr.Aggregate { return condition.Cast(entry.Int64Type).Sum() }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // joinOn joins on one of the two columns that both sides have, and drops the customers' copy of the other.
-func joinOn(key, other string) func(context.Context, job.Job) error {
+func joinOn(key, other string) task {
 	return func(ctx context.Context, j job.Job) error {
 		_, err := source(j).Join(source(*j.Other).Drop(other), flow.On(key)).Load(target(j)).Run(ctx)
 		return err

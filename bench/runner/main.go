@@ -4,15 +4,14 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"log"
-	"os"
 
 	"github.com/rowmill/rowmill/bench/job"
 )
 
-var tasks = map[string]func(context.Context, job.Job) error{
+type task = func(context.Context, job.Job) error
+
+var tasks = map[string]task{
 	"convert":                  convert,
 	"convert and sync":         convertAndSync,
 	"convert durably":          convertDurably,
@@ -20,15 +19,15 @@ var tasks = map[string]func(context.Context, job.Job) error{
 	"group by status, country": groupBy("status", "country"),
 	"group by customer_id":     groupBy("customer_id"),
 	"group by key":             groupBy("key"),
-	"copy":                     copyRows,
+	"copy":                     between(copyRows),
 	"folders":                  writeFolders,
 	"copy loop":                copyLoop,
 	"filter lines":             filterLines,
 	"filter lines loop":        filterLinesLoop,
 	"avro input":               avroInput,
-	"statistics":               statistics,
+	"statistics":               between(statistics),
 	"describe":                 describe,
-	"distinct":                 distinct,
+	"distinct":                 between(distinct),
 	"join on customer_id":      joinOn("customer_id", "email"),
 	"join on email":            joinOn("email", "customer_id"),
 	"load postgres":            onPostgres(loadPostgres),
@@ -44,7 +43,7 @@ var tasks = map[string]func(context.Context, job.Job) error{
 	"copy index":               onElastic(copyIndex),
 	"fill source index":        onElastic(loadIndex(job.SourceIndex)),
 	"export target index":      onElastic(exportIndex(job.TargetIndex)),
-	"map":                      mapRows,
+	"map":                      between(mapRows),
 	"chunk step":               chunkStep,
 	"read rows":                readRows,
 	"map loop":                 mapLoop,
@@ -52,36 +51,29 @@ var tasks = map[string]func(context.Context, job.Job) error{
 	"read structs loop":        readStructsLoop,
 	"write structs":            writeStructs,
 	"write structs loop":       writeStructsLoop,
-	"sort":                     sortAll,
-	"sort-with-limit":          sortWithLimit,
-	"window":                   window,
-	"conditionals":             family(conditionals),
-	"integers":                 family(integers),
-	"floats":                   family(floats),
-	"decimals":                 family(decimals),
-	"strings":                  family(texts),
-	"regexps":                  family(regexps),
-	"dates":                    family(dates),
-	"casts":                    family(casts),
-	"json-paths":               family(jsonPaths),
-	"lists":                    family(lists),
-	"hashes":                   family(hashes),
-	"explode":                  family(explode),
+	"sort":                     between(sortAll),
+	"sort-with-limit":          between(sortWithLimit),
+	"window":                   between(window),
+	"conditionals":             between(conditionals),
+	"integers":                 between(integers),
+	"floats":                   between(floats),
+	"decimals":                 between(decimals),
+	"strings":                  between(texts),
+	"regexps":                  between(regexps),
+	"dates":                    between(dates),
+	"casts":                    between(casts),
+	"json-paths":               between(jsonPaths),
+	"lists":                    between(lists),
+	"hashes":                   between(hashes),
+	"explode":                  between(explode),
 }
 
 func main() {
-	log.SetFlags(0)
-	var j job.Job
-	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
-		log.Fatalf("read the job: %v", err)
-	}
-	task, ok := tasks[j.Task]
-	if !ok {
-		log.Fatalf("no task %q", j.Task)
-	}
-	timing, err := job.Time(func() error { return task(context.Background(), j) })
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(timing)
+	job.Main(func(ctx context.Context, j job.Job) (job.Timing, error) {
+		work, ok := tasks[j.Task]
+		if !ok {
+			return job.Timing{}, fmt.Errorf("no task %q", j.Task)
+		}
+		return job.Time(func() error { return work(ctx, j) })
+	})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/rowmill/rowmill/flow"
 )
 
-func onPostgres(build func(*pgxpool.Pool, job.Job) flow.Flow) func(context.Context, job.Job) error {
+func onPostgres(build func(*pgxpool.Pool, job.Job) flow.Flow) task {
 	return func(ctx context.Context, j job.Job) error {
 		pool, err := pgxpool.New(ctx, j.Database)
 		if err != nil {

@@ -13,13 +13,13 @@ import (
 )
 
 // onSQLite uses the driver that the job repository links, with its default settings.
-func onSQLite(task func(context.Context, *sql.DB, job.Job) error) func(context.Context, job.Job) error {
+func onSQLite(work func(context.Context, *sql.DB, job.Job) error) task {
 	return func(ctx context.Context, j job.Job) error {
 		db, err := sql.Open("sqlite", j.Database)
 		if err != nil {
 			return err
 		}
-		return errors.Join(task(ctx, db, j), db.Close())
+		return errors.Join(work(ctx, db, j), db.Close())
 	}
 }
 

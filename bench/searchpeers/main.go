@@ -6,10 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"log"
 	"net/http"
 	"os"
 
@@ -23,23 +20,12 @@ import (
 const inFlight = 4
 
 func main() {
-	log.SetFlags(0)
-	var j job.Job
-	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
-		log.Fatalf("read the job: %v", err)
-	}
-	ctx := context.Background()
-	var timing job.Timing
-	var err error
-	if j.Task == "esutil" {
-		timing, err = job.Time(func() error { return bulkIndexer(ctx, j) })
-	} else {
-		timing, err = readyMade(ctx, j)
-	}
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(timing)
+	job.Main(func(ctx context.Context, j job.Job) (job.Timing, error) {
+		if j.Task == "esutil" {
+			return job.Time(func() error { return bulkIndexer(ctx, j) })
+		}
+		return readyMade(ctx, j)
+	})
 }
 
 // eachOrder takes each line's id from its first value, which is cheaper than any real decoding.
