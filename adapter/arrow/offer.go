@@ -8,13 +8,12 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/rowmill/rowmill/internal/cast"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/flow"
+	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/transformer"
 )

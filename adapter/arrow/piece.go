@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rowmill/rowmill/internal/cast"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/cast"
 	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/rows"
 )

@@ -45,16 +45,16 @@ func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target,
 	if compressors[l.Format] == nil {
 		return nil, fmt.Errorf("the codec %q cannot be written", l.Format)
 	}
-	return l.Files.Prepare(ctx, setup, blockfile.File(".avro", fileFormat{l.Format}))
+	return l.Files.Prepare(ctx, setup, blockfile.File(".avro", fileFormat{codec: l.Format}))
 }
 
-type fileFormat struct{ codec Codec }
-
-type none = struct{}
+type fileFormat struct {
+	blockfile.NoSummary
+	codec Codec
+}
 
 func (f fileFormat) String() string             { return fmt.Sprintf("Avro (%s)", f.codec) }
 func (fileFormat) Needs() (columns, types bool) { return true, true }
-func (fileFormat) Join(none, none) none         { return none{} }
 
 func (fileFormat) Check(columns []entry.Field, count int64) error {
 	if len(columns) == 0 && count > 0 {
@@ -63,12 +63,12 @@ func (fileFormat) Check(columns []entry.Field, count int64) error {
 	return nil
 }
 
-func (f fileFormat) Encode(a *rows.Arena, chunk rows.Rows, columns []entry.Field, fail rows.Fail) ([]byte, int, none) {
+func (f fileFormat) Encode(a *rows.Arena, chunk rows.Rows, columns []entry.Field, fail rows.Fail) ([]byte, int, blockfile.NoSummary) {
 	data, n := encodeBlocks(a, chunk, columns, f.codec, fail)
-	return data, n, none{}
+	return data, n, blockfile.NoSummary{}
 }
 
-func (f fileFormat) Wrap(w io.Writer, columns []entry.Field, _ blockfile.Total[none], blocks func(io.Writer) error) error {
+func (f fileFormat) Wrap(w io.Writer, columns []entry.Field, _ blockfile.Total[blockfile.NoSummary], blocks func(io.Writer) error) error {
 	schema, err := schemaJSON(columns)
 	if err == nil {
 		_, err = w.Write(header(schema, f.codec))

@@ -6,12 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/rowmill/rowmill/internal/human"
-
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/rowmill/rowmill/internal/human"
 )
 
 const drawnCategories, mostCategories = 50, 100_000

@@ -19,8 +19,8 @@ import (
 	"github.com/rowmill/rowmill/storage"
 )
 
-// A Chart is a loader that draws its rows. The path's extension, .svg or .png, chooses the format.
-type Chart struct {
+// A Loader draws its rows as a chart. The path's extension, .svg or .png, chooses the format.
+type Loader struct {
 	files  loader.Files
 	kind   string
 	x      string
@@ -39,8 +39,8 @@ const (
 	histogramKind = "Histogram"
 )
 
-func newChart(kind, path, x string, values []string) Chart {
-	c := Chart{files: loader.FilesAt(path), kind: kind, x: x, values: values, xLabel: x, width: 800, height: 480, bins: 30}
+func newChart(kind, path, x string, values []string) Loader {
+	c := Loader{files: loader.FilesAt(path), kind: kind, x: x, values: values, xLabel: x, width: 800, height: 480, bins: 30}
 	if len(values) == 1 {
 		c.yLabel = values[0]
 	}
@@ -50,76 +50,76 @@ func newChart(kind, path, x string, values []string) Chart {
 // Bar draws a bar for each category, in order of first appearance, and sums rows that share one.
 // Each value column is a series. The bars lie flat if their labels need the room, and of more than
 // 50 categories the largest are drawn.
-func Bar(path, category, value string, more ...string) Chart {
+func Bar(path, category, value string, more ...string) Loader {
 	return newChart(barKind, path, category, append([]string{value}, more...))
 }
 
 // Line joins the points of each y column in the order of x, which holds numbers, dates or timestamps.
 // A y that is null, NaN or infinite leaves a gap.
-func Line(path, x, y string, more ...string) Chart {
+func Line(path, x, y string, more ...string) Loader {
 	return newChart(lineKind, path, x, append([]string{y}, more...))
 }
 
 // Scatter draws a point for each row and y column. Past 10,000 points, those that lie together are
 // drawn as one, which is the darker the more they are.
-func Scatter(path, x, y string, more ...string) Chart {
+func Scatter(path, x, y string, more ...string) Loader {
 	return newChart(scatterKind, path, x, append([]string{y}, more...))
 }
 
 // Histogram counts numbers, dates or timestamps in bins with round edges. A bin includes its lower edge.
-func Histogram(path, column string) Chart {
+func Histogram(path, column string) Loader {
 	return newChart(histogramKind, path, column, nil).Labels(column, "rows")
 }
 
 // By draws a series for each value of a column, of which there may be eight.
-func (c Chart) By(column string) Chart {
+func (c Loader) By(column string) Loader {
 	c.by = column
 	return c
 }
 
 // Title sets the text above the chart.
-func (c Chart) Title(text string) Chart {
+func (c Loader) Title(text string) Loader {
 	c.title = text
 	return c
 }
 
 // Labels names the axes of x or the categories, and of the values. The default is the columns' names.
-func (c Chart) Labels(x, y string) Chart {
+func (c Loader) Labels(x, y string) Loader {
 	c.xLabel, c.yLabel = x, y
 	return c
 }
 
 // Size sets the size in CSS pixels, by default 800 by 480. A PNG has two dots for each.
 // A chart of flat bars grows taller if they need it.
-func (c Chart) Size(width, height int) Chart {
+func (c Loader) Size(width, height int) Loader {
 	c.width, c.height = width, height
 	return c
 }
 
 // Bins sets the most bins that a histogram has, give or take one at each end. The default is 30.
-func (c Chart) Bins(n int) Chart {
+func (c Loader) Bins(n int) Loader {
 	c.bins = n
 	return c
 }
 
 // Stacked puts a bar chart's series on top of each other, as a histogram's always are.
-func (c Chart) Stacked() Chart {
+func (c Loader) Stacked() Loader {
 	c.stacked = true
 	return c
 }
 
 // Store sets where the path is. The default is [storage.Local].
-func (c Chart) Store(s storage.Store) Chart {
+func (c Loader) Store(s storage.Store) Loader {
 	c.files.Store = s
 	return c
 }
 
 // Traits implements [loader.Loader].
-func (c Chart) Traits() loader.Traits { return c.files.Traits() }
+func (c Loader) Traits() loader.Traits { return c.files.Traits() }
 
-func (c Chart) String() string { return fmt.Sprintf("chart.%s(%s, %q)", c.kind, c.files, c.columns()) }
+func (c Loader) String() string { return fmt.Sprintf("chart.%s(%s, %q)", c.kind, c.files, c.columns()) }
 
-func (c Chart) columns() []string {
+func (c Loader) columns() []string {
 	names := append([]string{c.x}, c.values...)
 	if c.by != "" {
 		names = append(names, c.by)
@@ -127,10 +127,10 @@ func (c Chart) columns() []string {
 	return names
 }
 
-func (c Chart) extension() string { return strings.ToLower(path.Ext(c.files.Path)) }
+func (c Loader) extension() string { return strings.ToLower(path.Ext(c.files.Path)) }
 
 // Prepare implements [loader.Loader].
-func (c Chart) Prepare(ctx context.Context, setup loader.Setup) (loader.Target, error) {
+func (c Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target, error) {
 	if err := errors.Join(c.checkOptions(), c.checkColumns(setup.Schema)); err != nil {
 		return nil, err
 	}
@@ -142,7 +142,7 @@ func (c Chart) Prepare(ctx context.Context, setup loader.Setup) (loader.Target, 
 	})
 }
 
-func (c Chart) checkOptions() error {
+func (c Loader) checkOptions() error {
 	const smallest, largest, mostBins = 200, 4000, 1000
 	switch {
 	case c.extension() != ".svg" && c.extension() != ".png" || strings.HasSuffix(c.files.Path, "/"):
@@ -163,7 +163,7 @@ func (c Chart) checkOptions() error {
 	return nil
 }
 
-func (c Chart) checkColumns(schema rows.Schema) error {
+func (c Loader) checkColumns(schema rows.Schema) error {
 	for i, name := range c.columns() {
 		t, err := schema.Type(name)
 		if err != nil {

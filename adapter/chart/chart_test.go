@@ -42,7 +42,7 @@ func writeFile(t *testing.T, name, text string) string {
 	return path
 }
 
-func drawn(t *testing.T, f flow.Flow, c Chart, options ...flow.Option) []byte {
+func drawn(t *testing.T, f flow.Flow, c Loader, options ...flow.Option) []byte {
 	t.Helper()
 	if _, err := f.Load(c).Run(t.Context(), options...); err != nil {
 		t.Fatal(err)
@@ -210,7 +210,7 @@ func TestEveryKindDrawsOddRows(t *testing.T) {
 	for _, text := range []string{"", "0,0\n", ",\n", "1e280,-1e280\n-1e280,1e-300\n1,NaN\n", "9007199254740992,1\n9007199254740994,1\n"} {
 		floats := rows.NewSchema(entry.Field{Name: "x", Type: entry.Float64Type}, entry.Field{Name: "y", Type: entry.Float64Type})
 		f, path := flow.Extract(extractor.CSV(writeFile(t, "in.csv", "x,y\n"+text)).Schema(floats)), filepath.Join(t.TempDir(), "out.PNG")
-		for _, c := range []Chart{Bar(path, "x", "y"), Line(path, "x", "y"), Scatter(path, "x", "y"), Histogram(path, "x")} {
+		for _, c := range []Loader{Bar(path, "x", "y"), Line(path, "x", "y"), Scatter(path, "x", "y"), Histogram(path, "x")} {
 			config, err := png.DecodeConfig(bytes.NewReader(drawn(t, f, c.Size(300, 250))))
 			if err != nil || config.Width != 600 || config.Height != 500 {
 				t.Errorf("%s of %q: got %v, %v", c, text, config, err)

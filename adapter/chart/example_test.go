@@ -21,7 +21,7 @@ const readings = `day,city,rain,sun
 `
 
 // draw loads the readings into the chart that build makes for a temporary path.
-func draw(name string, build func(path string) chart.Chart) {
+func draw(name string, build func(path string) chart.Loader) {
 	folder, err := os.MkdirTemp("", "chart")
 	if err != nil {
 		log.Fatal(err)
@@ -36,23 +36,23 @@ func draw(name string, build func(path string) chart.Chart) {
 }
 
 func ExampleBar() {
-	draw("rain.svg", func(path string) chart.Chart { return chart.Bar(path, "city", "rain").By("day").Stacked() })
+	draw("rain.svg", func(path string) chart.Loader { return chart.Bar(path, "city", "rain").By("day").Stacked() })
 	// Output: 4 rows in rain.svg
 }
 
 func ExampleLine() {
-	draw("rain.png", func(path string) chart.Chart {
+	draw("rain.png", func(path string) chart.Loader {
 		return chart.Line(path, "day", "rain").By("city").Title("Rain in March").Labels("", "mm")
 	})
 	// Output: 4 rows in rain.png
 }
 
 func ExampleScatter() {
-	draw("sun.svg", func(path string) chart.Chart { return chart.Scatter(path, "rain", "sun").Size(500, 500) })
+	draw("sun.svg", func(path string) chart.Loader { return chart.Scatter(path, "rain", "sun").Size(500, 500) })
 	// Output: 4 rows in sun.svg
 }
 
 func ExampleHistogram() {
-	draw("sun.svg", func(path string) chart.Chart { return chart.Histogram(path, "sun").Bins(5) })
+	draw("sun.svg", func(path string) chart.Loader { return chart.Histogram(path, "sun").Bins(5) })
 	// Output: 4 rows in sun.svg
 }

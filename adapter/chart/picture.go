@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rowmill/rowmill/internal/human"
-
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
@@ -18,6 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgsvg"
 
+	"github.com/rowmill/rowmill/internal/human"
 	"github.com/rowmill/rowmill/internal/table"
 )
 
@@ -52,7 +51,7 @@ type picture struct {
 	notes         []string
 }
 
-func (c Chart) compose(d *data) (*picture, error) {
+func (c Loader) compose(d *data) (*picture, error) {
 	p := &picture{
 		Plot: plot.New(), png: c.extension() == ".png", title: plain(c.title),
 		width: vg.Length(c.width) * pixel, height: vg.Length(c.height) * pixel,

@@ -67,7 +67,7 @@ func (d *decoder) Write(piece []byte) (int, error) {
 }
 
 // encode returns the points of a chunk's rows, and the number of rows that did not fail.
-func (c Chart) encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (out []byte, written int) {
+func (c Loader) encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (out []byte, written int) {
 	x, by := newAxis(scratch, chunk, c.x, true), chunk.ColumnOrNull(c.by)
 	ys := make([]axis, len(c.values))
 	for k, name := range c.values {

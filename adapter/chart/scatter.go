@@ -4,10 +4,10 @@ import (
 	"image/color"
 	"math"
 
-	"github.com/rowmill/rowmill/internal/human"
-
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/rowmill/rowmill/internal/human"
 )
 
 const mostDots, cellsAcross, cellsUp = 10_000, 160, 90

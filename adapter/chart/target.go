@@ -17,7 +17,7 @@ import (
 
 // A target stages each partition's points, and draws them all when it is sealed.
 type target struct {
-	chart   Chart
+	chart   Loader
 	staging *storage.Staging
 	schema  rows.Schema
 }
@@ -28,12 +28,12 @@ type part struct {
 	Keys    []string        `json:"keys"` // of the chart's columns, that some row has
 }
 
-var partPosition = stored.Format[part]{Name: "position of a chart", Version: 1}
+var partFormat = stored.Format[part]{Name: "position of a chart", Version: 1}
 
 func (t target) Open(ctx context.Context, _ int, from loader.Position) (_ loader.Writer, err error) {
 	var earlier part
 	if from != nil {
-		if earlier, err = partPosition.Decode(from); err != nil {
+		if earlier, err = partFormat.Decode(from); err != nil {
 			return nil, err
 		}
 	}
@@ -48,7 +48,7 @@ func (t target) Seal(ctx context.Context, finished []loader.Position) (_ storage
 	parts := make([]part, len(finished))
 	var keys []string
 	for i, position := range finished {
-		if parts[i], err = partPosition.Decode(position); err != nil {
+		if parts[i], err = partFormat.Decode(position); err != nil {
 			return storage.File{}, err
 		}
 		keys = append(keys, parts[i].Keys...)
@@ -85,7 +85,7 @@ func (t target) scan(ctx context.Context, parts []part, visit func(*point) error
 }
 
 type writer struct {
-	chart    Chart
+	chart    Loader
 	appender *storage.Appender
 	keys     []string // of the chart's columns
 }
@@ -119,7 +119,7 @@ func (w *writer) position(content storage.Content, err error) (loader.Position, 
 	if err != nil {
 		return nil, err
 	}
-	return partPosition.Encode(part{content, w.keys}), nil
+	return partFormat.Encode(part{content, w.keys}), nil
 }
 
 func (w *writer) Close() error { return w.appender.Close() }

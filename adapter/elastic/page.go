@@ -9,7 +9,7 @@ import (
 
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/extractor"
-	"github.com/rowmill/rowmill/internal/jsonread"
+	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -138,7 +138,7 @@ func (p *page) decode(want rows.ColumnSet, memory extractor.Memory) extractor.De
 	for i := range sources {
 		sources[i] = p.hits[i].source
 	}
-	decoded := decodeDocuments(sources, want, p, memory)
+	decoded := filescan.Documents(sources, want, p, memory)
 	for _, failure := range decoded.Failures {
 		if sources[failure.Record] == nil {
 			failure.Err.Err = errNoSource
@@ -155,7 +155,7 @@ func (p *page) decodeFields(want rows.ColumnSet, memory extractor.Memory) extrac
 			all[i] = []byte("{}")
 		}
 	}
-	return decodeDocuments(all, want, p, memory)
+	return filescan.Documents(all, want, p, memory)
 }
 
 // undecoded gives a row without entries for each hit.
@@ -170,15 +170,6 @@ func (p *page) undecoded(arena *rows.Arena, needSource bool) (decoded extractor.
 	}
 	if records != nil {
 		decoded.Chunks = []rows.Rows{rows.New(arena, len(records), nil, nil).WithRecords(p, records)}
-	}
-	return decoded
-}
-
-func decodeDocuments(documents [][]byte, want rows.ColumnSet, origin rows.Origin, memory extractor.Memory) extractor.Decoded {
-	result := jsonread.Documents(documents, want, origin, memory.Chunks, memory.Scratch)
-	decoded := extractor.Decoded{Chunks: result.Chunks, Omitted: result.Omitted}
-	for _, failure := range result.Failures {
-		decoded.Failures = append(decoded.Failures, extractor.Failure(failure))
 	}
 	return decoded
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -48,7 +49,7 @@ func (p *piece) Decode() (decoded extractor.Decoded, _ error) {
 	s := p.source
 	switch {
 	case s.yields == pages:
-		return decodeDocuments([][]byte{p.page.body}, p.want, p.origin(), p.memory), nil
+		return filescan.Documents([][]byte{p.page.body}, p.want, p.origin(), p.memory), nil
 	case s.yields == verbatim:
 		decoded = p.page.undecoded(p.memory.Chunks, true)
 	case s.needsNoDocument(p.want):

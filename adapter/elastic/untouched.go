@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/rowmill/rowmill/extractor"
+	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/internal/format"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -33,7 +34,7 @@ func restoreUntouched(writes []write, chunk rows.Rows, scratch *rows.Arena) {
 	if differing == nil {
 		return
 	}
-	for _, asRead := range decodeDocuments(sources, rows.ColumnSet{}, origin, extractor.Memory{Chunks: scratch, Scratch: scratch}).Chunks {
+	for _, asRead := range filescan.Documents(sources, rows.ColumnSet{}, origin, extractor.Memory{Chunks: scratch, Scratch: scratch}).Chunks {
 		documents := format.Documents(scratch, asRead, func(int, error) bool { return true })
 		for i := range asRead.Len() {
 			n := asRead.Record(i)

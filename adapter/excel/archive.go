@@ -10,14 +10,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/rowmill/rowmill/internal/variants"
-
 	"github.com/klauspost/compress/zip"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/blockfile"
 	"github.com/rowmill/rowmill/internal/deflate"
+	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 )
 

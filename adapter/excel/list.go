@@ -112,10 +112,3 @@ func (l *list) each(name string, visit func(*xmlscan.Scanner) error) error {
 		}
 	}
 }
-
-func checkEnd(s *xmlscan.Scanner) error {
-	if !xmlscan.IsSpace(s.Data[s.At:]) {
-		return errMalformed
-	}
-	return nil
-}

@@ -9,12 +9,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/rowmill/rowmill/internal/pause"
-
 	"github.com/zeebo/xxh3"
 
 	"github.com/rowmill/rowmill/extractor"
-	"github.com/rowmill/rowmill/internal/jsonread"
+	"github.com/rowmill/rowmill/internal/filescan"
+	"github.com/rowmill/rowmill/internal/pause"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -123,12 +122,7 @@ type piece struct {
 
 func (p *piece) Decode() (extractor.Decoded, error) {
 	declared := p.source.schema
-	result := jsonread.Documents(p.records, p.want.With(declared.Names()...), p, p.memory.Chunks, p.memory.Scratch)
-	decoded := extractor.Decoded{Chunks: result.Chunks, Omitted: result.Omitted}
-	for _, failure := range result.Failures {
-		decoded.Failures = append(decoded.Failures, extractor.Failure(failure))
-	}
-	return decoded.Cast(declared), nil
+	return filescan.Documents(p.records, p.want.With(declared.Names()...), p, p.memory).Cast(declared), nil
 }
 
 // Place implements [rows.Origin]. Records are numbered from 1, through all pages.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/extractor"
-	"github.com/rowmill/rowmill/internal/jsonread"
+	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/internal/xmlscan"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -77,12 +77,7 @@ func (d *document) decode(r *run, memory extractor.Memory) (extractor.Decoded, e
 		}
 		docs = append(docs, c.out[start:]) // later ones leave these bytes as they are
 	}
-	result := jsonread.Documents(docs, d.wanted, r, memory.Chunks, memory.Scratch)
-	decoded := extractor.Decoded{Chunks: result.Chunks, Omitted: result.Omitted}
-	for _, f := range result.Failures {
-		decoded.Failures = append(decoded.Failures, extractor.Failure(f))
-	}
-	return decoded.Cast(d.own), failure
+	return filescan.Documents(docs, d.wanted, r, memory).Cast(d.own), failure
 }
 
 func (c *recoder) key(name []byte, attribute bool) (*key, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/blockfile"
 	"github.com/rowmill/rowmill/internal/format"
 	"github.com/rowmill/rowmill/internal/rawjson"
 	"github.com/rowmill/rowmill/internal/xmlscan"
@@ -40,7 +41,7 @@ type encoder struct {
 	tags  map[string]*tag
 }
 
-func (f fileFormat) Encode(a *rows.Arena, chunk rows.Rows, _ []entry.Field, fail rows.Fail) ([]byte, int, none) {
+func (f fileFormat) Encode(a *rows.Arena, chunk rows.Rows, _ []entry.Field, fail rows.Fail) ([]byte, int, blockfile.NoSummary) {
 	e := encoder{scope: f.scope, tags: map[string]*tag{}}
 	names, shapes, size := chunk.Schema().Names(), chunk.Shapes(), 0
 	texts, tags := make([]rows.Column, len(names)), make([]*tag, len(names))
@@ -72,7 +73,7 @@ func (f fileFormat) Encode(a *rows.Arena, chunk rows.Rows, _ []entry.Field, fail
 			e.out, written = append(e.out, '\n'), written+1
 		}
 	}
-	return e.out, written, none{}
+	return e.out, written, blockfile.NoSummary{}
 }
 
 func (e *encoder) tag(key string) *tag {

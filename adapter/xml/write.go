@@ -64,18 +64,16 @@ func (l Loader) Prepare(ctx context.Context, setup loader.Setup) (loader.Target,
 }
 
 type fileFormat struct {
+	blockfile.NoSummary
 	root, row string
 	scope     scope
 }
-
-type none = struct{}
 
 func (f fileFormat) String() string {
 	return fmt.Sprintf("XML (rows %s, namespaces %q)", f.row, f.scope)
 }
 func (fileFormat) Needs() (columns, types bool)     { return false, false }
 func (fileFormat) Check([]entry.Field, int64) error { return nil }
-func (fileFormat) Join(none, none) none             { return none{} }
 
 func (f fileFormat) head() (out []byte, err error) {
 	out = []byte(`<?xml version="1.0" encoding="UTF-8"?>` + "\n<" + f.root)
@@ -91,7 +89,7 @@ func (f fileFormat) head() (out []byte, err error) {
 	return append(out, ">\n"...), nil
 }
 
-func (f fileFormat) Wrap(w io.Writer, _ []entry.Field, _ blockfile.Total[none], blocks func(io.Writer) error) error {
+func (f fileFormat) Wrap(w io.Writer, _ []entry.Field, _ blockfile.Total[blockfile.NoSummary], blocks func(io.Writer) error) error {
 	head, err := f.head()
 	if err == nil {
 		_, err = w.Write(head)

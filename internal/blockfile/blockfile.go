@@ -34,6 +34,12 @@ type Format[S any] interface {
 	Wrap(w io.Writer, columns []entry.Field, total Total[S], blocks func(io.Writer) error) error
 }
 
+// NoSummary is the S of a [Format] that needs none. Embedded, it gives the format its Join.
+type NoSummary struct{}
+
+// Join implements [Format].
+func (NoSummary) Join(_, _ NoSummary) NoSummary { return NoSummary{} }
+
 // A Total describes some blocks.
 type Total[S any] struct {
 	Rows    int64 `json:"rows"`
