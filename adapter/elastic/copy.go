@@ -19,6 +19,11 @@ import (
 // Several indices, or a data stream, may hold an id twice. They are copied only by
 // [Loader.Create], which refuses the second, and their definitions are not copied.
 func Copy(from Extractor, to Loader) flow.Flow {
+	from, to = copyEnds(from, to)
+	return flow.Extract(from).Load(to)
+}
+
+func copyEnds(from Extractor, to Loader) (Extractor, Loader) {
 	from.yields, from.metadata = verbatim, []string{"_id", "_routing"}
 	for _, name := range []string{to.version, to.indexFrom} {
 		if name != "" {
@@ -30,7 +35,7 @@ func Copy(from Extractor, to Loader) flow.Flow {
 		to.pipeline = "_none"
 	}
 	to.copies = &from
-	return flow.Extract(from).Load(to)
+	return from, to
 }
 
 // copyDefinition returns the definition of a copy's target, which is the source's unless it has its own.

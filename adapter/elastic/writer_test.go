@@ -37,7 +37,12 @@ func openLoad(t *testing.T, l elastic.Loader, run string, from loader.Position) 
 	t.Helper()
 	target, err := l.Prepare(t.Context(), loader.Setup{Schema: rows.OpenSchema(), Run: run, Partitions: 1})
 	must(t, err)
-	writer, err := target.Open(t.Context(), 0, from)
+	return openPartition(t, target, 0, from)
+}
+
+func openPartition(t *testing.T, target loader.Target, partition int, from loader.Position) *load {
+	t.Helper()
+	writer, err := target.Open(t.Context(), partition, from)
 	must(t, err)
 	t.Cleanup(func() { must(t, writer.Close()) })
 	return &load{t: t, target: target, writer: writer, failed: map[int]error{}}
