@@ -54,7 +54,7 @@ func (v victim) run() (report flow.Report, messages int64, err error) {
 	}
 	defer pool.Close()
 	defer state.Close()
-	repo, err := postgres.OpenRepository(context.Background(), state)
+	repo, err := openRepository(context.Background(), state)
 	if err != nil {
 		return report, 0, err
 	}

@@ -48,7 +48,7 @@ func serveChild(ctx context.Context, name string) (batch.Repository, batch.Job, 
 	if err != nil {
 		return nil, batch.Job{}, err
 	}
-	repo, openErr := postgres.OpenRepository(ctx, pool)
+	repo, openErr := openRepository(ctx, pool)
 	job, err := copyInChildren(ctx, pool, repo, name)
 	return repo, job, errors.Join(openErr, err)
 }

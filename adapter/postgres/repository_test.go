@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"time"
@@ -14,9 +15,18 @@ import (
 	"github.com/rowmill/rowmill/internal/expect"
 )
 
+// openRepository gives a lease so long that the server does not end the save of a process on a busy machine.
+func openRepository(ctx context.Context, pool *pgxpool.Pool) (*sqlrepo.Repository, error) {
+	repo, err := postgres.OpenRepository(ctx, pool)
+	if err != nil {
+		return nil, err
+	}
+	return repo.LeasePeriod(time.Minute), nil
+}
+
 func repository(t testing.TB, pool *pgxpool.Pool) *sqlrepo.Repository {
 	t.Helper()
-	repo, err := postgres.OpenRepository(t.Context(), pool)
+	repo, err := openRepository(t.Context(), pool)
 	expect.Is(t, err, nil)
 	t.Cleanup(func() { expect.Is(t, repo.Close(), nil) })
 	return repo

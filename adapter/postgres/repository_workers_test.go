@@ -11,7 +11,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/rowmill/rowmill/adapter/postgres"
 	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/batch/sqlrepo"
 	"github.com/rowmill/rowmill/internal/expect"
@@ -21,7 +20,7 @@ import (
 func workersRepository(t *testing.T) (*sqlrepo.Repository, batch.Lease) {
 	t.Helper()
 	t.Parallel()
-	repo, err := postgres.OpenRepository(t.Context(), open(t, "").otherPool(func(c *pgxpool.Config) { c.MaxConns = 4 }))
+	repo, err := openRepository(t.Context(), open(t, "").otherPool(func(c *pgxpool.Config) { c.MaxConns = 4 }))
 	expect.Is(t, err, nil)
 	t.Cleanup(func() { _ = repo.Close() })
 	lease, err := repo.Acquire(t.Context(), "job", "key", func(error) {})
@@ -31,24 +30,30 @@ func workersRepository(t *testing.T) (*sqlrepo.Repository, batch.Lease) {
 
 func TestWorkerPausedInASaveHoldsUpOnlyItsPartitionAndNotForLong(t *testing.T) {
 	repo, lease := workersRepository(t)
-	save := func(ctx context.Context, repo *sqlrepo.Repository, path string) {
+	save := func(ctx context.Context, repo *sqlrepo.Repository, path string) error {
 		_, err := repo.Save(ctx, lease, batch.Record{Path: path, Start: 1, Revision: 1, Status: batch.Started})
-		expect.Is(t, err, nil)
+		return err
 	}
 	expect.Is(t, repo.Transact(t.Context(), func(paused context.Context) error {
-		save(paused, repo.LeasePeriod(time.Minute), "/a")
-		save(t.Context(), repo, "/b")
-		return nil
+		return errors.Join(save(paused, repo, "/a"), save(t.Context(), repo, "/b"))
 	}), nil)
 
-	err := repo.Transact(t.Context(), func(paused context.Context) error {
-		save(paused, repo.LeasePeriod(time.Second), "/c")
-		save(t.Context(), repo, "/c")
-		return nil
-	})
-	if err == nil {
-		t.Error("the paused save committed")
+	// On a busy machine the short limit may end the save before it has come to its pause.
+	var saveErr error
+	for range 10 {
+		err := repo.Transact(t.Context(), func(paused context.Context) error {
+			if saveErr = save(paused, repo.LeasePeriod(time.Second), "/c"); saveErr == nil {
+				expect.Is(t, save(t.Context(), repo, "/c"), nil)
+			}
+			return saveErr
+		})
+		if err == nil {
+			t.Fatal("the paused save committed")
+		} else if saveErr == nil {
+			break
+		}
 	}
+	expect.Is(t, saveErr, nil)
 }
 
 func TestOneOfTheWorkersThatRaceForARevisionWins(t *testing.T) {

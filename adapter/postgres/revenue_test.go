@@ -46,7 +46,7 @@ func TestRevenueFromCSVAndParquet(t *testing.T) {
 		flowtest.Equal(t, flow.Extract(postgres.Read(pool, "revenue").ByKey()), "country | revenue | orders \n JP | 40.0 | 1 \n NO | 32.0 | 2")
 	}
 
-	repo, err := postgres.OpenRepository(ctx, pool)
+	repo, err := openRepository(ctx, pool)
 	expect.Is(t, err, nil)
 	defer func() { expect.Is(t, repo.Close(), nil) }()
 	for _, want := range []error{nil, batch.ErrAlreadyComplete} {

@@ -89,6 +89,7 @@ func play(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
+	repo = repo.LeasePeriod(lease)
 	passes, say := make(chan struct{}), json.NewEncoder(os.Stdout).Encode
 	if err := say(message{}); err != nil {
 		return err

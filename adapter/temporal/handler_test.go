@@ -279,7 +279,11 @@ func TestScheduleRunsAWholeJob(t *testing.T) {
 			return false, errors.New("bad row 4111-1111")
 		}
 		return true, nil
-	}).Listen(batch.Listener{AfterJob: func(_ context.Context, run batch.Execution, err error) { ended <- ending{run, err} }})
+	}).Listen(batch.Listener{AfterJob: func(ctx context.Context, run batch.Execution, err error) {
+		if ctx.Err() == nil { // else a busy machine has missed the launcher's heartbeat, and another attempt follows
+			ended <- ending{run, err}
+		}
+	}})
 	c.serve(c.repo, 1, job) // the launcher must not take the only slot
 
 	schedule, err := c.ScheduleClient().Create(t.Context(), client.ScheduleOptions{

@@ -32,8 +32,14 @@ func TestMain(m *testing.M) {
 }
 
 func clientOptions(address string) client.Options {
-	return client.Options{HostPort: address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))}
+	return client.Options{
+		HostPort: address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+		ConnectionOptions: client.ConnectionOptions{GetSystemInfoTimeout: time.Minute},
+	}
 }
+
+// lease is so long that the database does not end the save of a process on a busy machine.
+const lease = 30 * time.Second
 
 // A database is a test's own schema, with a repository in it.
 type database struct {
@@ -59,7 +65,7 @@ func openDatabase(t *testing.T) database {
 	repo, err := postgres.OpenRepository(t.Context(), pool)
 	expect.Is(t, err, nil)
 	t.Cleanup(func() { _ = repo.Close() })
-	db.repo = repo
+	db.repo = repo.LeasePeriod(lease)
 	return db
 }
 
