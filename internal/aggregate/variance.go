@@ -8,6 +8,7 @@ import (
 )
 
 // moments are updated as Welford and Chan have it, which stays accurate far from zero.
+// squares is NaN once a value was not finite, and otherwise infinite once it has overflowed.
 type moments struct{ n, mean, squares float64 }
 
 func (m moments) plus(other moments) moments {
@@ -17,7 +18,16 @@ func (m moments) plus(other moments) moments {
 		return m
 	}
 	n, distance := m.n+other.n, other.mean-m.mean
-	return moments{n, m.mean + distance*other.n/n, m.squares + other.squares + distance*distance*m.n*other.n/n}
+	squares := m.squares + other.squares + distance*distance*m.n*other.n/n
+	return moments{n, m.mean + distance*other.n/n, orOverflow(squares, m.squares+other.squares)}
+}
+
+// orOverflow returns new squares if they are finite. Otherwise inputs is NaN if a value was to blame.
+func orOverflow(squares, inputs float64) float64 {
+	if isFinite(squares) {
+		return squares
+	}
+	return inputs + math.Inf(1)
 }
 
 type variance struct {
@@ -36,7 +46,7 @@ func (v *variance) Add(a *rows.Arena, ids []int32, values *rows.Column) {
 		m.n++
 		distance := f - m.mean
 		m.mean += distance / m.n
-		m.squares += distance * (f - m.mean)
+		m.squares = orOverflow(m.squares+distance*(f-m.mean), m.squares+0*f)
 	}
 }
 
