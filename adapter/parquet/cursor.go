@@ -28,7 +28,7 @@ type cursor struct {
 	file        io.ReaderAt
 	leaf        *leaf
 	meta        *chunkMeta
-	pool        *pagePool
+	pools       *leafPools
 	offset, end int64
 	ahead       []byte // the bytes at offset that were read with the last page
 	entriesLeft int64  // in pages not yet read
@@ -52,7 +52,7 @@ func chunkStart(meta *chunkMeta) int64 {
 }
 
 // newCursor starts before the first page. size is the file's.
-func newCursor(file io.ReaderAt, size int64, group *groupMeta, l *leaf, pool *pagePool) (*cursor, error) {
+func newCursor(file io.ReaderAt, size int64, group *groupMeta, l *leaf, pools *leafPools) (*cursor, error) {
 	chunk := &group.Columns[l.index]
 	meta, start := &chunk.MetaData, chunkStart(&chunk.MetaData)
 	switch {
@@ -67,7 +67,7 @@ func newCursor(file io.ReaderAt, size int64, group *groupMeta, l *leaf, pool *pa
 	case l.rep == 0 && meta.NumValues != group.NumRows:
 		return nil, fmt.Errorf("it has %d values for %d rows", meta.NumValues, group.NumRows)
 	}
-	c := &cursor{file: file, leaf: l, meta: meta, pool: pool, entriesLeft: meta.NumValues, rowsLeft: group.NumRows}
+	c := &cursor{file: file, leaf: l, meta: meta, pools: pools, entriesLeft: meta.NumValues, rowsLeft: group.NumRows}
 	c.offset, c.end = start, start+meta.TotalCompressedSize
 	return c, nil
 }
@@ -166,7 +166,7 @@ func (c *cursor) more() (bool, error) {
 }
 
 func (c *cursor) readPage() (*page, error) {
-	p := (&page{leaf: c.leaf, codec: c.meta.Codec, pool: c.pool}).retain()
+	p := (&page{leaf: c.leaf, codec: c.meta.Codec, pool: &c.pools.data}).retain()
 	if err := c.readHeader(&p.header); err != nil {
 		return nil, err
 	}
@@ -181,7 +181,10 @@ func (c *cursor) readPage() (*page, error) {
 	if v2 := p.header.DataPageHeaderV2.V.IsCompressed; v2.Valid && !v2.V {
 		p.codec = format.Uncompressed
 	}
-	p.stored = c.pool.stored.get(size + headerGuess)
+	if p.header.Type == format.DictionaryPage {
+		p.pool = &c.pools.dictionaries
+	}
+	p.stored = p.pool.stored.get(size + headerGuess)
 	data := rows.Alloc[byte](p.stored, int(min(size+headerGuess, c.end-c.offset)))
 	if err := readFull(c.file, data, c.offset); err != nil {
 		return nil, err

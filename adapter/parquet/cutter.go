@@ -30,8 +30,8 @@ type cutter struct {
 	where     []rows.Condition
 	first     int64 // row of the part
 	left      rowRange
-	pools     map[int]*pagePool // by leaf
-	undecoded atomic.Int32      // pieces
+	pools     map[int]*leafPools // by leaf
+	undecoded atomic.Int32       // pieces
 
 	file    *file
 	columns []*node // of file, for each that is wanted; nil where it has none
@@ -127,7 +127,7 @@ func (c *cutter) openGroup(place groupPlace) error {
 // openLeaf returns a cursor at the scan's next row, and about the bytes that it adds to each.
 func (c *cutter) openLeaf(l *leaf) (*cursor, int64, error) {
 	if c.pools[l.index] == nil {
-		c.pools[l.index] = new(pagePool)
+		c.pools[l.index] = new(leafPools)
 	}
 	group := &c.file.groups[c.group.index]
 	cursor, err := newCursor(c.file, c.file.Size, group, l, c.pools[l.index])

@@ -21,19 +21,17 @@ const (
 // A dictionary numbers the values of a leaf by their bytes, batch by batch through a row group.
 // Once they do not repeat enough, it leaves the rest of the group without.
 type dictionary struct {
-	*tables
+	words      *hashtable.Small // one of these while it numbers
+	texts      *hashtable.Table
 	seen, size int
 	missed     bool
 	misses     int // in the row groups just before
 }
 
-// Of these tables a leaf uses one.
-type tables struct {
-	words hashtable.Small
-	texts hashtable.Table
-}
-
-var tablePool = sync.Pool{New: func() any { return new(tables) }}
+var (
+	wordTables = sync.Pool{New: func() any { return new(hashtable.Small) }}
+	textTables = sync.Pool{New: func() any { return new(hashtable.Table) }}
+)
 
 func (d *dictionary) startGroup() {
 	misses := 0
@@ -44,10 +42,12 @@ func (d *dictionary) startGroup() {
 }
 
 func (d *dictionary) release() {
-	if d.tables != nil {
-		tablePool.Put(d.tables)
-		d.tables = nil
+	if d.words != nil {
+		wordTables.Put(d.words)
+	} else if d.texts != nil {
+		textTables.Put(d.texts)
 	}
+	d.words, d.texts = nil, nil
 }
 
 // A numbering is a buffer's values as places in a dictionary. It is zero if there is none.
@@ -86,12 +86,12 @@ func (d *dictionary) number(a, scratch *rows.Arena, b *buffer, growth float64) n
 
 func (d *dictionary) ready(words bool, most int) {
 	switch {
-	case d.tables == nil:
-		if d.tables = tablePool.Get().(*tables); words {
-			d.words.Reset(max(most, smallDictionary))
-		} else {
-			d.texts.Reset()
-		}
+	case words && d.words == nil:
+		d.words = wordTables.Get().(*hashtable.Small)
+		d.words.Reset(max(most, smallDictionary))
+	case !words && d.texts == nil:
+		d.texts = textTables.Get().(*hashtable.Table)
+		d.texts.Reset()
 	case d.size < smallDictionary:
 	case words:
 		d.words.Load()
@@ -105,9 +105,9 @@ func (d *dictionary) ready(words bool, most int) {
 func (d *dictionary) insert(a *rows.Arena, b *buffer, from int, indexes []int32) (added []int32, ok bool) {
 	switch b.leaf.width {
 	case 4:
-		return hashtable.InsertSmall(a, &d.words, unsafecast.Slice[uint32](b.data)[from:], indexes)
+		return hashtable.InsertSmall(a, d.words, unsafecast.Slice[uint32](b.data)[from:], indexes)
 	case 8:
-		return hashtable.InsertSmall(a, &d.words, unsafecast.Slice[uint64](b.data)[from:], indexes)
+		return hashtable.InsertSmall(a, d.words, unsafecast.Slice[uint64](b.data)[from:], indexes)
 	}
 	added = d.insertTexts(a, b.texts(a, from, from+len(indexes)), indexes)
 	return added, len(d.texts.Keys().Data) <= maxDictionary

@@ -48,7 +48,10 @@ type stripe struct {
 // maxPooled is about the most that an arena keeps.
 const maxPooled = 15 << 20
 
-// A pagePool keeps the memory of one leaf's pages, which are alike in size.
+// leafPools keep the memory of one leaf's pages.
+type leafPools struct{ dictionaries, data pagePool }
+
+// A pagePool keeps the memory of pages that are alike in size.
 type pagePool struct{ stored, decoded arenaPool }
 
 type arenaPool struct {

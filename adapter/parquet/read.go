@@ -189,6 +189,6 @@ func (s *source) Scan(_ context.Context, scan extractor.Scan) (_ extractor.Cutte
 		return nil, err
 	}
 	return &readAhead{cutter: &cutter{
-		source: s, paths: paths, wanted: rows.NewSchema(wanted...), where: scan.Where, first: first, left: left, pools: map[int]*pagePool{},
+		source: s, paths: paths, wanted: rows.NewSchema(wanted...), where: scan.Where, first: first, left: left, pools: map[int]*leafPools{},
 	}}, nil
 }

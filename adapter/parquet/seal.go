@@ -151,7 +151,7 @@ func (c *composer) decode(staged *groupMeta, n *node) (rows.Column, error) {
 	file := readerAtFunc(func(p []byte, offset int64) (int, error) { return pages.ReadAt(p, offset-staged.FileOffset) })
 	spans := make([][]span, len(n.leaves))
 	for k, l := range n.leaves {
-		cursor, err := newCursor(file, staged.FileOffset+pages.Size(), staged, l, new(pagePool))
+		cursor, err := newCursor(file, staged.FileOffset+pages.Size(), staged, l, new(leafPools))
 		if err == nil {
 			spans[k], err = cursor.take(int(staged.NumRows))
 		}
