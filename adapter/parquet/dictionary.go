@@ -123,7 +123,7 @@ func (d *dictionary) insertTexts(a *rows.Arena, values rows.Column, indexes []in
 	if count == 0 {
 		return d.texts.Insert(a, &values, hashtable.Hashes(a, &values), indexes)
 	}
-	firsts, places := hashtable.Firsts(a, own, 0, count), rows.Alloc[int32](a, count)
+	firsts, places := hashtable.Firsts(a, own, count), rows.Alloc[int32](a, count)
 	values = values.Take(a, firsts)
 	added = d.texts.Insert(a, &values, hashtable.Hashes(a, &values), places)
 	for i, k := range own {

@@ -7,6 +7,8 @@ package barrier
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/loader"
@@ -49,6 +51,18 @@ type Bound struct {
 type Input struct {
 	Reads  []string
 	Passes func(wanted rows.ColumnSet) rows.ColumnSet
+}
+
+// PassWanted is the [Input.Passes] of an input whose columns come out under their own names.
+func PassWanted(wanted rows.ColumnSet) rows.ColumnSet { return wanted }
+
+// List shows the arguments of an [Operation].
+func List[T fmt.Stringer](items []T) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = fmt.Sprint(item)
+	}
+	return strings.Join(texts, ", ")
 }
 
 // Env is what a barrier is told about a run.

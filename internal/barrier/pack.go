@@ -67,8 +67,8 @@ func pack(chunk rows.Rows) rows.Rows {
 	return chunk.Keep(isHidden).With(packedKeys, list(keys.Column(entry.BytesType))).With(packedValues, list(values.Take(nil, order)))
 }
 
-// unpack returns a chunk's rows without their hidden columns, in chunks that are dense enough.
-func unpack(chunk rows.Rows) (chunks []rows.Rows) {
+// visibleChunks returns a chunk's rows without their hidden columns, in chunks that are dense enough.
+func visibleChunks(chunk rows.Rows) (chunks []rows.Rows) {
 	if !IsPacked(chunk) {
 		return []rows.Rows{Visible(chunk)}
 	}

@@ -23,6 +23,11 @@ type Batch struct {
 	Records func(last rows.Rows) extractor.Decoded
 }
 
+// Ready returns the batch of a chunk that is made already.
+func Ready(chunk rows.Rows) Batch {
+	return Batch{Len: chunk.Len(), Build: func(_, _ *rows.Arena) (rows.Rows, error) { return chunk, nil }}
+}
+
 // Batches returns a barrier's next results, or io.EOF. Calls never overlap.
 type Batches func(ctx context.Context) (Batch, error)
 
@@ -89,7 +94,7 @@ func (p *piece) Decode() (extractor.Decoded, error) {
 	if chunk = chunk.In(p.memory.Chunks).Slice(chunk.Len()-p.n, chunk.Len()); records != nil {
 		return records(chunk), nil
 	}
-	return extractor.Decoded{Chunks: unpack(chunk.WithOrigin(p, 0))}, nil
+	return extractor.Decoded{Chunks: visibleChunks(chunk.WithOrigin(p, 0))}, nil
 }
 
 // Visible returns a chunk without its [Hidden] columns.

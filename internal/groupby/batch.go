@@ -67,7 +67,7 @@ func (g *grouping) prepare(a *rows.Arena, kept rows.Rows, values []rows.Column) 
 		states.Add(a, ids, &values[k])
 		values[k] = states.States(0, count)
 	}
-	firsts := hashtable.Firsts(a, ids, 0, count)
+	firsts := hashtable.Firsts(a, ids, count)
 	return batch{kept: kept.Take(firsts), inputs: values, partial: true, ordinals: new(batch).ordinalsAt(a, firsts)}
 }
 

@@ -69,7 +69,7 @@ func (g *grouping) needs() []barrier.Input {
 	if g.wholeRow {
 		return []barrier.Input{{}}
 	}
-	return []barrier.Input{{Reads: g.names, Passes: func(wanted rows.ColumnSet) rows.ColumnSet { return wanted }}}
+	return []barrier.Input{{Reads: g.names, Passes: barrier.PassWanted}}
 }
 
 func (g *grouping) holds() bool {

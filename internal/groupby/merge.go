@@ -25,26 +25,10 @@ var (
 	errGroupTooLarge = errors.New("its values do not fit in memory; raise flow.MemoryLimit")
 )
 
-// eachChunk calls use until the reader ends.
-func eachChunk(ctx context.Context, r *spill.Reader, use func(rows.Rows) error) error {
-	for {
-		chunk, err := r.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = use(chunk)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
 // fill adds partial groups to a table, and calls full whenever it is.
 func (t *table) fill(ctx context.Context, r *spill.Reader, full func() error) error {
 	var scratch rows.Arena
-	return eachChunk(ctx, r, func(chunk rows.Rows) error {
+	return r.Each(ctx, func(chunk rows.Rows) error {
 		scratch.Reset()
 		if err := t.add(new(t.fromPartials(&scratch, chunk))); err != nil || t.bytes() <= t.tableMemory() {
 			return err
@@ -157,12 +141,8 @@ func (e *eviction) evict(ctx context.Context) error {
 	if e.runs == nil {
 		e.runs = e.sorter.NewWriter(nil)
 	}
-	return e.Evict(func(values rows.Rows, keys rows.Column) error {
-		prepared, err := e.runs.Prepare(values.With(sorter.KeyColumn, keys))
-		if err != nil {
-			return err
-		}
-		return e.runs.Add(ctx, prepared)
+	return e.Evict(func(values rows.Rows, key rows.Column) error {
+		return e.runs.Copy(ctx, values.With(sorter.KeyColumn, key))
 	})
 }
 
@@ -173,17 +153,13 @@ func (e *eviction) recall(ctx context.Context) error {
 	if err := e.evict(ctx); err != nil {
 		return err
 	}
-	runs, err := e.runs.Flush(ctx)
-	if err != nil {
-		return err
-	}
-	merge, err := e.sorter.Merge(ctx, runs)
+	sorted, err := e.runs.Sorted(ctx)
 	if err != nil {
 		return err
 	}
 	var arena rows.Arena
 	for {
-		values, err := nextRows(ctx, &arena, merge.Next)
+		values, err := nextRows(ctx, &arena, sorted)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {

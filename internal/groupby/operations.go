@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/expr"
@@ -22,20 +21,16 @@ type Aggregate struct {
 
 func call(name string, columns []string) string { return name + "(" + columnList(columns) + ")" }
 
-func columnList(columns []string) string {
-	texts := make([]string, len(columns))
-	for k, name := range columns {
-		texts[k] = expr.Col(name).String()
+func columnList(names []string) string {
+	columns := make([]expr.Expr, len(names))
+	for k, name := range names {
+		columns[k] = expr.Col(name)
 	}
-	return strings.Join(texts, ", ")
+	return barrier.List(columns)
 }
 
 func (o Aggregate) String() string {
-	texts := make([]string, len(o.Aggregates))
-	for k, a := range o.Aggregates {
-		texts[k] = a.String()
-	}
-	text := "Aggregate(" + strings.Join(texts, ", ") + ")"
+	text := "Aggregate(" + barrier.List(o.Aggregates) + ")"
 	if len(o.Key) == 0 {
 		return text
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// MaxPivotValues is the most columns that a [Pivot] makes of values that it finds.
-const MaxPivotValues = 1000
+// maxPivotValues is the most columns that a [Pivot] makes of values that it finds.
+const maxPivotValues = 1000
 
 // cellsColumn lists a group's values of the pivot's column, each with its aggregate.
 const cellsColumn = barrier.Hidden + "cells"
@@ -69,10 +69,10 @@ func (o Pivot) Bind(inputs []rows.Schema) (barrier.Bound, error) {
 		s := newState(o.String(), g, env)
 		s.reshape = func(ctx context.Context, sealed outcome) (func(barrier.Batches) barrier.Batches, error) {
 			if len(o.Values) > 0 {
-				return listed.spreading, nil
+				return listed.pivoting, nil
 			}
 			found := blank
-			return found.spreading, found.find(ctx, s.space.Read(sealed.Runs...))
+			return found.pivoting, found.find(ctx, s.space.Read(sealed.Runs...))
 		}
 		return s, nil
 	}
@@ -130,10 +130,10 @@ func (h *headings) list(values []any) error {
 
 // find takes the values from all the groups, and sorts them.
 func (h *headings) find(ctx context.Context, groups *spill.Reader) error {
-	err := eachChunk(ctx, groups, func(chunk rows.Rows) error {
+	err := groups.Each(ctx, func(chunk rows.Rows) error {
 		_, values, _ := cellsOf(chunk)
-		if h.add(&values); len(h.names) > MaxPivotValues {
-			return fmt.Errorf("the column has more than %d values; list those that are to be columns", MaxPivotValues)
+		if h.add(&values); len(h.names) > maxPivotValues {
+			return fmt.Errorf("the column has more than %d values; list those that are to be columns", maxPivotValues)
 		}
 		return nil
 	})
@@ -166,7 +166,7 @@ func cellsOf(groups rows.Rows) (offsets []int32, values, results rows.Column) {
 // maxCells bounds a batch, since most of its cells may be empty and so have taken no memory yet.
 const maxCells = 1 << 17
 
-func (h *headings) spreading(next barrier.Batches) barrier.Batches {
+func (h *headings) pivoting(next barrier.Batches) barrier.Batches {
 	var left rows.Rows
 	return func(ctx context.Context) (_ barrier.Batch, err error) {
 		if left.Len() == 0 {
@@ -177,11 +177,11 @@ func (h *headings) spreading(next barrier.Batches) barrier.Batches {
 		n := min(left.Len(), maxCells/(len(h.names)+1)+1)
 		groups := left.In(nil).Slice(0, n)
 		left = left.In(nil).Slice(n, left.Len())
-		return barrier.Batch{Len: n, Build: func(a, _ *rows.Arena) (rows.Rows, error) { return h.spread(groups.In(a)), nil }}, nil
+		return barrier.Batch{Len: n, Build: func(a, _ *rows.Arena) (rows.Rows, error) { return h.pivot(groups.In(a)), nil }}, nil
 	}
 }
 
-func (h *headings) spread(groups rows.Rows) rows.Rows {
+func (h *headings) pivot(groups rows.Rows) rows.Rows {
 	a, n := groups.Arena(), groups.Len()
 	offsets, values, results := cellsOf(groups)
 	encoded, ids := h.encode(a, &values), rows.Alloc[int32](a, values.Len)

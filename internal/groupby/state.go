@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/rowmill/rowmill/extractor"
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/sorter"
@@ -110,17 +108,12 @@ func filled(piles []spill.Pile) []spill.Pile {
 
 func (s *state) mergeBuckets(ctx context.Context, out *spill.Writer, buckets [][]spill.Pile) ([]spill.Pile, error) {
 	runs := make([][]spill.Pile, len(buckets))
-	merging, ctx := errgroup.WithContext(ctx)
-	merging.SetLimit(s.env.Workers)
-	for k, piles := range buckets {
-		if len(piles) > 0 {
-			merging.Go(func() (err error) {
-				runs[k], err = s.merge(ctx, out, piles, bucketBits.take)
-				return err
-			})
+	err := barrier.InParallel(ctx, s.env.Workers, len(buckets), func(ctx context.Context, k int) (err error) {
+		if len(buckets[k]) > 0 {
+			runs[k], err = s.merge(ctx, out, buckets[k], bucketBits.take)
 		}
-	}
-	err := merging.Wait()
+		return err
+	})
 	return slices.Concat(runs...), err
 }
 
@@ -155,17 +148,9 @@ func (s *state) Results(ctx context.Context, positions []loader.Position) (extra
 
 func (s *state) inOrder(ctx context.Context, runs []spill.Pile) (barrier.Batches, error) {
 	if len(runs) == 1 {
-		sole := s.space.Drain(runs[0])
-		return func(ctx context.Context) (barrier.Batch, error) {
-			chunk, err := sole.Next(ctx)
-			return barrier.Batch{Len: chunk.Len(), Build: func(a, _ *rows.Arena) (rows.Rows, error) { return chunk.In(a), nil }}, err
-		}, nil
+		return s.space.Drain(runs[0]).NextBatch, nil
 	}
-	merge, err := s.sorter.Merge(ctx, runs)
-	if err != nil {
-		return nil, err
-	}
-	return merge.Next, nil
+	return s.sorter.Merge(ctx, runs)
 }
 
 func (s *state) Close(ctx context.Context, keepStaged bool) error {

@@ -2,12 +2,10 @@ package groupby
 
 import (
 	"context"
-	"math"
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/aggregate"
 	"github.com/rowmill/rowmill/internal/hashtable"
-	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/internal/spill"
 	"github.com/rowmill/rowmill/rows"
@@ -96,15 +94,18 @@ func (t *table) add(b *batch) error {
 	return nil
 }
 
-// blocks hands out the first rows, so many at a time that their groups take about size bytes.
-// They are in the table's scratch memory, or on the heap: a piece of enough rows is not copied.
-func (t *table) blocks(size, enough int, use func(firsts rows.Rows, from, to int) error) error {
-	most := int(int64(t.index.Len()) * int64(size) / int64(max(t.bytes(), 1)))
+// groupsIn returns how many groups take about size bytes.
+func (t *table) groupsIn(size int) int {
+	return int(int64(t.index.Len()) * int64(size) / int64(max(t.bytes(), 1)))
+}
+
+// blocks hands out the first rows. It joins their pieces in the table's scratch memory, up to most rows.
+func (t *table) blocks(most int, use func(firsts rows.Rows, from, to int) error) error {
 	for left, from := t.firsts, 0; len(left) > 0; {
 		n, count := 1, left[0].Len()
 		var density rows.Density
 		density.Add(left[0])
-		for ; n < len(left) && left[0].Len() < enough && count+left[n].Len() <= most && density.Add(left[n]); n++ {
+		for ; n < len(left) && count+left[n].Len() <= most && density.Add(left[n]); n++ {
 			count += left[n].Len()
 		}
 		t.scratch.Reset()
@@ -129,7 +130,7 @@ func (t *table) partials(use func(chunk rows.Rows, from int) error) error {
 		*t = *t.newTable()
 		t.epoch = epoch + 1
 	}(t.epoch)
-	return t.blocks(t.tableMemory()/3, math.MaxInt, func(chunk rows.Rows, from, to int) error {
+	return t.blocks(t.groupsIn(t.tableMemory()/3), func(chunk rows.Rows, from, to int) error {
 		chunk = chunk.In(&t.scratch)
 		for k, states := range t.states {
 			chunk = chunk.With(stateColumn(k), states.States(from, to))
@@ -160,11 +161,11 @@ func (t *table) spill(ctx context.Context, out *spill.Writer, by hashBits, bucke
 // finish returns the results, as a run that is sorted by ordinal. The sole run needs no key to be merged by.
 func (t *table) finish(ctx context.Context, out *spill.Writer, sole bool) (run spill.Pile, err error) {
 	const blockSize = 1 << 20
-	enough := math.MaxInt
-	if sole {
-		enough = 2048
+	most := t.groupsIn(min(t.tableMemory()/3, blockSize))
+	if sole { // a piece of a few thousand rows is worth keeping as it is, without a copy
+		most = min(most, 4096)
 	}
-	err = t.blocks(min(t.tableMemory()/3, blockSize), enough, func(chunk rows.Rows, from, to int) error {
+	err = t.blocks(most, func(chunk rows.Rows, from, to int) error {
 		for k, states := range t.states {
 			var failure error
 			name := t.aggregates[k].Name
@@ -184,9 +185,7 @@ func (t *table) finish(ctx context.Context, out *spill.Writer, sole bool) (run s
 		if sole {
 			return out.Append(ctx, &run, chunk)
 		}
-		chunk = chunk.In(&t.scratch)
-		key := keys.Encode(&t.scratch, chunk.Len(), []keys.Field{{Type: entry.Int64Type}}, []rows.Column{chunk.ColumnOrNull(ordinalColumn)})
-		return t.sorter.AppendSorted(ctx, out, &run, chunk.With(sorter.KeyColumn, key))
+		return t.sorter.AppendSorted(ctx, out, &run, sorter.InOrderOf(chunk.In(&t.scratch), ordinalsOf(chunk)))
 	})
 	return run, err
 }

@@ -69,11 +69,9 @@ func (c *check) next(ctx context.Context) (barrier.Batch, error) {
 			first[i], c.firsts = true, c.firsts[1:]
 		}
 	}
-	return barrier.Batch{
-		Len:     chunk.Len(),
-		Build:   func(_, _ *rows.Arena) (rows.Rows, error) { return chunk, nil },
-		Records: func(last rows.Rows) extractor.Decoded { return c.judge(last, first[len(first)-last.Len():]) },
-	}, nil
+	out := barrier.Ready(chunk)
+	out.Records = func(last rows.Rows) extractor.Decoded { return c.judge(last, first[len(first)-last.Len():]) }
+	return out, nil
 }
 
 func (c *check) judge(chunk rows.Rows, first []bool) (d extractor.Decoded) {

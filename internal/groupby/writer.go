@@ -5,9 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/rowmill/rowmill/entry"
+	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/spill"
 	"github.com/rowmill/rowmill/loader"
 	"github.com/rowmill/rowmill/rows"
@@ -17,18 +16,18 @@ import (
 // table, so no two tables share a bucket.
 var bucketBits = hashBits{take: 6}
 
-// spreadSize is the size from which one table would keep the commits waiting.
-const spreadSize = 256 << 10
+// divideSize is the size from which one table would keep the commits waiting.
+const divideSize = 256 << 10
 
 // A writer groups one partition.
 type writer struct {
 	*state
-	out    *spill.Writer
-	next   int64 // ordinal
-	tables []*table
-	spread atomic.Bool              // there are several tables
-	known  atomic.Pointer[snapshot] // of the only table, while most keys are found in it
-	crew   *crew                    // or nil, while it rests
+	out     *spill.Writer
+	next    int64 // ordinal
+	tables  []*table
+	divided atomic.Bool              // there are several tables
+	known   atomic.Pointer[snapshot] // of the only table, while most keys are found in it
+	crew    *crew                    // or nil, while it rests
 
 	saved loader.Position // or nil
 	// Since the last checkpoint:
@@ -42,9 +41,9 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 	if b.partial || w.sparse.Load() || !w.hasIntegerKey(kept) {
 		b.encode(scratch, &w.grouping)
 	}
-	var shares []share
-	if w.spread.Load() {
-		shares = w.divide(scratch, &b)
+	var portions []portion
+	if w.divided.Load() {
+		portions = w.divide(scratch, &b)
 	} else if known := w.known.Load(); known != nil && len(b.hashes) > 0 {
 		b.guess = known.guess(scratch, &b)
 	}
@@ -58,14 +57,14 @@ func (w *writer) Encode(chunk rows.Rows, scratch *rows.Arena, fail rows.Fail) (l
 		if err := w.storeRows(ctx, whole, base); err != nil {
 			return err
 		}
-		if !w.spread.Load() {
+		if !w.divided.Load() {
 			b.base = base
 			return w.addAlone(ctx, &b)
 		}
-		if shares == nil {
-			shares = w.divide(scratch, &b)
+		if portions == nil {
+			portions = w.divide(scratch, &b)
 		}
-		return w.send(ctx, shares, base)
+		return w.send(ctx, portions, base)
 	}, nil
 }
 
@@ -80,7 +79,7 @@ func (w *writer) storeRows(ctx context.Context, chunk rows.Rows, base int64) err
 	return w.out.Append(ctx, &w.rows, chunk.With(ordinalColumn, rows.FixedColumn(entry.Int64Type, ordinals, nil)))
 }
 
-// addAlone adds to the only table, and spreads that over several once it is large.
+// addAlone adds to the only table, and divides that into several once it is large.
 func (w *writer) addAlone(ctx context.Context, b *batch) error {
 	only, before := w.tables[0], w.tables[0].index.Len()
 	if err := w.addTo(ctx, only, b); err != nil {
@@ -91,14 +90,14 @@ func (w *writer) addAlone(ctx context.Context, b *batch) error {
 		known = &snapshot{only.index.Snapshot(), only.epoch}
 	}
 	w.known.Store(known)
-	if w.tableBits.take == 0 || b.hashes == nil || b.partial || only.bytes() < min(spreadSize, w.tableMemory()/2) {
+	if w.tableBits.take == 0 || b.hashes == nil || b.partial || only.bytes() < min(divideSize, w.tableMemory()/2) {
 		return nil
 	}
 	w.tables = make([]*table, 1<<w.tableBits.take)
 	for k := range w.tables {
 		w.tables[k] = w.newTable()
 	}
-	w.spread.Store(true)
+	w.divided.Store(true)
 	w.known.Store(nil)
 	return only.partials(func(chunk rows.Rows, _ int) error {
 		return w.send(ctx, w.divide(nil, new(w.fromPartials(nil, chunk))), 0)
@@ -112,11 +111,11 @@ func (w *writer) addTo(ctx context.Context, t *table, b *batch) error {
 	return t.spill(ctx, w.out, bucketBits, w.buckets)
 }
 
-func (w *writer) send(ctx context.Context, shares []share, base int64) error {
+func (w *writer) send(ctx context.Context, portions []portion, base int64) error {
 	if w.crew == nil { // it outlives the loop whose context this is
 		w.crew = startCrew(context.WithoutCancel(ctx), w.tables, w.addTo)
 	}
-	if w.crew.send(shares, base) {
+	if w.crew.send(portions, base) {
 		return nil
 	}
 	return w.rest()
@@ -130,24 +129,15 @@ func (w *writer) rest() error {
 	return crew.stop()
 }
 
-func (w *writer) eachTable(do func(k int, t *table) error) error {
-	var others errgroup.Group
-	for k, t := range w.tables[1:] {
-		others.Go(func() error { return do(k+1, t) })
-	}
-	err := do(0, w.tables[0])
-	if later := others.Wait(); err == nil {
-		return later
-	}
-	return err
-}
-
 // Checkpoint empties the tables, so that each one saves only what is new.
 func (w *writer) Checkpoint(ctx context.Context) (loader.Position, error) {
 	if err := w.rest(); err != nil {
 		return nil, err
 	}
-	if err := w.eachTable(func(_ int, t *table) error { return t.spill(ctx, w.out, bucketBits, w.buckets) }); err != nil {
+	err := barrier.InParallel(ctx, len(w.tables), len(w.tables), func(ctx context.Context, k int) error {
+		return w.tables[k].spill(ctx, w.out, bucketBits, w.buckets)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return w.save(ctx, nil)
@@ -162,8 +152,8 @@ func (w *writer) Finish(ctx context.Context) (loader.Position, error) {
 		return w.Checkpoint(ctx)
 	}
 	runs := make([]spill.Pile, len(w.tables))
-	err := w.eachTable(func(k int, t *table) (err error) {
-		runs[k], err = t.finish(ctx, w.out, len(runs) == 1)
+	err := barrier.InParallel(ctx, len(runs), len(runs), func(ctx context.Context, k int) (err error) {
+		runs[k], err = w.tables[k].finish(ctx, w.out, len(runs) == 1)
 		return err
 	})
 	if err != nil {

@@ -11,11 +11,11 @@ import (
 	"github.com/rowmill/rowmill/rows"
 )
 
-// Firsts returns where each of the numbers from up to to first appears in ids, which a table gave out.
-func Firsts(a *rows.Arena, ids []int32, from, to int) []int32 {
-	at, found := rows.Alloc[int32](a, to-from+1), 0
-	for i := 0; found < to-from; i++ {
-		if at[found] = int32(i); int(ids[i]) == from+found {
+// Firsts returns where each of the numbers below count first appears in ids, which a table gave out.
+func Firsts(a *rows.Arena, ids []int32, count int) []int32 {
+	at, found := rows.Alloc[int32](a, count+1), 0
+	for i := 0; found < count; i++ {
+		if at[found] = int32(i); int(ids[i]) == found {
 			found++
 		}
 	}

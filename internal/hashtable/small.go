@@ -22,20 +22,10 @@ func (t *Small) Reset(most int) {
 	t.words = append(t.words[:0], 0)
 }
 
-// Len returns the number of words.
-func (t *Small) Len() int { return len(t.words) - 1 }
-
 // Load brings the table into this core's cache, which pays if another core used it last.
 func (t *Small) Load() {
 	grow.Load(t.slots)
 	grow.Load(t.words)
-}
-
-// Load is like [Small.Load].
-func (t *Table) Load() {
-	grow.Load(t.buckets)
-	grow.Load(t.data)
-	grow.Load(t.offsets)
 }
 
 // InsertSmall sets ids[i] to the number of word i, which it adds if it is new.

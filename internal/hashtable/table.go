@@ -54,6 +54,13 @@ func (t *Table) Keys() rows.Column {
 	return rows.Column{Type: entry.BytesType, Len: t.Len(), Data: t.data, Offsets: t.offsets}
 }
 
+// Load is like [Small.Load].
+func (t *Table) Load() {
+	grow.Load(t.buckets)
+	grow.Load(t.data)
+	grow.Load(t.offsets)
+}
+
 // Reset empties the table and keeps its memory.
 func (t *Table) Reset() {
 	clear(t.buckets)

@@ -64,7 +64,7 @@ func (x *index) insertDirect(v keyValues, ids []int32) {
 // find returns the number of each row's key, or unmatched. Calls may overlap.
 func (x *index) find(a *rows.Arena, v keyValues) []int32 {
 	ids := rows.Alloc[int32](a, v.n)
-	if x.direct != nil && v.columns[0].Type.Kind != entry.KindNull {
+	if x.direct != nil {
 		x.direct.Find(rows.Values[int64](&v.columns[0]), nil, ids)
 	} else {
 		encoded, hashes := v.encode(a)

@@ -55,15 +55,13 @@ type keyValues struct {
 func (k key) of(input int, chunk rows.Rows) keyValues {
 	a, v := chunk.Arena(), keyValues{n: chunk.Len(), fields: k.fields}
 	for i, name := range k.names[input] {
-		c := cast.Column(a, new(chunk.ColumnOrNull(name)), k.fields[i].Type, ignore)
+		c := cast.Column(a, new(chunk.ColumnOrNull(name)), k.fields[i].Type, nil)
 		if v.columns = append(v.columns, c); c.Valid != nil || c.Type.Kind == entry.KindNull {
 			v.valid = kernel.And(a, v.valid, kernel.Present(a, &c, v.n), v.n)
 		}
 	}
 	return v
 }
-
-func ignore(int, error) bool { return true }
 
 func (v keyValues) matchable(row int) bool { return v.valid == nil || v.valid.Get(row) }
 

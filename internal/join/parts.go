@@ -6,8 +6,6 @@ import (
 	"io"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/internal/spill"
@@ -45,37 +43,27 @@ func (s *state) joinInParts(ctx context.Context, lefts []spill.Pile) (barrier.Ba
 		return nil, err
 	}
 	runs := make([][]spill.Pile, len(parts))
-	workers, working := errgroup.WithContext(ctx)
-	workers.SetLimit(s.partWorkers())
-	for i, p := range parts {
-		workers.Go(func() (err error) {
-			runs[i], err = s.joinPart(working, p)
-			return err
-		})
-	}
-	if err := workers.Wait(); err != nil {
-		return nil, err
-	}
-	merge, err := s.sorter().Merge(ctx, slices.Concat(runs...))
+	err = barrier.InParallel(ctx, s.partWorkers(), len(parts), func(ctx context.Context, i int) (err error) {
+		runs[i], err = s.joinPart(ctx, parts[i])
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	return merge.Next, nil
+	return s.sorter().Merge(ctx, slices.Concat(runs...))
 }
 
 func (s *state) split(ctx context.Context, whole part, workers int) ([]part, error) {
 	sizes := [2]size{sizeOf(whole.piles[left]), sizeOf(whole.piles[right])}
 	parts := make([]part, s.ways(sizes[right]))
-	splitting, ctx := errgroup.WithContext(ctx)
-	splitting.SetLimit(workers)
-	for input, first := range []int64{0, sizes[left].rows} {
-		split := split{s, input, whole.depth, first, make([]spill.Pile, len(parts))}
+	firsts := [2]int64{left: 0, right: sizes[left].rows}
+	err := barrier.InParallel(ctx, workers, len(firsts), func(ctx context.Context, input int) error {
+		split := split{s, input, whole.depth, firsts[input], make([]spill.Pile, len(parts))}
 		for i := range parts {
 			parts[i].piles[input] = split.piles[i : i+1]
 		}
-		splitting.Go(func() error { return split.run(ctx, whole.piles[input]) })
-	}
-	err := splitting.Wait()
+		return split.run(ctx, whole.piles[input])
+	})
 	for i, p := range parts {
 		// The left rows are read once for each block, so it pays to go on while many of them fall away.
 		l, r := p.piles[left][0], p.piles[right][0]
@@ -159,7 +147,7 @@ func (s *state) writeRun(ctx context.Context, out *spill.Writer, next barrier.Ba
 	var arena rows.Arena
 	for s.env.Limit == 0 || run.Rows < s.env.Limit {
 		batch, err := next(ctx)
-		if err == io.EOF { //nolint:errorlint // as batches have it
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err = errors.Join(err, context.Cause(ctx)); err != nil {
 			return run, err

@@ -2,6 +2,7 @@ package join
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/rowmill/rowmill/internal/barrier"
@@ -31,7 +32,7 @@ func (t *table) scan(lefts *spill.Reader, find func(chunk rows.Rows) []int32) *s
 func (s *scan) next(ctx context.Context) (barrier.Batch, error) {
 	for s.probe.done() {
 		chunk, err := s.lefts.Next(ctx)
-		if err == io.EOF && s.hit != nil { //nolint:errorlint // as the reader has it
+		if errors.Is(err, io.EOF) && s.hit != nil {
 			return s.nextAlone()
 		} else if err != nil {
 			return barrier.Batch{}, err

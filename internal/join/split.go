@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math/bits"
 
-	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/internal/spill"
@@ -55,7 +54,7 @@ func (s *split) run(ctx context.Context, from []spill.Pile) (err error) {
 		if s.depth == 0 {
 			all = s.number(all)
 		}
-		starts, members := groupBy(&arena, s.partsOf(all), len(s.piles))
+		starts, members := keys.Members(&arena, s.partsOf(all), len(s.piles))
 		for i := range s.piles {
 			if err := out.Append(ctx, &s.piles[i], all.Take(members[starts[i]:starts[i+1]]).Trim()); err != nil {
 				return err
@@ -74,8 +73,7 @@ func (s *split) number(chunk rows.Rows) rows.Rows {
 		places[row] = s.first + int64(row)
 	}
 	s.first += int64(len(places))
-	column := rows.FixedColumn(entry.Int64Type, places, nil)
-	return chunk.With(sorter.KeyColumn, keys.Encode(chunk.Arena(), len(places), []keys.Field{{Type: column.Type}}, []rows.Column{column}))
+	return sorter.InOrderOf(chunk, places)
 }
 
 // partsOf returns each row's pile. A row that cannot match goes to any, if it is needed at all.

@@ -129,7 +129,7 @@ func (s *state) start(ctx context.Context, lefts []spill.Pile) (barrier.Batches,
 func readWhile(ctx context.Context, from *spill.Reader, more func(total size, last rows.Rows) bool) (read []rows.Rows, total size, err error) {
 	for last := (rows.Rows{}); more(total, last); last = read[len(read)-1] {
 		chunk, err := from.Next(ctx)
-		if err == io.EOF { //nolint:errorlint // as the reader has it
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, total, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/kernel"
+	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -34,18 +35,18 @@ func (s *state) newTable(chunks []rows.Rows) (*table, error) {
 		chunks, padding = append(chunks, s.right.nulls(s.inputs[right], s.passed[right])), 1
 	}
 	all, err := barrier.Concat(nil, chunks)
-	keys := all
+	keyed := all
 	if barrier.IsPacked(all) {
 		for i, chunk := range chunks {
 			chunks[i] = chunk.Keep(rows.Only(s.key.names[right]...).Has)
 		}
-		keys, err = rows.Concat(chunks...)
+		keyed, err = rows.Concat(chunks...)
 	}
 	if clear(chunks); err != nil {
 		return nil, err
 	}
 	t := &table{state: s, all: all, padded: padding > 0, unique: true, most: maxPairs}
-	t.index, t.ids = newIndex(nil, s.key.of(right, keys.Slice(0, all.Len()-padding)))
+	t.index, t.ids = newIndex(nil, s.key.of(right, keyed.Slice(0, all.Len()-padding)))
 	if s.Kind.filters() {
 		return t, nil
 	}
@@ -70,31 +71,10 @@ func (t *table) take(a *rows.Arena, at []int32) rows.Rows {
 }
 
 func (t *table) group() {
-	t.starts, t.members = groupBy(nil, t.ids, t.index.len)
+	t.starts, t.members = keys.Members(nil, t.ids, t.index.len)
 	for id := range t.index.len {
 		t.unique = t.unique && t.starts[id+1]-t.starts[id] <= 1
 	}
-}
-
-// groupBy lists the positions in ids of each id below n, in order: members[starts[id]:starts[id+1]].
-func groupBy(a *rows.Arena, ids []int32, n int) (starts, members []int32) {
-	next := rows.Zeroed[int32](a, n+2)
-	for _, id := range ids {
-		if id >= 0 {
-			next[id+2]++
-		}
-	}
-	for id := range n {
-		next[id+2] += next[id+1]
-	}
-	members = rows.Alloc[int32](a, int(next[n+1]))
-	for at, id := range ids {
-		if id >= 0 {
-			members[next[id+1]] = int32(at)
-			next[id+1]++
-		}
-	}
-	return next[:n+1], members
 }
 
 // find returns the number of the key of each left row, or unmatched.

@@ -3,7 +3,6 @@ package replay
 import (
 	"context"
 	"errors"
-	"io"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -93,14 +92,8 @@ func (c *Cache) sum(ctx context.Context) (sum uint64, err error) {
 		return *c.digest, nil
 	}
 	var scratch rows.Arena
-	for r, n := c.space.Read(c.piles...), uint64(0); ; {
-		chunk, err := r.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			c.digest = new(sum + n)
-			return *c.digest, nil
-		} else if err != nil {
-			return 0, err
-		}
+	var n uint64
+	err = c.space.Read(c.piles...).Each(ctx, func(chunk rows.Rows) error {
 		for k, f := range chunk.Schema().Fields() {
 			scratch.Reset()
 			column, seed := chunk.Column(k), xxh3.HashString(f.Name)+n
@@ -112,7 +105,13 @@ func (c *Cache) sum(ctx context.Context) (sum uint64, err error) {
 			}
 		}
 		n += uint64(chunk.Len())
+		return nil
+	})
+	if err != nil {
+		return 0, err
 	}
+	c.digest = new(sum + n)
+	return *c.digest, nil
 }
 
 type cacheSource struct{ cache *Cache }
@@ -121,7 +120,7 @@ func (s cacheSource) Schema() rows.Schema { return s.cache.schema }
 
 func (s cacheSource) Scan(ctx context.Context, scan extractor.Scan) (extractor.Cutter, error) {
 	c := s.cache
-	return barrier.Results(c.String(), c.schema, asHeld(c.space.Read(c.piles...))).Scan(ctx, scan)
+	return barrier.Results(c.String(), c.schema, c.space.Read(c.piles...).NextBatch).Scan(ctx, scan)
 }
 
 func (s cacheSource) State() ([]byte, error) {

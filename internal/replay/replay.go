@@ -28,12 +28,12 @@ type state struct {
 // bound returns a barrier of that many inputs, which needs of them what is wanted of it.
 func (s state) bound(schema rows.Schema, inputs int) barrier.Bound {
 	b := barrier.Bound{Schema: schema, Start: func(_ context.Context, env barrier.Env) (barrier.State, error) {
-		s.env, s.space = env, spill.Open(env, env.Memory)
-		s.wanted = schema.Keep(env.Wanted.Has)
-		return s, nil
+		own := s // several runs may start at once
+		own.env, own.space, own.wanted = env, spill.Open(env, env.Memory), schema.Keep(env.Wanted.Has)
+		return own, nil
 	}}
 	for range inputs {
-		b.Inputs = append(b.Inputs, barrier.Input{Passes: func(wanted rows.ColumnSet) rows.ColumnSet { return wanted }})
+		b.Inputs = append(b.Inputs, barrier.Input{Passes: barrier.PassWanted})
 	}
 	return b
 }
@@ -92,11 +92,3 @@ func (w *writer) Checkpoint(context.Context) (loader.Position, error) {
 }
 
 func (w *writer) Finish(ctx context.Context) (loader.Position, error) { return w.Checkpoint(ctx) }
-
-// asHeld makes a batch of each chunk.
-func asHeld(r *spill.Reader) barrier.Batches {
-	return func(ctx context.Context) (barrier.Batch, error) {
-		chunk, err := r.Next(ctx)
-		return barrier.Batch{Len: chunk.Len(), Build: func(_, _ *rows.Arena) (rows.Rows, error) { return chunk, nil }}, err
-	}
-}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/cast"
+	"github.com/rowmill/rowmill/internal/spill"
 	"github.com/rowmill/rowmill/internal/variants"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -17,7 +18,7 @@ func (Union) String() string { return "Union()" }
 
 // Bind implements [barrier.Operation].
 func (u Union) Bind(inputs []rows.Schema) (barrier.Bound, error) {
-	s := state{name: u.String(), conform: asIs, cut: asHeld}
+	s := state{name: u.String(), conform: asIs, cut: func(r *spill.Reader) barrier.Batches { return r.NextBatch }}
 	if slices.ContainsFunc(inputs, rows.Schema.IsOpen) {
 		return s.bound(rows.OpenSchema(), len(inputs)), nil
 	}

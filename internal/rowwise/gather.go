@@ -25,15 +25,11 @@ const (
 // Gather copies packed rows from far apart into one block.
 func Gather(a *rows.Arena, blocks [][]byte, refs []Ref) rows.Column {
 	offsets, size := rows.Alloc[int32](a, len(refs)+1), 0
-	offsets[0] = 0
 	for i, r := range refs {
 		size += int(r.Size)
 		offsets[i+1] = int32(size)
 	}
-	if size > math.MaxInt32 {
-		panic(rows.ErrTooLarge)
-	}
-	data, starts := rows.Alloc[byte](a, size), runStarts(a, refs)
+	out, starts := newBlock(a, offsets, size), runStarts(a, refs)
 	run := func(k int) []byte {
 		first := refs[starts[k]]
 		return blocks[first.Block][first.Start:][:offsets[starts[k+1]]-offsets[starts[k]]]
@@ -43,9 +39,18 @@ func Gather(a *rows.Arena, blocks [][]byte, refs []Ref) rows.Column {
 			next := run(k + ahead)
 			grow.Fetch(next[:min(len(next), fetched)])
 		}
-		copy(data[offsets[starts[k]]:], run(k))
+		copy(out.Data[offsets[starts[k]]:], run(k))
 	}
-	return rows.Column{Type: entry.BytesType, Len: len(refs), Data: data, Offsets: offsets}
+	return out
+}
+
+// newBlock makes room for rows that end at offsets[1:], and take size bytes in all.
+func newBlock(a *rows.Arena, offsets []int32, size int) rows.Column {
+	if size > math.MaxInt32 {
+		panic(rows.ErrTooLarge)
+	}
+	offsets[0] = 0
+	return rows.Column{Type: entry.BytesType, Len: len(offsets) - 1, Data: rows.Alloc[byte](a, size), Offsets: offsets}
 }
 
 // runStarts lists the rows that do not lie right behind the one before, and then the number of rows.
@@ -62,7 +67,6 @@ func runStarts(a *rows.Arena, refs []Ref) []int32 {
 // Take copies rows from all over one block that [Layout.Pack] made.
 func Take(a *rows.Arena, packed *rows.Column, at []int32) rows.Column {
 	starts, offsets, size := rows.Alloc[int32](a, len(at)), rows.Alloc[int32](a, len(at)+1), 0
-	offsets[0] = 0
 	for from, to := range grow.Ahead(packed.Offsets, at, 2) {
 		for i := from; i < to; i++ {
 			bounds := (*[2]int32)(packed.Offsets[at[i]:])
@@ -70,14 +74,11 @@ func Take(a *rows.Arena, packed *rows.Column, at []int32) rows.Column {
 			starts[i], offsets[i+1] = bounds[0], int32(size)
 		}
 	}
-	if size > math.MaxInt32 {
-		panic(rows.ErrTooLarge)
-	}
-	data := rows.Alloc[byte](a, size)
+	out := newBlock(a, offsets, size)
 	for from, to := range grow.Ahead(packed.Data, starts, grow.Block) {
-		moveRows(data, offsets[from:to+1], packed.Data, starts[from:to])
+		moveRows(out.Data, offsets[from:to+1], packed.Data, starts[from:to])
 	}
-	return rows.Column{Type: entry.BytesType, Len: len(at), Data: data, Offsets: offsets}
+	return out
 }
 
 func moveRows(to []byte, offsets []int32, from []byte, starts []int32) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/rowmill/rowmill/expr"
@@ -22,13 +21,7 @@ import (
 // Operation sorts by its keys, and keeps the order of rows whose keys are equal.
 type Operation []expr.Order
 
-func (o Operation) String() string {
-	texts := make([]string, len(o))
-	for i, order := range o {
-		texts[i] = order.String()
-	}
-	return "SortBy(" + strings.Join(texts, ", ") + ")"
-}
+func (o Operation) String() string { return "SortBy(" + barrier.List(o) + ")" }
 
 // Bind implements [barrier.Operation].
 func (o Operation) Bind(inputs []rows.Schema) (barrier.Bound, error) {
@@ -38,7 +31,7 @@ func (o Operation) Bind(inputs []rows.Schema) (barrier.Bound, error) {
 	key, err := keys.Bind(inputs[0], o)
 	return barrier.Bound{
 		Schema: inputs[0], Impure: key.Impure,
-		Inputs: []barrier.Input{{Reads: key.Reads, Passes: func(wanted rows.ColumnSet) rows.ColumnSet { return wanted }}},
+		Inputs: []barrier.Input{{Reads: key.Reads, Passes: barrier.PassWanted}},
 		Start: func(_ context.Context, env barrier.Env) (barrier.State, error) {
 			return newState(env, o.String(), key), nil
 		},
@@ -114,14 +107,17 @@ func (s *state) Results(ctx context.Context, sealed []loader.Position) (extracto
 	whole, err := partFormat.Decode(sealed[0])
 	if err != nil {
 		return nil, err
-	} else if whole.Held != nil {
-		return barrier.Results(s.name, s.env.Schema, s.holder.Sort(s.take(whole))), nil
 	}
-	merge, err := s.holder.Merge(ctx, whole.Runs)
+	var sorted barrier.Batches
+	if whole.Held != nil {
+		sorted, err = s.holder.Sort(ctx, s.take(whole))
+	} else {
+		sorted, err = s.holder.Merge(ctx, whole.Runs)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return barrier.Results(s.name, s.env.Schema, merge.Next), nil
+	return barrier.Results(s.name, s.env.Schema, sorted), nil
 }
 
 func (s *state) Close(ctx context.Context, keepStaged bool) error {

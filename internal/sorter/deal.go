@@ -7,7 +7,6 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
-	"sync"
 
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/grow"
@@ -34,13 +33,12 @@ type dealt struct {
 
 // Sort returns the rows of held chunks in order of key, and equal keys in order of chunk.
 // They still have their [KeyColumn].
-func (h *Holder) Sort(chunks []Held) barrier.Batches {
+func (h *Holder) Sort(ctx context.Context, chunks []Held) (barrier.Batches, error) {
 	d := &dealt{layout: h.layout, target: min(h.batchSize(), maxRange)}
 	for _, held := range chunks {
 		d.blocks = append(d.blocks, held.packed.Data)
 	}
-	d.deal(chunks, keys.NewRanges(d.bounds(chunks)), h.Workers)
-	return d.nextBatch
+	return d.nextBatch, d.deal(ctx, chunks, keys.NewRanges(d.bounds(chunks)), h.Workers)
 }
 
 // bounds draws keys that cut the rows into ranges of about the target's bytes.
@@ -62,36 +60,38 @@ func (d *dealt) bounds(chunks []Held) (bounds [][]byte) {
 	return slices.CompactFunc(bounds, bytes.Equal)
 }
 
-// A share is the chunks that one core deals out.
-type share struct {
+// A dealer deals out some of the chunks, on one core.
+type dealer struct {
 	from, to int
 	ids      []int32 // each row's range
 	places   []int   // by range: its count of rows, and then where the next goes
 }
 
-func (d *dealt) deal(chunks []Held, ranges *keys.Ranges, workers int) {
-	shares := make([]share, max(min(workers, len(chunks), ranges.Len()), 1))
-	var wg sync.WaitGroup
-	for k := range shares {
-		shares[k] = share{from: k * len(chunks) / len(shares), to: (k + 1) * len(chunks) / len(shares)}
-		wg.Go(func() { shares[k].count(d.layout, chunks, ranges) })
+func (d *dealt) deal(ctx context.Context, chunks []Held, ranges *keys.Ranges, workers int) error {
+	dealers := make([]dealer, max(min(workers, len(chunks), ranges.Len()), 1))
+	err := barrier.InParallel(ctx, len(dealers), len(dealers), func(_ context.Context, k int) error {
+		dealers[k] = dealer{from: k * len(chunks) / len(dealers), to: (k + 1) * len(chunks) / len(dealers)}
+		dealers[k].count(d.layout, chunks, ranges)
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	wg.Wait()
 	total := 0
 	for id := range ranges.Len() {
-		for _, s := range shares {
+		for _, s := range dealers {
 			s.places[id], total = total, total+s.places[id]
 		}
 		d.ends = append(d.ends, total)
 	}
 	d.refs = grow.Room(d.refs, total)[:total]
-	for _, s := range shares {
-		wg.Go(func() { s.place(chunks, d.refs) })
-	}
-	wg.Wait()
+	return barrier.InParallel(ctx, len(dealers), len(dealers), func(_ context.Context, k int) error {
+		dealers[k].place(chunks, d.refs)
+		return nil
+	})
 }
 
-func (s *share) count(layout *rowwise.Layout, chunks []Held, ranges *keys.Ranges) {
+func (s *dealer) count(layout *rowwise.Layout, chunks []Held, ranges *keys.Ranges) {
 	total := 0
 	for _, held := range chunks[s.from:s.to] {
 		total += held.packed.Len
@@ -114,19 +114,14 @@ func (s *share) count(layout *rowwise.Layout, chunks []Held, ranges *keys.Ranges
 // cluster fills a block from its copy, with the rows of each range together. Fetching them later
 // then takes one trip to memory for several rows. They keep their order, and ids follows them.
 func cluster(a *rows.Arena, block, copied *rows.Column, ids []int32, ranges int) {
-	shift := max(bits.Len(uint(ranges))-bits.Len(uint(len(ids))), 0)
-	next := rows.Zeroed[int32](a, ranges>>shift+2)
-	for _, id := range ids {
-		next[id>>shift+1]++
+	shift, coarse := max(bits.Len(uint(ranges))-bits.Len(uint(len(ids))), 0), ids
+	if shift > 0 { // there are more ranges than rows
+		coarse = rows.Alloc[int32](a, len(ids))
+		for row, id := range ids {
+			coarse[row] = id >> shift
+		}
 	}
-	for k := 1; k < len(next); k++ {
-		next[k] += next[k-1]
-	}
-	order := rows.Alloc[int32](a, len(ids))
-	for row, id := range ids {
-		order[next[id>>shift]] = int32(row)
-		next[id>>shift]++
-	}
+	_, order := keys.Members(a, coarse, ranges>>shift+1)
 	copy(ids, rows.Gather(a, ids, order))
 	end := 0
 	for i, row := range order {
@@ -135,7 +130,7 @@ func cluster(a *rows.Arena, block, copied *rows.Column, ids []int32, ranges int)
 	}
 }
 
-func (s share) place(chunks []Held, refs []rowwise.Ref) {
+func (s dealer) place(chunks []Held, refs []rowwise.Ref) {
 	for k := s.from; k < s.to; k++ {
 		packed := &chunks[k].packed
 		for row, id := range s.ids[:packed.Len] {

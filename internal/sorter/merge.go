@@ -16,18 +16,18 @@ import (
 // maxPackedRows bounds a batch of rows that will grow when they are unpacked.
 const maxPackedRows = 1024
 
-// A Merge hands out the rows of runs in order of key, and equal keys in order of run.
-type Merge struct {
+// A merge hands out the rows of runs in order of key, and equal keys in order of run.
+type merge struct {
 	cursors []*cursor
 	target  int // rows in a batch
 	step    int // how far into each run to look for the next bound
 }
 
-// Merge starts to read runs for the last time. If there are too many to read at once within
-// the memory, it first merges them into fewer.
-func (s Sorter) Merge(ctx context.Context, runs []spill.Pile) (*Merge, error) {
+// Merge starts to read runs for the last time. The rows still have their [KeyColumn]. If there are
+// too many runs to read at once within the memory, it first merges them into fewer.
+func (s Sorter) Merge(ctx context.Context, runs []spill.Pile) (barrier.Batches, error) {
 	ways := max(int(s.Memory)/(3*s.blockSize()), 2)
-	for len(runs) > ways && slices.ContainsFunc(runs, func(run spill.Pile) bool { return run.Extents != nil }) {
+	for len(runs) > ways && slices.ContainsFunc(runs, spill.Pile.OnDisk) {
 		var fewer []spill.Pile
 		for group := range slices.Chunk(runs, ways) {
 			run, err := s.mergeInto(ctx, group)
@@ -38,11 +38,11 @@ func (s Sorter) Merge(ctx context.Context, runs []spill.Pile) (*Merge, error) {
 		}
 		runs = fewer
 	}
-	return s.open(runs), nil
+	return s.open(runs).next, nil
 }
 
-func (s Sorter) open(runs []spill.Pile) *Merge {
-	m := &Merge{step: 64}
+func (s Sorter) open(runs []spill.Pile) *merge {
+	m := &merge{step: 64}
 	var count, size int64
 	for _, run := range runs {
 		m.cursors = append(m.cursors, &cursor{reader: s.Space.Drain(run)})
@@ -78,8 +78,7 @@ func (s Sorter) mergeInto(ctx context.Context, runs []spill.Pile) (run spill.Pil
 	}
 }
 
-// Next returns the next rows, which still have their [KeyColumn], or io.EOF.
-func (m *Merge) Next(ctx context.Context) (barrier.Batch, error) {
+func (m *merge) next(ctx context.Context) (barrier.Batch, error) {
 	chunks, n, err := m.cut(ctx)
 	if err == nil && n == 0 {
 		err = io.EOF
@@ -94,7 +93,7 @@ func (m *Merge) Next(ctx context.Context) (barrier.Batch, error) {
 }
 
 // cut takes about target rows that come before all the others, in an order that a stable sort completes.
-func (m *Merge) cut(ctx context.Context) (chunks []rows.Rows, n int, err error) {
+func (m *merge) cut(ctx context.Context) (chunks []rows.Rows, n int, err error) {
 	for n < (m.target+1)/2 {
 		for _, c := range m.cursors {
 			if err := c.fill(ctx); err != nil {
@@ -123,13 +122,13 @@ func (m *Merge) cut(ctx context.Context) (chunks []rows.Rows, n int, err error) 
 }
 
 // bound finds the least of the keys that lie step rows into each run. It sets each cursor's
-// share to its rows up to that one, and returns their sum.
-func (m *Merge) bound() (total int) {
+// due rows to those up to that one, and returns their sum.
+func (m *merge) bound() (total int) {
 	var least []byte
 	owner := -1
 	for i, c := range m.cursors {
-		c.share = min(m.step, c.len())
-		if key := c.key(c.share - 1); owner < 0 || bytes.Compare(key, least) < 0 {
+		c.due = min(m.step, c.len())
+		if key := c.key(c.due - 1); owner < 0 || bytes.Compare(key, least) < 0 {
 			least, owner = key, i
 		}
 	}
@@ -139,11 +138,11 @@ func (m *Merge) bound() (total int) {
 			return order > 0 || order == 0 && i > owner
 		}
 		if beyond(0) {
-			c.share = 0
+			c.due = 0
 		} else if i != owner {
-			c.share = sort.Search(c.share, beyond)
+			c.due = sort.Search(c.due, beyond)
 		}
-		total += c.share
+		total += c.due
 	}
 	return total
 }
@@ -153,7 +152,7 @@ type cursor struct {
 	reader *spill.Reader // nil at the end
 	blocks []block
 	at     int // in the first block
-	share  int
+	due    int // rows that go into the batch being cut
 }
 
 type block struct {
@@ -165,7 +164,7 @@ func (c *cursor) fill(ctx context.Context) error {
 	for c.reader != nil && len(c.blocks) < 2 {
 		chunk, err := c.reader.Next(ctx)
 		switch {
-		case err == io.EOF: //nolint:errorlint // as the reader has it
+		case errors.Is(err, io.EOF):
 			c.reader = nil
 		case err != nil:
 			return err
@@ -192,11 +191,11 @@ func (c *cursor) key(row int) []byte {
 }
 
 func (c *cursor) take(chunks []rows.Rows) []rows.Rows {
-	for c.share > 0 {
+	for c.due > 0 {
 		first := c.blocks[0].rows
-		n := min(c.share, first.Len()-c.at)
+		n := min(c.due, first.Len()-c.at)
 		chunks = append(chunks, first.Slice(c.at, c.at+n))
-		if c.at, c.share = c.at+n, c.share-n; c.at == first.Len() {
+		if c.at, c.due = c.at+n, c.due-n; c.at == first.Len() {
 			c.blocks, c.at = slices.Delete(c.blocks, 0, 1), 0
 		}
 	}

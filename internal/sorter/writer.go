@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/spill"
@@ -23,6 +24,12 @@ import (
 
 // KeyColumn is the column in which rows carry their key.
 const KeyColumn = barrier.Hidden + "key"
+
+// InOrderOf gives a chunk the [KeyColumn] that sorts its rows by these numbers.
+func InOrderOf(chunk rows.Rows, numbers []int64) rows.Rows {
+	column := rows.FixedColumn(entry.Int64Type, numbers, nil)
+	return chunk.With(KeyColumn, keys.Encode(chunk.Arena(), len(numbers), []keys.Field{{Type: column.Type}}, []rows.Column{column}))
+}
 
 // A Sorter holds the settings of one sort.
 type Sorter struct {
@@ -67,9 +74,9 @@ type Writer struct {
 
 // NewWriter returns a writer that goes on after the given runs.
 func (s Sorter) NewWriter(from []spill.Pile) *Writer {
-	share := max(s.Workers/s.Writers, 1)
-	w := &Writer{Sorter: s, out: s.Space.NewWriter(), arenas: make(chan *rows.Arena, share)}
-	for range share {
+	cores := max(s.Workers/s.Writers, 1)
+	w := &Writer{Sorter: s, out: s.Space.NewWriter(), arenas: make(chan *rows.Arena, cores)}
+	for range cores {
 		w.arenas <- new(rows.Arena)
 	}
 	for _, run := range from {
@@ -121,6 +128,15 @@ func (w *Writer) Add(ctx context.Context, prepared rows.Rows) error {
 	return nil
 }
 
+// Copy is Prepare and Add in one.
+func (w *Writer) Copy(ctx context.Context, chunk rows.Rows) error {
+	prepared, err := w.Prepare(chunk)
+	if err != nil {
+		return err
+	}
+	return w.Add(ctx, prepared)
+}
+
 // keepFirst cuts the pending rows down to the limit, and bounds the keys that can still matter.
 func (w *Writer) keepFirst() error {
 	all, order, err := sorted(nil, w.pending)
@@ -152,7 +168,7 @@ func (w *Writer) startRun(ctx context.Context) {
 	ctx = context.WithoutCancel(ctx) // the caller's may end with its loop, before Flush
 	w.sorting.Go(func() error {
 		defer func() { w.arenas <- arena }()
-		err := w.sortRun(ctx, arena, chunks, run)
+		err := barrier.Catch(func() error { return w.sortRun(ctx, arena, chunks, run) })
 		if err != nil {
 			w.failed.Store(true)
 		}
@@ -202,6 +218,15 @@ func (w *Writer) Flush(ctx context.Context) ([]spill.Pile, error) {
 		runs[i] = *run
 	}
 	return runs, nil
+}
+
+// Sorted ends a sort that has no other writer, and merges its runs.
+func (w *Writer) Sorted(ctx context.Context) (barrier.Batches, error) {
+	runs, err := w.Flush(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return w.Merge(ctx, runs)
 }
 
 // Close waits for the writer's goroutines, and releases its file and its memory.

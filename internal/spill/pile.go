@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
+	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/frame"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
@@ -20,6 +22,9 @@ type Pile struct {
 	Rows    int64    `json:"rows,omitempty"`
 	Bytes   int64    `json:"bytes,omitempty"` // that its chunks take in memory
 }
+
+// OnDisk reports whether any of the chunks is.
+func (p Pile) OnDisk() bool { return p.Extents != nil }
 
 // An Extent is whole frames in one file.
 type Extent struct {
@@ -144,7 +149,7 @@ func (s *Space) Read(piles ...Pile) *Reader { return &Reader{space: s, piles: pi
 // Drain is like Read, for the last time in this run: it frees the piles' memory as it goes.
 func (s *Space) Drain(piles ...Pile) *Reader { return &Reader{space: s, piles: piles, release: true} }
 
-// Next returns the next chunk, on the heap, or io.EOF.
+// Next returns the next chunk, on the heap, or io.EOF. No failure wraps io.EOF, and so passes for the end.
 func (r *Reader) Next(ctx context.Context) (rows.Rows, error) {
 	for ; len(r.piles) > 0; r.piles, r.held, r.extent = r.piles[1:], 0, 0 {
 		if err := context.Cause(ctx); err != nil {
@@ -155,10 +160,35 @@ func (r *Reader) Next(ctx context.Context) (rows.Rows, error) {
 			return chunk, nil
 		}
 		if extents := r.piles[0].Extents; r.extent < len(extents) {
-			return r.readFrom(ctx, extents[r.extent])
+			chunk, err := r.readFrom(ctx, extents[r.extent])
+			if errors.Is(err, io.EOF) { // as from a dropped connection
+				err = fmt.Errorf("%w in a spill file: %s", io.ErrUnexpectedEOF, err.Error())
+			}
+			return chunk, err
 		}
 	}
 	return rows.Rows{}, io.EOF
+}
+
+// NextBatch is [Reader.Next] as a [barrier.Batches].
+func (r *Reader) NextBatch(ctx context.Context) (barrier.Batch, error) {
+	chunk, err := r.Next(ctx)
+	return barrier.Ready(chunk), err
+}
+
+// Each calls use with every chunk that is left.
+func (r *Reader) Each(ctx context.Context, use func(rows.Rows) error) error {
+	for {
+		chunk, err := r.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			err = use(chunk)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 func (r *Reader) readFrom(ctx context.Context, e Extent) (rows.Rows, error) {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"sort"
 
-	"github.com/rowmill/rowmill/batch"
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/internal/spill"
@@ -26,12 +25,6 @@ type boundary struct{ row, offset int64 }
 
 var errOwnRecords = errors.New("the results have places and failures of their own, which a file would lose")
 
-type pending struct {
-	arena rows.Arena
-	batch barrier.Batch
-	built rows.Rows
-}
-
 // store writes the results to one file, and returns up to n ranges of equal length.
 // It returns none for results that it cannot store.
 func (r Results) store(ctx context.Context, next barrier.Batches, n int) (ranges []rowRange, err error) {
@@ -42,23 +35,22 @@ func (r Results) store(ctx context.Context, next barrier.Batches, n int) (ranges
 	defer func() { err = errs.Also(err, out.Close()) }()
 	var pile spill.Pile
 	boundaries := []boundary{{}}
-	err = batch.Loop[pending]{
-		Workers: r.Env.Workers,
-		Cut: func(ctx context.Context, p *pending) (err error) {
-			if p.batch, err = next(ctx); err == nil && p.batch.Records != nil {
-				return errOwnRecords
-			}
+	storable := barrier.Batches(func(ctx context.Context) (b barrier.Batch, err error) {
+		if b, err = next(ctx); err == nil && b.Records != nil {
+			err = errOwnRecords
+		}
+		return b, err
+	})
+	err = storable.Each(ctx, r.Env.Workers, func(chunk rows.Rows) error {
+		if !barrier.IsPacked(chunk) {
+			chunk = barrier.Visible(chunk)
+		}
+		if err := out.Append(ctx, &pile, chunk); err != nil {
 			return err
-		},
-		Stages: []batch.Stage[pending]{{Run: build}},
-		Commit: func(ctx context.Context, p *pending) error {
-			if err := out.Append(ctx, &pile, p.built); err != nil || p.built.Len() == 0 {
-				return err
-			}
-			boundaries = append(boundaries, boundary{pile.Rows, pile.Extents[0].Size})
-			return nil
-		},
-	}.Run(ctx)
+		}
+		boundaries = append(boundaries, boundary{pile.Rows, pile.Extents[0].Size})
+		return nil
+	})
 	if errors.Is(err, errOwnRecords) {
 		return nil, nil
 	} else if err != nil {
@@ -75,22 +67,11 @@ func (r Results) store(ctx context.Context, next barrier.Batches, n int) (ranges
 	return ranges, out.Flush()
 }
 
-func build(_ context.Context, p *pending, _ func() error) (err error) {
-	p.arena.Reset()
-	if p.built = (rows.Rows{}); p.batch.Len == 0 {
-		return nil
-	}
-	if p.built, err = p.batch.Build(&p.arena, &p.arena); err == nil && !barrier.IsPacked(p.built) {
-		p.built = barrier.Visible(p.built)
-	}
-	return err
-}
-
 func (r rowRange) batches(env barrier.Env) barrier.Batches {
 	frames, at := spill.Open(env, 0).Read(spill.Pile{Extents: []spill.Extent{r.Frames}}), r.At
 	return func(ctx context.Context) (barrier.Batch, error) {
 		chunk, err := frames.Next(ctx)
-		if err == io.EOF && at < r.To { //nolint:errorlint // as the reader has it
+		if errors.Is(err, io.EOF) && at < r.To {
 			err = io.ErrUnexpectedEOF
 		}
 		if err != nil {
@@ -98,6 +79,6 @@ func (r rowRange) batches(env barrier.Env) barrier.Batches {
 		}
 		n := int64(chunk.Len())
 		chunk, at = chunk.Slice(int(max(r.From-at, 0)), int(min(r.To-at, n))), at+n
-		return barrier.Batch{Len: chunk.Len(), Build: func(_, _ *rows.Arena) (rows.Rows, error) { return chunk, nil }}, nil
+		return barrier.Ready(chunk), nil
 	}
 }

@@ -1,15 +1,10 @@
 package window
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io"
 	"strconv"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/spill"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -39,7 +34,7 @@ func (n *numbering) of(p *page) []int64 {
 // compute returns the results for sorted runs, in source order.
 func (s *state) compute(ctx context.Context, runs []spill.Pile, numbers numbering) (results spill.Pile, err error) {
 	out, restorer := s.space.NewWriter(), s.newRestorer(numbers.total)
-	defer func() { err = errors.Join(err, out.Close(), restorer.close()) }()
+	defer func() { err = errors.Join(err, out.Close(), restorer.Close()) }()
 	t, err := s.record(ctx, out, runs)
 	if err != nil {
 		return results, err
@@ -47,11 +42,11 @@ func (s *state) compute(ctx context.Context, runs []spill.Pile, numbers numberin
 	if err := s.evaluate(ctx, t, numbers, restorer); err != nil {
 		return results, err
 	}
-	restored, err := restorer.batches(ctx)
+	restored, err := restorer.Sorted(ctx)
 	if err != nil {
 		return results, err
 	}
-	err = buildAll(ctx, s.env.Workers, restored, func(chunk rows.Rows) error {
+	err = restored.Each(ctx, s.env.Workers, func(chunk rows.Rows) error {
 		return out.Append(ctx, &results, chunk.Select(s.names...))
 	})
 	return results, errors.Join(err, out.Flush())
@@ -59,12 +54,12 @@ func (s *state) compute(ctx context.Context, runs []spill.Pile, numbers numberin
 
 // record merges runs onto a tape.
 func (s *state) record(ctx context.Context, out *spill.Writer, runs []spill.Pile) (*tape, error) {
-	merge, err := s.sorter.Merge(ctx, runs)
+	sorted, err := s.sorter.Merge(ctx, runs)
 	if err != nil {
 		return nil, err
 	}
 	t := &tape{space: s.space}
-	err = buildAll(ctx, s.env.Workers, merge.Next, func(chunk rows.Rows) error { return t.append(ctx, out, chunk) })
+	err = sorted.Each(ctx, s.env.Workers, func(chunk rows.Rows) error { return t.append(ctx, out, chunk) })
 	t.end()
 	return t, errors.Join(err, out.Flush())
 }
@@ -102,41 +97,4 @@ func (s *state) evaluate(ctx context.Context, t *tape, numbering numbering, to r
 		}
 	}
 	return nil
-}
-
-// buildAll builds batches on all workers, and lends them to use in order.
-func buildAll(ctx context.Context, workers int, next barrier.Batches, use func(rows.Rows) error) error {
-	var group errgroup.Group
-	scratches := make(chan *rows.Arena, workers+1)
-	for range cap(scratches) {
-		scratches <- new(rows.Arena)
-	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	before := make(chan error, 1) // takes the outcome of all earlier batches
-	before <- nil
-	for {
-		batch, err := next(ctx)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			if failure := group.Wait(); failure != nil || errors.Is(err, io.EOF) {
-				return failure
-			}
-			return err
-		}
-		scratch, earlier, own := <-scratches, before, make(chan error, 1)
-		before = own
-		group.Go(func() error {
-			scratch.Reset()
-			chunk, err := batch.Build(scratch, scratch)
-			if err = cmp.Or(<-earlier, err); err == nil {
-				err = use(chunk)
-			}
-			if err != nil {
-				stop()
-			}
-			own <- err
-			scratches <- scratch
-			return err
-		})
-	}
 }

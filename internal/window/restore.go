@@ -7,7 +7,6 @@ import (
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/grow"
-	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -16,8 +15,8 @@ import (
 type restorer interface {
 	// add copies a chunk.
 	add(ctx context.Context, chunk rows.Rows, numbers []int64) error
-	batches(ctx context.Context) (barrier.Batches, error)
-	close() error
+	Sorted(ctx context.Context) (barrier.Batches, error)
+	Close() error
 }
 
 // newRestorer needs no sort for results of fixed widths that fit in memory.
@@ -29,7 +28,7 @@ func (s *state) newRestorer(count int64) restorer {
 	if !fixed || size > min(s.sorter.Memory, maxPlaced) {
 		own := s.sorter
 		own.Writers = 1
-		return &sorting{own, own.NewWriter(nil)}
+		return sorting{own.NewWriter(nil)}
 	}
 	p := &placing{names: s.names}
 	for _, f := range s.functions {
@@ -85,7 +84,7 @@ var placers = [...]func(to, from *rows.Column, at []int32){
 	1: place[uint8], 2: place[uint16], 4: place[uint32], 8: place[uint64], 16: place[[2]uint64],
 }
 
-func (p *placing) batches(context.Context) (barrier.Batches, error) {
+func (p *placing) Sorted(context.Context) (barrier.Batches, error) {
 	const batchSize = 8192
 	all, from := rows.New(nil, p.columns[0].Len, p.names, p.columns), 0
 	return func(context.Context) (barrier.Batch, error) {
@@ -94,34 +93,15 @@ func (p *placing) batches(context.Context) (barrier.Batches, error) {
 		}
 		some := all.Slice(from, min(from+batchSize, all.Len()))
 		from += some.Len()
-		return barrier.Batch{Len: some.Len(), Build: func(_, _ *rows.Arena) (rows.Rows, error) { return some, nil }}, nil
+		return barrier.Ready(some), nil
 	}, nil
 }
 
-func (*placing) close() error { return nil }
+func (*placing) Close() error { return nil }
 
 // sorting takes any rows.
-type sorting struct {
-	sorter sorter.Sorter
-	runs   *sorter.Writer
-}
+type sorting struct{ *sorter.Writer }
 
-func (s *sorting) add(ctx context.Context, chunk rows.Rows, numbers []int64) error {
-	key := keys.Encode(chunk.Arena(), chunk.Len(), []keys.Field{{Type: entry.Int64Type}}, []rows.Column{rows.FixedColumn(entry.Int64Type, numbers, nil)})
-	prepared, err := s.runs.Prepare(chunk.With(sorter.KeyColumn, key))
-	if err != nil {
-		return err
-	}
-	return s.runs.Add(ctx, prepared)
+func (s sorting) add(ctx context.Context, chunk rows.Rows, numbers []int64) error {
+	return s.Copy(ctx, sorter.InOrderOf(chunk, numbers))
 }
-
-func (s *sorting) batches(ctx context.Context) (barrier.Batches, error) {
-	runs, err := s.runs.Flush(ctx)
-	if err != nil {
-		return nil, err
-	}
-	merge, err := s.sorter.Merge(ctx, runs)
-	return merge.Next, err
-}
-
-func (s *sorting) close() error { return s.runs.Close() }

@@ -49,7 +49,7 @@ func (f *Frame) width() int64 {
 func (s Spec) String() string {
 	text := "over (" + strings.Join(s.Partition, ", ") + ")"
 	if len(s.Order) > 0 {
-		text += " order by " + list(s.Order)
+		text += " order by " + barrier.List(s.Order)
 	}
 	if s.Frame != nil {
 		text += fmt.Sprintf(" rows between %s preceding and %s following", reach(s.Frame.Preceding), reach(s.Frame.Following))
@@ -64,21 +64,15 @@ func reach(n int) string {
 	return fmt.Sprint(n)
 }
 
-func list[T fmt.Stringer](items []T) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = fmt.Sprint(item)
-	}
-	return strings.Join(texts, ", ")
-}
-
 // Operation computes functions over one window.
 type Operation struct {
 	Spec      Spec
 	Functions []expr.WindowFunction
 }
 
-func (o Operation) String() string { return fmt.Sprintf("Window(%s: %s)", o.Spec, list(o.Functions)) }
+func (o Operation) String() string {
+	return fmt.Sprintf("Window(%s: %s)", o.Spec, barrier.List(o.Functions))
+}
 
 // bound is an operation that has been checked against a schema.
 type bound struct {
@@ -117,7 +111,7 @@ func (o Operation) Bind(inputs []rows.Schema) (out barrier.Bound, err error) {
 		b.functions, b.names, reads = append(b.functions, f), append(b.names, source.Name()), append(reads, f.reads...)
 		out.Schema, out.Impure = out.Schema.With(source.Name(), f.typ), out.Impure || f.impure
 	}
-	out.Inputs = []barrier.Input{{Reads: reads, Passes: func(wanted rows.ColumnSet) rows.ColumnSet { return wanted }}}
+	out.Inputs = []barrier.Input{{Reads: reads, Passes: barrier.PassWanted}}
 	out.Start = func(_ context.Context, env barrier.Env) (barrier.State, error) { return newState(b, env), nil }
 	return out, nil
 }

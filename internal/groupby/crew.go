@@ -6,61 +6,62 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/rows"
 )
 
 // A crew fills several tables at once, each on a goroutine of its own and with its own keys.
 type crew struct {
-	queues  []chan share
+	queues  []chan portion
 	errs    []error
 	failed  atomic.Bool
 	working sync.WaitGroup
 }
 
-// A share is one table's part of a batch, in memory of its own.
-type share struct {
+// A portion is one table's part of a batch, in memory of its own.
+type portion struct {
 	batch
-	arena *rows.Arena // nil if the share is empty
+	arena *rows.Arena // nil if the portion is empty
 }
 
-var shareArenas = sync.Pool{New: func() any { return new(rows.Arena) }}
+var portionArenas = sync.Pool{New: func() any { return new(rows.Arena) }}
 
-func (s *state) divide(a *rows.Arena, b *batch) []share {
+func (s *state) divide(a *rows.Arena, b *batch) []portion {
 	b.encode(a, &s.grouping)
-	shares := make([]share, 1<<s.tableBits.take)
+	portions := make([]portion, 1<<s.tableBits.take)
 	for k, at := range s.tableBits.deal(a, b.hashes) {
 		if len(at) > 0 {
-			arena := shareArenas.Get().(*rows.Arena)
-			shares[k] = share{b.take(arena, at), arena}
+			arena := portionArenas.Get().(*rows.Arena)
+			portions[k] = portion{b.take(arena, at), arena}
 		}
 	}
-	return shares
+	return portions
 }
 
 func startCrew(ctx context.Context, tables []*table, add func(context.Context, *table, *batch) error) *crew {
 	const queued = 4
 	c := &crew{errs: make([]error, len(tables))}
 	for k, t := range tables {
-		queue := make(chan share, queued)
+		queue := make(chan portion, queued)
 		c.queues = append(c.queues, queue)
 		c.working.Go(func() {
 			for s := range queue {
 				if !c.failed.Load() {
-					if c.errs[k] = add(ctx, t, &s.batch); c.errs[k] != nil {
+					if c.errs[k] = barrier.Catch(func() error { return add(ctx, t, &s.batch) }); c.errs[k] != nil {
 						c.failed.Store(true)
 					}
 				}
 				s.arena.Reset()
-				shareArenas.Put(s.arena)
+				portionArenas.Put(s.arena)
 			}
 		})
 	}
 	return c
 }
 
-// send hands over a batch's shares, and reports whether all is well so far.
-func (c *crew) send(shares []share, base int64) bool {
-	for k, s := range shares {
+// send hands over a batch's portions, and reports whether all is well so far.
+func (c *crew) send(portions []portion, base int64) bool {
+	for k, s := range portions {
 		if s.base = base; s.arena != nil {
 			c.queues[k] <- s
 		}
