@@ -166,10 +166,13 @@ func TestCrashFindsLoadersThatDoubleRows(t *testing.T) {
 			})
 		}
 	}
-	expect.Equal(t, failures(crash("none")), "")
-	fails(t, "killed after a commit to careless", crash("counts on Close"))
-	fails(t, "killed after sealing careless", crash("seals twice"))
-	fails(t, "killed after publishing careless", crash("publishes twice"))
+	// The clock stands still, or a slow restart would meet the Close of the killed run.
+	synctest.Test(t, func(t *testing.T) {
+		expect.Equal(t, failures(crash("none")), "")
+		fails(t, "killed after a commit to careless", crash("counts on Close"))
+		fails(t, "killed after sealing careless", crash("seals twice"))
+		fails(t, "killed after publishing careless", crash("publishes twice"))
+	})
 }
 
 // A locking target holds a lock from Publish until it is closed.
