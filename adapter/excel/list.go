@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/internal/filescan"
 	"github.com/rowmill/rowmill/internal/xmlscan"
 	"github.com/rowmill/rowmill/rows"
@@ -32,7 +33,8 @@ func (l *list) fill(a *rows.Arena, size int) ([]byte, error) {
 	if size > maxItem {
 		return nil, fmt.Errorf("one row or text takes more than the limit of %d MiB", maxItem>>20)
 	}
-	return l.Fill(a, size)
+	data, err := l.Fill(a, size)
+	return data, errs.NotEnd(err)
 }
 
 // enter reads on to the element of a name, and reports whether there is one. If not, it has read everything.

@@ -130,6 +130,8 @@ type job struct {
 	to     entry.Type
 	report rows.Fail
 	passed rows.Bitmap // nil until a row fails
+	// misfit is made once, for all the rows that do not fit.
+	misfit error
 }
 
 // fail fails a row, unless it is null or has failed already.
@@ -168,7 +170,12 @@ func (e *unfitError) Error() string { return "does not fit in " + e.to.String() 
 
 func (e *unfitError) Unwrap() error { return strconv.ErrRange }
 
-func (j *job) unfit(row int) { j.fail(row, &unfitError{j.to}) }
+func (j *job) unfit(row int) {
+	if j.misfit == nil {
+		j.misfit = &unfitError{j.to}
+	}
+	j.fail(row, j.misfit)
+}
 
 // each converts the fixed-width values of c, which holds the job's rows, to type t.
 func each[From, To any](j *job, c *rows.Column, t entry.Type, convert func(From) (To, bool)) rows.Column {

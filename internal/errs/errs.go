@@ -1,7 +1,19 @@
-// Package errs combines the errors of a piece of work and its clean-up.
+// Package errs prepares errors for their callers.
 package errs
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+// NotEnd keeps a failure that wraps io.EOF, as a dropped connection's does, from passing for the end of the input.
+func NotEnd(failure error) error {
+	if errors.Is(failure, io.EOF) {
+		return fmt.Errorf("%w: %s", io.ErrUnexpectedEOF, failure.Error())
+	}
+	return failure
+}
 
 // Also returns err with a later failure added. Unlike errors.Join, it leaves a lone error as it is.
 func Also(err, later error) error {

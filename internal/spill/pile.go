@@ -4,11 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 
 	"github.com/rowmill/rowmill/internal/barrier"
+	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/internal/frame"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/storage"
@@ -161,10 +161,7 @@ func (r *Reader) Next(ctx context.Context) (rows.Rows, error) {
 		}
 		if extents := r.piles[0].Extents; r.extent < len(extents) {
 			chunk, err := r.readFrom(ctx, extents[r.extent])
-			if errors.Is(err, io.EOF) { // as from a dropped connection
-				err = fmt.Errorf("%w in a spill file: %s", io.ErrUnexpectedEOF, err.Error())
-			}
-			return chunk, err
+			return chunk, errs.NotEnd(err)
 		}
 	}
 	return rows.Rows{}, io.EOF
