@@ -68,12 +68,15 @@ func (e Exploder) apply(_ context.Context, in rows.Rows, out Output) error {
 	lists := valuesWhere(in.Arena(), &c, isList)
 	in = in.With(e.column, kernel.Mask(in.Arena(), c, lists))
 	list := cast.Named(in, e.column, entry.ListType(entry.AnyType), out.Fail)
-	take := list.Children[0].Take
-	if e.keepEmpty {
-		take = list.Children[0].TakeOrNull
-	}
 	r := repeater{rest: in.With(e.column, rows.Column{Len: in.Len()}), out: out, attach: func(copies rows.Rows, items []int32) rows.Rows {
-		return copies.With(e.column, take(copies.Arena(), items))
+		a, all := copies.Arena(), &list.Children[0]
+		switch {
+		case e.keepEmpty:
+			return copies.With(e.column, all.TakeOrNull(a, items))
+		case len(items) == all.Len && a == in.Arena(): // none is left out, and they rise
+			return copies.With(e.column, *all)
+		}
+		return copies.With(e.column, all.Take(a, items))
 	}}
 	for i := range in.Len() {
 		from, to := list.Offsets[i], list.Offsets[i+1]
@@ -89,10 +92,8 @@ func (e Exploder) apply(_ context.Context, in rows.Rows, out Output) error {
 		default:
 			continue
 		}
-		for item := from; item < to; item++ {
-			if err := r.add(i, item); err != nil {
-				return err
-			}
+		if err := r.add(i, from, to); err != nil {
+			return err
 		}
 	}
 	return r.finish()

@@ -19,17 +19,22 @@ type repeater struct {
 	rowSizes  []int
 }
 
-func (r *repeater) add(row int, item int32) error {
+// add repeats a row for the items from one up to another.
+func (r *repeater) add(row int, from, to int32) error {
 	if r.rowSizes == nil {
 		a, likely := r.rest.Arena(), min(4*r.rest.Len(), maxBuiltRows)
 		r.at, r.items = rows.Alloc[int32](a, likely)[:0], rows.Alloc[int32](a, likely)[:0]
 		r.rowSizes = kernel.RowSizes(r.rest.Arena(), r.rest)
 	}
-	r.at, r.items = append(r.at, int32(row)), append(r.items, item)
-	if r.size += r.rowSizes[row]; r.size < maxBuiltBytes && len(r.at) < maxBuiltRows {
-		return nil
+	for item, size := from, r.rowSizes[row]; item < to; item++ {
+		r.at, r.items = append(r.at, int32(row)), append(r.items, item)
+		if r.size += size; r.size >= maxBuiltBytes || len(r.at) >= maxBuiltRows {
+			if err := r.emit(nil); err != nil {
+				return err
+			}
+		}
 	}
-	return r.emit(nil)
+	return nil
 }
 
 // finish emits what is left. There is one such chunk for each that comes in, so it can share its arena.

@@ -89,7 +89,8 @@ func (u unpivot) apply(_ context.Context, in rows.Rows, out Output) error {
 			if failed[i] || u.open && !has[k](i) {
 				continue
 			}
-			if err := r.add(i, int32(k)*n+int32(i)); err != nil {
+			item := int32(k)*n + int32(i)
+			if err := r.add(i, item, item+1); err != nil {
 				return err
 			}
 		}

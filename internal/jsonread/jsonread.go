@@ -10,6 +10,7 @@
 package jsonread
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -57,9 +58,14 @@ func Values(a *rows.Arena, c *rows.Column) rows.Column {
 	r := cellReader{scanner: scanner{src: slices.Grow(c.Data, rows.Slack)[:len(c.Data)+rows.Slack], end: len(c.Data)}}
 	var values cells
 	values.grow(a, (c.Len+7)&^7)
+	escapes := c.Len > 0 && bytes.IndexByte(c.Data[c.Offsets[0]:c.Offsets[c.Len]], '\\') >= 0
 	for i := range c.Len {
-		if !c.IsNull(i) {
-			values.tags[i], values.words[i] = r.checkedValue(int(c.Offsets[i]), int(c.Offsets[i+1]))
+		switch from, to := int(c.Offsets[i]), int(c.Offsets[i+1]); {
+		case c.IsNull(i):
+		case !escapes && to-from >= 2 && r.src[from] == '"':
+			values.tags[i], values.words[i] = tagString, spanWord(from+1, to-1)
+		default:
+			values.tags[i], values.words[i] = r.checkedValue(from, to)
 		}
 	}
 	return r.column(a, values, c.Len)
