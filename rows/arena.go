@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/invariants"
 )
 
@@ -36,7 +37,7 @@ func Alloc[T any](a *Arena, n int) []T {
 	size := int(unsafe.Sizeof(*new(T)))
 	capacity := n + (Slack+size-1)/size
 	if a == nil {
-		return make([]T, n, capacity)
+		return grow.Make[T](n, capacity)
 	}
 	return unsafe.Slice((*T)(a.take(capacity*size)), capacity)[:n]
 }
@@ -67,7 +68,7 @@ func (a *Arena) take(size int) unsafe.Pointer {
 func (a *Arena) nextBlock(size int) {
 	k := slices.IndexFunc(a.blocks[a.next:], func(block []byte) bool { return len(block) >= size })
 	if k < 0 {
-		block := make([]byte, max(size+size/8, minBlock, min(a.used/4, maxKept)))
+		block := newBlock(max(size+size/8, minBlock, min(a.used/4, maxKept)))
 		k, a.blocks, a.size = len(a.blocks)-a.next, append(a.blocks, block), a.size+len(block)
 	}
 	unused := a.blocks[a.next:]
@@ -75,6 +76,8 @@ func (a *Arena) nextBlock(size int) {
 	a.free = unused[0]
 	a.next++
 }
+
+func newBlock(size int) []byte { return grow.Make[byte](size, size) }
 
 // Reset takes back everything that the arena handed out.
 func (a *Arena) Reset() {
@@ -89,7 +92,7 @@ func (a *Arena) Reset() {
 	case a.used > maxKept:
 		*a = Arena{}
 	case a.size > 2*a.most+minBlock: // the blocks do not suit what is asked for
-		block := make([]byte, a.most+a.most/4)
+		block := newBlock(a.most + a.most/4)
 		a.blocks, a.size = [][]byte{block}, len(block)
 	}
 	a.next, a.free, a.used = 0, nil, 0

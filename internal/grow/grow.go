@@ -4,19 +4,26 @@ package grow
 
 import "unsafe"
 
-// hugeFrom is the size from which an array outgrows what the processor can map in small pages.
-const hugeFrom = 4 << 20
+const (
+	heapFrom = 32 << 10 // the size from which the runtime gives an array pages of its own
+	hugeFrom = 4 << 20  // the size from which it outgrows what the processor can map in small pages
+)
+
+// Make is like make, with huge pages where they pay.
+func Make[T any](n, capacity int) []T {
+	s := make([]T, n, capacity)
+	if size := Size(s); size >= heapFrom {
+		adviseHuge(uintptr(unsafe.Pointer(unsafe.SliceData(s))), uintptr(size))
+	}
+	return s
+}
 
 // Room returns s with capacity for n more values. It doubles, where append would add a quarter.
 func Room[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-	larger := make([]T, 0, max(len(s)+n, 2*cap(s)))
-	if size := Size(larger); size >= hugeFrom {
-		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(larger))), size))
-	}
-	return append(larger, s...)
+	return append(Make[T](0, max(len(s)+n, 2*cap(s))), s...)
 }
 
 // To returns s extended with zeros to at least n values.

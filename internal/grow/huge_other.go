@@ -2,4 +2,4 @@
 
 package grow
 
-func adviseHuge([]byte) {}
+func adviseHuge(_, _ uintptr) {}

@@ -66,7 +66,7 @@ func (d *Direct) Cover(key int64, most uint64) bool {
 	if need >= most {
 		return false
 	}
-	larger, shift := make([]int32, max(need+1, min(2*size, most))+1), 0
+	larger, shift := grow.To[int32](nil, int(max(need+1, min(2*size, most))+1)), 0
 	if below {
 		shift = len(larger) - len(d.ids)
 	}
