@@ -68,7 +68,6 @@ func (b *batch) number(e *encoder, dictionaries []*dictionary, before *batch) (n
 func (b *batch) encode(e *encoder, dictionaries []*dictionary, before *batch) error {
 	numbers := b.number(e, dictionaries, before)
 	for k, own := range slices.Concat(b.buffers...) {
-		yield()
 		if err := e.encode(own, b.rows, numbers[k]); err != nil {
 			return err
 		}

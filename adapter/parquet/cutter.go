@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -66,8 +67,8 @@ func (c *cutter) seek(ctx context.Context) error {
 			return nil
 		}
 		large := c.openBytes() > maxOpenBytes
-		if c.closeGroup(); large { // the next pages can then have the same memory
-			poll(func() bool { return c.undecoded.Load() == 0 })
+		if c.closeGroup(); large {
+			c.awaitPieces()
 		}
 		place := c.groupAt(c.left.From)
 		if !c.paths.Skips(place.file) {
@@ -80,6 +81,14 @@ func (c *cutter) seek(ctx context.Context) error {
 		c.left.From = place.To
 	}
 	return io.EOF
+}
+
+// awaitPieces lets the pieces under way be decoded, so that the next pages can have their memory.
+// It gives up after about the time that a page takes, since a piece may be held back or dropped.
+func (c *cutter) awaitPieces() {
+	for turns := 10_000; turns > 0 && c.undecoded.Load() > 0; turns-- {
+		runtime.Gosched()
+	}
 }
 
 func (c *cutter) cut() (*piece, error) {

@@ -207,7 +207,6 @@ func (w *groupWriter) writeGroup(e *encoder) error {
 	}
 	meta := groupMeta{NumRows: int64(w.openRows), FileOffset: w.data.Size()}
 	for k := range w.open {
-		yield()
 		if err := e.writeChunk(w.data, &meta, w.open[k].leaf, &w.open[k].stretch); err != nil {
 			return err
 		}

@@ -116,9 +116,7 @@ func (p *page) offer() {
 
 // await returns once the page is decoded.
 func (p *page) await() error {
-	if !poll(p.mu.TryLock) {
-		p.mu.Lock()
-	}
+	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.decodeOnce()
 	return p.err
