@@ -254,17 +254,20 @@ func (r Rows) Select(names ...string) Rows {
 
 // Keep returns the columns whose names it accepts, in each row's own order.
 func (r Rows) Keep(accept func(name string) bool) Rows {
-	var names []string
-	var columns []Column
-	position := make([]int32, r.Schema().Len())
+	position, kept := make([]int32, r.Schema().Len()), 0
 	for k, f := range r.Schema().fields {
 		if position[k] = -1; accept(f.Name) {
-			position[k] = int32(len(names))
-			names, columns = append(names, f.Name), append(columns, r.c.columns[k])
+			position[k], kept = int32(kept), kept+1
 		}
 	}
-	if len(names) == len(position) {
+	if kept == len(position) {
 		return r
+	}
+	names, columns := make([]string, kept), make([]Column, kept)
+	for k, to := range position {
+		if to >= 0 {
+			names[to], columns[to] = r.Schema().fields[k].Name, r.c.columns[k]
+		}
 	}
 	shapes := r.c.shapes.edit(func(list []int32) []int32 {
 		return slices.DeleteFunc(Gather(nil, position, list), func(k int32) bool { return k < 0 })

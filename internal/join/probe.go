@@ -8,7 +8,7 @@ import (
 // The most that one chunk of a fan-out holds.
 const (
 	maxPairs      = 8192
-	maxUnpacked   = 64 // of a packed table, where each row may bring new columns
+	maxUnpacked   = 64 // of packed documents, where each row may bring new columns
 	maxChunkBytes = 512 << 10
 )
 
@@ -38,7 +38,7 @@ func (p *probe) done() bool { return p.row == len(p.ids) }
 
 // next returns the next pairs, which may be none.
 func (p *probe) next(a *rows.Arena) pairs {
-	if p.t.unique && p.t.most == maxPairs && p.row == 0 && p.small() {
+	if p.t.unique && p.t.partners.most == maxPairs && p.row == 0 && p.small() {
 		return p.atMostOneEach(a)
 	}
 	return p.fanOut(a)
@@ -52,7 +52,7 @@ func (p *probe) small() bool {
 	}
 	for _, id := range p.ids {
 		if from, to := p.t.span(id); from < to {
-			limit -= p.t.widths[p.t.member(id, from)]
+			limit -= p.t.partners.widths[p.t.member(id, from)]
 		}
 	}
 	return limit >= 0
@@ -94,7 +94,7 @@ func (p *probe) fanOut(a *rows.Arena) pairs {
 			}
 			match := t.member(id, from+p.taken)
 			lefts, rights = append(lefts, int32(p.row)), append(rights, match)
-			bytes += p.widths[p.row] + t.widths[match]
+			bytes += p.widths[p.row] + t.partners.widths[match]
 		}
 	}
 	return pairs{p.chunk, lefts, rights, len(lefts)}
@@ -105,8 +105,8 @@ func (p *probe) remaining() int {
 	n := -int(p.taken)
 	for _, id := range p.ids[p.row:] {
 		from, to := p.t.span(id)
-		if n += int(to - from); n >= p.t.most {
-			return p.t.most
+		if n += int(to - from); n >= p.t.partners.most {
+			return p.t.partners.most
 		}
 	}
 	return n

@@ -51,9 +51,9 @@ func (s *scan) next(ctx context.Context) (barrier.Batch, error) {
 func (s *scan) nextAlone() (barrier.Batch, error) {
 	t, bytes, nulls := s.t, 0, s.t.leftNulls.Size()+4*s.t.leftNulls.Entries()
 	var at []int32
-	for ; s.row < len(t.ids) && len(at) < t.most && bytes < maxChunkBytes; s.row++ {
+	for ; s.row < len(t.ids) && len(at) < t.partners.most && bytes < maxChunkBytes; s.row++ {
 		if id := t.ids[s.row]; id == unmatched || !s.hit[id] {
-			at, bytes = append(at, int32(s.row)), bytes+nulls+t.widths[s.row]
+			at, bytes = append(at, int32(s.row)), bytes+nulls+t.partners.widths[s.row]
 		}
 	}
 	if at == nil {

@@ -3,8 +3,6 @@ package join
 import (
 	"slices"
 
-	"github.com/rowmill/rowmill/internal/barrier"
-	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/internal/keys"
 	"github.com/rowmill/rowmill/internal/sorter"
 	"github.com/rowmill/rowmill/rows"
@@ -15,59 +13,53 @@ type table struct {
 	*state
 	index    *index
 	ids      []int32   // of each row's key
-	all      rows.Rows // packed, if they have too many different keys
-	partners partners
+	keyed    rows.Rows // each row's key and place, if unmatched ones are kept
+	partners store
 	// padded means that a row of nulls comes last, as the partner of unmatched left rows.
 	padded bool
 
 	// The rows of key k are members[starts[k]:starts[k+1]]. Both are nil if that is row k alone.
 	starts, members []int32
 	unique          bool
-	widths          []int
 	widest          int
-	most            int // rows in a chunk of a fan-out
 }
 
 // newTable clears chunks, so that their memory is free for the index.
-func (s *state) newTable(chunks []rows.Rows) (*table, error) {
-	padding := 0
-	if s.Kind.keeps(left) && !s.Kind.filters() {
-		chunks, padding = append(chunks, s.right.nulls(s.inputs[right], s.passed[right])), 1
-	}
-	all, err := barrier.Concat(nil, chunks)
-	keyed := all
-	if barrier.IsPacked(all) {
-		for i, chunk := range chunks {
-			chunks[i] = chunk.Keep(rows.Only(s.key.names[right]...).Has)
+func (s *state) newTable(chunks []rows.Rows) (_ *table, err error) {
+	t := &table{state: s, padded: s.Kind.keeps(left) && !s.Kind.filters(), unique: true, partners: store{most: maxPairs}}
+	if !s.Kind.filters() {
+		if t.partners, err = newStore(t.additions(chunks)); err != nil {
+			return nil, err
 		}
-		keyed, err = rows.Concat(chunks...)
 	}
+	for i, chunk := range chunks {
+		chunks[i] = chunk.Keep(rows.Only(s.key.names[right]...).With(sorter.KeyColumn).Has)
+	}
+	keyed, err := rows.Concat(chunks...)
 	if clear(chunks); err != nil {
 		return nil, err
 	}
-	t := &table{state: s, all: all, padded: padding > 0, unique: true, most: maxPairs}
-	t.index, t.ids = newIndex(nil, s.key.of(right, keyed.Slice(0, all.Len()-padding)))
-	if s.Kind.filters() {
-		return t, nil
+	t.index, t.ids = newIndex(nil, s.key.of(right, keyed))
+	if s.Kind.keeps(right) {
+		t.keyed = keyed
 	}
-	if t.index.len < len(t.ids) || slices.Contains(t.ids, unmatched) {
+	if !s.Kind.filters() && (t.index.len < len(t.ids) || slices.Contains(t.ids, unmatched)) {
 		t.group()
 	}
-	if barrier.IsPacked(all) {
-		t.partners = func(a *rows.Arena, at []int32) rows.Rows { return s.addedColumns(t.take(a, at)) }
-		t.widths, t.most = kernel.RowSizes(nil, all), maxUnpacked
-	} else {
-		added := s.addedColumns(all)
-		t.partners, t.widths = partnersIn(added), kernel.RowSizes(nil, added)
-	}
-	for _, w := range t.widths {
+	for _, w := range t.partners.widths {
 		t.widest = max(t.widest, w)
 	}
 	return t, nil
 }
 
-func (t *table) take(a *rows.Arena, at []int32) rows.Rows {
-	return barrier.Unpack(t.all.In(a).Take(at))
+func (t *table) additions(chunks []rows.Rows) (added []rows.Rows) {
+	for _, chunk := range chunks {
+		added = append(added, t.addedColumns(chunk))
+	}
+	if t.padded {
+		added = append(added, t.addedColumns(t.right.nulls(t.inputs[right], t.passed[right])))
+	}
+	return added
 }
 
 func (t *table) group() {
@@ -101,17 +93,17 @@ func (t *table) joined(a *rows.Arena, p pairs) rows.Rows {
 	if t.Kind.filters() {
 		return out
 	}
-	return beside(out, t.partners(a, p.right))
+	return beside(out, t.partners.take(a, p.right))
 }
 
 // alone makes the result's rows for right rows that have no partner.
 func (t *table) alone(a *rows.Arena, at []int32) rows.Rows {
-	own := t.take(a, at)
+	own := t.keyed.In(a).Take(at)
 	out := t.leftNulls.In(a).Take(rows.Zeroed[int32](a, len(at)))
 	for _, field := range t.shared {
 		out = out.With(field.Name, own.ColumnOrNull(field.names[right]))
 	}
-	return beside(out.With(sorter.KeyColumn, own.ColumnOrNull(sorter.KeyColumn)), t.addedColumns(own))
+	return beside(out.With(sorter.KeyColumn, own.ColumnOrNull(sorter.KeyColumn)), t.partners.take(a, at))
 }
 
 // beside returns each row of l with the entries of r's. A column of both is one that no row of l has.

@@ -10,7 +10,7 @@ import (
 
 // Order returns the positions of keys in ascending order. Equal keys keep their order.
 func Order(a *rows.Arena, keys *rows.Column) []int32 {
-	s := radixSort{keys}
+	s := radixSort{a, keys}
 	items := rows.Alloc[item](a, keys.Len)
 	words, _, depth := condense(a, keys)
 	for i, word := range words {
@@ -30,7 +30,10 @@ type item struct {
 	row  int32
 }
 
-type radixSort struct{ keys *rows.Column }
+type radixSort struct {
+	arena *rows.Arena
+	keys  *rows.Column
+}
 
 const (
 	fewItems = 24
@@ -84,7 +87,7 @@ func (s radixSort) sortWords(depth int, items, spare []item) {
 	var small [64]int32
 	ends := small[:]
 	if 1<<radix > len(small) {
-		ends = make([]int32, 1<<radix)
+		ends = rows.Zeroed[int32](s.arena, 1<<radix)
 	}
 	for i := range items {
 		ends[items[i].word>>shift&mask]++

@@ -59,21 +59,30 @@ func LayoutOf(chunk rows.Rows) *Layout {
 	return l
 }
 
-// Fits reports whether a chunk can be packed.
-func (l *Layout) Fits(chunk rows.Rows) bool {
+// Fits reports whether some chunks can be packed into one block.
+func (l *Layout) Fits(chunks ...rows.Rows) bool {
 	const most = 1 << 30
-	return chunk.Uniform() && slices.EqualFunc(l.fields, chunk.Schema().Fields(), func(own, f entry.Field) bool {
+	same := func(own, f entry.Field) bool {
 		return own.Name == f.Name && (f.Type.Kind == entry.KindNull || own.Type.Equal(f.Type))
-	}) && l.Size(chunk) <= most
+	}
+	for _, chunk := range chunks {
+		if !chunk.Uniform() || !slices.EqualFunc(l.fields, chunk.Schema().Fields(), same) {
+			return false
+		}
+	}
+	return l.Size(chunks...) <= most
 }
 
 // Size returns the memory that [Layout.Pack] needs. It is a multiple of 8.
-func (l *Layout) Size(chunk rows.Rows) int {
-	size := 4 + chunk.Len()*(4+l.fixed+len(l.texts)) + rows.Slack
-	for _, k := range l.texts {
-		if c := chunk.Column(k); c.Offsets != nil {
-			text := int(c.Offsets[c.Len] - c.Offsets[0])
-			size += text + text/longText*4
+func (l *Layout) Size(chunks ...rows.Rows) int {
+	size := 4 + rows.Slack
+	for _, chunk := range chunks {
+		size += chunk.Len() * (4 + l.fixed + len(l.texts))
+		for _, k := range l.texts {
+			if c := chunk.Column(k); c.Offsets != nil {
+				text := int(c.Offsets[c.Len] - c.Offsets[0])
+				size += text + text/longText*4
+			}
 		}
 	}
 	return (size + 7) &^ 7

@@ -12,11 +12,25 @@ import (
 // stride is how many rows are packed together, so that they stay in the first-level cache.
 const stride = 128
 
-// Pack puts a chunk that fits into memory, which has [Layout.Size] bytes and starts at a multiple of 8.
-func (l *Layout) Pack(memory []byte, chunk rows.Rows, scratch *rows.Arena) rows.Column {
-	n, memory := chunk.Len(), memory[:l.Size(chunk)]
+// Pack puts chunks that fit into memory, which has [Layout.Size] bytes and starts at a multiple of 8.
+func (l *Layout) Pack(memory []byte, scratch *rows.Arena, chunks ...rows.Rows) rows.Column {
+	n, memory := 0, memory[:l.Size(chunks...)]
+	for _, chunk := range chunks {
+		n += chunk.Len()
+	}
 	offsets, data := unsafe.Slice((*int32)(start(memory)), n+1), memory[4*(n+1):len(memory):len(memory)]
-	columns := make([]rows.Column, len(l.fields))
+	offsets[0] = 0
+	rest := offsets
+	for _, chunk := range chunks {
+		l.pack(data, rest, chunk, scratch)
+		rest = rest[chunk.Len():]
+	}
+	return rows.Column{Type: entry.BytesType, Len: n, Data: data[:offsets[n]], Offsets: offsets}
+}
+
+// pack writes a chunk's rows from offsets[0] on, and notes where each ends.
+func (l *Layout) pack(data []byte, offsets []int32, chunk rows.Rows, scratch *rows.Arena) {
+	n, columns := chunk.Len(), make([]rows.Column, len(l.fields))
 	for k, f := range l.fields {
 		if columns[k] = *chunk.Column(k); columns[k].Type.Kind == entry.KindNull {
 			columns[k] = rows.NullColumn(scratch, f.Type, n)
@@ -27,7 +41,6 @@ func (l *Layout) Pack(memory []byte, chunk rows.Rows, scratch *rows.Arena) rows.
 		texts[i] = text{columns[k].Offsets[:n+1], columns[k].Data, cap(columns[k].Data) - grow.Block, 0}
 	}
 	flags := l.flags(scratch, columns, n)
-	offsets[0] = 0
 	for from := 0; from < n; from += stride {
 		to := min(from+stride, n)
 		packTexts(data, offsets, from, to, l.fixed, texts) // first, since it writes past their ends
@@ -40,7 +53,6 @@ func (l *Layout) Pack(memory []byte, chunk rows.Rows, scratch *rows.Arena) rows.
 			}
 		}
 	}
-	return rows.Column{Type: entry.BytesType, Len: n, Data: data[:offsets[n]], Offsets: offsets}
 }
 
 // flags returns each byte of flags, for all the rows.

@@ -37,7 +37,7 @@ func TestGatheredRowsUnpackAsTheyWere(t *testing.T) {
 		var blocks [][]byte
 		var refs []rowwise.Ref
 		for k, part := range []rows.Rows{all.Slice(0, cut), all.Slice(cut, n)} {
-			packed := layout.Pack(make([]byte, layout.Size(part)), part, &a)
+			packed := layout.Pack(make([]byte, layout.Size(part)), &a, part)
 			blocks = append(blocks, packed.Data)
 			for row := range part.Len() {
 				refs = append(refs, rowwise.RefTo(k, packed.Offsets, row))
@@ -52,7 +52,8 @@ func TestGatheredRowsUnpackAsTheyWere(t *testing.T) {
 		testrows.Same(t, layout.Unpack(&a, &a, new(rowwise.Gather(&a, blocks, picked)), order), all.Take(at).Take(order))
 		for _, whole := range []rows.Rows{all, all.Select("text")} {
 			layout := rowwise.LayoutOf(whole)
-			packed := layout.Pack(make([]byte, layout.Size(whole)), whole, &a)
+			parts := []rows.Rows{whole.Slice(0, cut), rows.Empty(whole.Schema()), whole.Slice(cut, n)}
+			packed := layout.Pack(make([]byte, layout.Size(parts...)), &a, parts...)
 			testrows.Same(t, layout.Unpack(&a, &a, new(rowwise.Take(&a, &packed, at)), nil), whole.Take(at))
 		}
 	}
@@ -81,7 +82,7 @@ func TestOnlyFlatRowsOfTheSameColumnsFit(t *testing.T) {
 		t.Error("other columns fit")
 	}
 	nulls := of(rows.NewRow(entry.Null("a"), entry.Null("b")))
-	got := layout.Unpack(nil, nil, new(layout.Pack(make([]byte, layout.Size(nulls)), nulls, nil)), nil)
+	got := layout.Unpack(nil, nil, new(layout.Pack(make([]byte, layout.Size(nulls)), nil, nulls)), nil)
 	if !layout.Fits(nulls) || !got.Column(0).IsNull(0) || !got.Column(1).IsNull(0) {
 		t.Errorf("nulls gave %v", got)
 	}

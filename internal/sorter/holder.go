@@ -44,7 +44,7 @@ func (h *Holder) Hold(chunk rows.Rows, scratch *rows.Arena) (Held, bool) {
 	if slab == nil {
 		return Held{}, false
 	}
-	held := Held{h.layout.Pack(slab, chunk, scratch), size}
+	held := Held{h.layout.Pack(slab, scratch, chunk), size}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !h.full {

@@ -19,7 +19,9 @@ func TestLargeRightSideKeepsItsValues(t *testing.T) {
 		at[i] = r.Int32N(n+n/8) - n/8
 	}
 	left := table([]string{"id"}, integers(len(at), func(i int) int { return int(at[i]) }))
-	got, err := left.LeftJoin(flow.Extract(extractor.Chunks(values.With("id", integers(n, itself)))), flow.On("id")).Drop("id").Fetch(t.Context())
+	all := values.With("id", integers(n, itself))
+	right := flow.Extract(extractor.Chunks(all.Slice(0, n/3), all.Slice(n/3, n)))
+	got, err := left.LeftJoin(right, flow.On("id")).Drop("id").Fetch(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,4 +30,11 @@ func TestLargeRightSideKeepsItsValues(t *testing.T) {
 		want = want.With(name, values.Column(k).TakeOrNull(nil, at))
 	}
 	testrows.Same(t, got, want)
+
+	// With no partner, each right row comes once, with its own key.
+	strangers := table([]string{"id"}, integers(1, func(int) int { return -1 }))
+	if got, err = strangers.FullJoin(right, flow.On("id")).Fetch(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	testrows.Same(t, got.Slice(1, got.Len()).Select(all.Schema().Names()...), all)
 }
