@@ -93,7 +93,7 @@ func plan(o options) ([]contest, error) {
 			w.entrants = []entrant{w.entrants[0], onOneCore(w.entrants[0])}
 		}
 		for _, s := range chosenShapes {
-			if w.everyShape || s.name == cmp.Or(w.shape, orders.name) {
+			if w.runsOn(s) {
 				contests = append(contests, contest{workload: w, shape: s, rows: s.rows(min(o.rows, cmp.Or(w.mostRows, o.rows)))})
 			}
 		}

@@ -72,7 +72,8 @@ def join_on(key, other):
 
 
 def sort(job):
-    return scan(job).sort(["price", "order_id"], descending=[True, False])
+    tie_breaker = next(column["Name"] for column in job["Columns"] if column["Name"] != "price")
+    return scan(job).sort(["price", tie_breaker], descending=[True, False])
 
 
 def window(job):
@@ -112,7 +113,7 @@ def describe(job):
     highest = described.row(by_predicate=pl.col("statistic") == "max", named=True)
     names = [column["Name"] for column in job["Columns"] if column["Kind"] in ("int", "float")]
     return pl.LazyFrame({"name": names, "mean": [means[n] for n in names], "highest": [highest[n] for n in names]}).with_columns(
-        pl.col("mean").round(4)
+        pl.col("mean").round(4, mode="half_away_from_zero")
     )
 
 
@@ -120,6 +121,7 @@ TASKS["describe"] = describe
 TASKS["group by country"] = group_by("country")
 TASKS["group by status, country"] = group_by("status", "country")
 TASKS["group by customer_id"] = group_by("customer_id")
+TASKS["group by quantity"] = group_by("quantity")
 TASKS["group by key"] = group_by("key")
 TASKS["copy"] = scan
 TASKS["statistics"] = statistics

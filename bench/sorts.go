@@ -7,10 +7,10 @@ import (
 	"github.com/rowmill/rowmill/bench/job"
 )
 
-// sortWorkload sorts orders by a key that leaves no ties, since the peers' sorts are not stable.
+// sortWorkload sorts by a key that leaves no ties, since the peers' sorts are not stable.
 func sortWorkload(name, limit string) workload {
 	sql := func(j job.Job) string {
-		return "SELECT * FROM " + scanSQL(j) + " ORDER BY price DESC, order_id " + limit
+		return "SELECT * FROM " + scanSQL(j) + " ORDER BY price DESC, " + j.TieBreaker() + " " + limit
 	}
 	return workload{name: name, from: csv, to: csv, output: unchanged, entrants: againstPeers(name, sql)}
 }

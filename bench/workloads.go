@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -35,6 +36,19 @@ func (w workload) named(name string) workload {
 	return w
 }
 
+func (w workload) onEveryShape() workload {
+	w.everyShape = true
+	return w
+}
+
+// runsOn leaves out the shapes that only store orders in another way, unless it reads them as they are stored.
+func (w workload) runsOn(s shape) bool {
+	if w.everyShape {
+		return w.from == csv || w.from == ndjson || !s.gzip && s.files == 0
+	}
+	return s.name == cmp.Or(w.shape, orders.name)
+}
+
 func (w workload) on(shape string, from dataset.Format) workload {
 	w.shape, w.from = shape, from
 	return w
@@ -52,12 +66,13 @@ var workloads = append([]workload{
 	groupWorkload("group-few", country),
 	groupWorkload("group-two-keys", status, country),
 	groupWorkload("group-many", customer),
+	groupWorkload("group-quantity", integer("quantity")).onEveryShape(),
 	statisticsWorkload,
 	distinctWorkload,
-	describeWorkload,
+	describeWorkload.onEveryShape(),
 	joinWorkload("join", "customer_id"),
 	joinWorkload("join-on-text", "email"),
-	sortWorkload("sort", ""),
+	sortWorkload("sort", "").onEveryShape(),
 	sortWorkload("sort-with-limit", "LIMIT 100"),
 	windowWorkload,
 	csvToFolders,

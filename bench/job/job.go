@@ -46,6 +46,11 @@ func (j Job) Has(column string) bool {
 	return slices.ContainsFunc(j.Columns, func(c dataset.Column) bool { return c.Name == column })
 }
 
+// TieBreaker names the column that tells apart the rows of one price: the id, or else the only other.
+func (j Job) TieBreaker() string {
+	return j.Columns[slices.IndexFunc(j.Columns, func(c dataset.Column) bool { return c.Name != "price" })].Name
+}
+
 // A Timing covers a job's work, without the start of its process.
 type Timing struct {
 	Wall, User, System time.Duration

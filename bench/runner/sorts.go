@@ -1,13 +1,26 @@
 package main
 
 import (
+	"context"
+
+	"github.com/rowmill/rowmill/bench/job"
 	"github.com/rowmill/rowmill/expr"
 	"github.com/rowmill/rowmill/flow"
 )
 
-func sortAll(f flow.Flow) flow.Flow { return f.SortBy(price.Desc(), orderID.Asc()) }
+func sortAll(ctx context.Context, j job.Job) error {
+	_, err := sorted(j).Load(target(j)).Run(ctx)
+	return err
+}
 
-func sortWithLimit(f flow.Flow) flow.Flow { return sortAll(f).Limit(100) }
+func sortWithLimit(ctx context.Context, j job.Job) error {
+	_, err := sorted(j).Limit(100).Load(target(j)).Run(ctx)
+	return err
+}
+
+func sorted(j job.Job) flow.Flow {
+	return source(j).SortBy(price.Desc(), expr.Col(j.TieBreaker()).Asc())
+}
 
 func window(f flow.Flow) flow.Flow {
 	over := flow.Over("customer_id").OrderBy(orderID.Desc()).Rows(flow.Unbounded, 0)
