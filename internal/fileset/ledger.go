@@ -58,6 +58,9 @@ func (b Batch) FileName(i, n int) string {
 }
 
 func tagOf(name string) string {
+	if !strings.Contains(name, "part-") { // a match takes time for every byte of the name
+		return ""
+	}
 	if found := batchFile.FindStringSubmatch(name); found != nil {
 		return found[1]
 	}

@@ -14,9 +14,12 @@ var notData = regexp.MustCompile(`(?i)^((readme|license|licence|changelog)(\.txt
 
 // passOverProse takes such files out of a folder's listing, unless it has no others.
 func (s *Set) passOverProse() {
+	if s.input.Prose || storage.IsGlob(s.input.path) {
+		return
+	}
 	isProse := func(f storage.File) bool { return notData.MatchString(path.Base(filepath.ToSlash(f.Name))) }
 	data := slices.DeleteFunc(slices.Clone(s.Files), isProse)
-	if s.input.Prose || storage.IsGlob(s.input.path) || len(data) == 0 {
+	if len(data) == 0 {
 		return
 	}
 	for _, f := range s.Files {
