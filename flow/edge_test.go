@@ -243,3 +243,27 @@ func TestRowsThatABranchPassesByKeepTheirText(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+// columnSpy is a transformer that may drop rows, for all the planner knows, and notes the columns that reach it.
+type columnSpy struct{ names []string }
+
+func (*columnSpy) String() string { return "columnSpy" }
+
+func (s *columnSpy) Bind(in rows.Schema) (transformer.Operator, error) {
+	return transformer.Operator{
+		Schema: in, Passes: func(wanted rows.ColumnSet) rows.ColumnSet { return wanted },
+		Apply: func(_ context.Context, in rows.Rows, out transformer.Output) error {
+			s.names = in.Schema().Names()
+			return out.Emit(in)
+		},
+	}, nil
+}
+
+func TestSpentColumnsAreNotCopiedOn(t *testing.T) {
+	spy := new(columnSpy)
+	f := closedRows(t, `{"id":1,"text":"a b"}`).With("word", expr.Col("text").Split(" ")).Explode("word").Rows(spy).Select("id", "word")
+	wantRows(t, f, `{"id":1,"word":"a"} {"id":1,"word":"b"}`, "")
+	if want := []string{"id", "word"}; !slices.Equal(spy.names, want) {
+		t.Errorf("the columns %q came, want %q", spy.names, want)
+	}
+}

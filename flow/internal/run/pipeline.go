@@ -217,7 +217,7 @@ func (p *pipeline) pass(ctx context.Context, i int, w *work, flush func() error)
 				err = out.Emit(out.in)
 			}
 		default:
-			err = s.op.Apply(ctx, out.in, out)
+			err = s.op.Apply(ctx, s.needed(out.in), out)
 		}
 		if out.aborted != nil {
 			return out.aborted

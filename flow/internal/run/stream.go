@@ -13,6 +13,7 @@ import (
 	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/internal/errs"
 	"github.com/rowmill/rowmill/loader"
+	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/transformer"
 )
 
@@ -32,6 +33,15 @@ type station struct {
 }
 
 func (s station) writes() bool { return s.op == nil }
+
+// needed spares an operator that drops or repeats rows the copying of columns that no stage reads any more.
+// A positional one gets them all, since [plan.PushLimit] may have moved it ahead of their readers.
+func (s station) needed(in rows.Rows) rows.Rows {
+	if s.op.OneToOne || s.op.Positional {
+		return in
+	}
+	return in.Keep(s.Inputs[s.input].Wanted.Has)
+}
 
 func (r *run) withStream(ctx context.Context, use func(*stream) error) (err error) {
 	segments := r.plan.Segments[r.state.Done:]
