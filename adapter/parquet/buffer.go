@@ -38,7 +38,7 @@ func (b *buffer) add(s *stripe, n int) {
 	v := &s.values
 	b.rows, b.entries, b.count = b.rows+n, b.entries+max(len(s.def), v.Len), b.count+v.Len
 	if b.leaf.physical != format.ByteArray {
-		b.data = extended(b.data, v.Data[:v.Len*max(b.leaf.width, 1)])
+		b.data = append(roomFor(b.data, len(v.Data)), v.Data[:v.Len*max(b.leaf.width, 1)]...)
 		return
 	}
 	offsets, shift := v.Offsets[:v.Len+1], int32(len(b.data))-v.Offsets[0]
@@ -48,13 +48,12 @@ func (b *buffer) add(s *stripe, n int) {
 	for i, offset := range offsets {
 		shifted[i] = offset + shift
 	}
-	b.data = extended(b.data, v.Data[offsets[0]:offsets[v.Len]])
+	text := v.Data[offsets[0]:offsets[v.Len]]
+	b.data = append(roomFor(b.data, len(text)), text...)
 }
 
 // roomFor keeps [rows.Slack] spare behind n more values.
 func roomFor[T any](s []T, n int) []T { return grow.Room(s, n+rows.Slack) }
-
-func extended(s, more []byte) []byte { return append(roomFor(s, len(more)), more...) }
 
 // addNullsUpTo fills in the rows that lacked the column.
 func (b *buffer) addNullsUpTo(row int) {

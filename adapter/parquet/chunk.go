@@ -27,7 +27,7 @@ func (s *stretch) reset() {
 
 // extend appends the stretch that follows in the row group.
 func (s *stretch) extend(next *stretch) {
-	s.pages, s.added = extended(s.pages, next.pages), extended(s.added, next.added)
+	s.pages, s.added = append(s.pages, next.pages...), append(s.added, next.added...)
 	s.plainSize, s.addedCount = s.plainSize+next.plainSize, s.addedCount+next.addedCount
 	s.total, s.nulls = s.total+next.total, s.nulls+next.nulls
 	s.encodings = append(s.encodings, next.encodings...)

@@ -50,7 +50,7 @@ var zstdDecoder = sync.OnceValue(func() *frames.Decoder {
 // compressPage uses the memory of dst if that is enough.
 func compressPage(codec format.CompressionCodec, dst, page []byte) ([]byte, error) {
 	if codec == format.Snappy {
-		return s2.EncodeSnappy(roomFor(dst[:0], s2.MaxEncodedLen(len(page))), page), nil
+		return s2.EncodeSnappy(dst[:cap(dst)], page), nil
 	}
 	return libraryCodecs[codec].Encode(dst[:0], page)
 }

@@ -172,7 +172,7 @@ func (e *encoder) addValues(from, to int) (err error) {
 
 // emit compresses the page, which ends in text, and appends it to a stretch.
 func (e *encoder) emit(to *stretch, h *format.PageHeader, text []byte) (err error) {
-	e.page = extended(e.page, text)
+	e.page = append(e.page, text...)
 	size := len(e.page)
 	if e.compressed, err = compressPage(e.codec, e.compressed, e.page); err != nil {
 		return err
@@ -182,7 +182,7 @@ func (e *encoder) emit(to *stretch, h *format.PageHeader, text []byte) (err erro
 	h.UncompressedPageSize, h.CompressedPageSize = int32(size), int32(len(e.compressed))
 	h.CRC = int32(crc32.ChecksumIEEE(e.compressed))
 	header, err := thrift.Marshal(protocol, h)
-	to.pages = extended(append(to.pages, header...), e.compressed)
+	to.pages = append(append(to.pages, header...), e.compressed...)
 	to.plainSize += int64(len(header) + size)
 	return err
 }
