@@ -237,8 +237,9 @@ func (s *speller) evidenceOf(field []byte) (e Evidence) {
 
 // observe returns e with the evidence of the fields added, and how many it took to tell.
 func (s *speller) observe(e Evidence, fields *parse.Fields) (_ Evidence, read int) {
+	var seen patterns
 	for ; read < fields.Len && !e.final(); read++ {
-		if field := fields.At(read); len(field) > 0 {
+		if field := fields.At(read); len(field) > 0 && !seen.repeats(field) {
 			e = e.Join(s.evidenceOf(field))
 		}
 	}
