@@ -11,7 +11,6 @@ import (
 
 	"github.com/rowmill/rowmill/entry"
 	"github.com/rowmill/rowmill/flow/summary"
-	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/rows"
 )
 
@@ -36,14 +35,10 @@ func (d *distinct) add(v *variant) {
 	if most := min(len(d.counts.all)+len(v.counts), 2*d.size+1); most > cap(d.counts.all) || 2*most >= len(d.counts.slots) {
 		d.counts.rebuild(ceiling, most)
 	}
-	if len(v.counts) > len(d.counts.slots)/256 {
-		grow.Load(d.counts.slots)
-		grow.Load(d.counts.all)
-	}
 	if d.exact() && labelled {
 		d.labels = slices.Grow(d.labels, min(len(v.counts), d.size-len(d.labels)))
 	}
-	for _, t := range v.counts {
+	for t := range d.counts.fetched(v.counts) {
 		switch {
 		case t.hash > ceiling || !d.counts.add(t):
 		case d.exact() && labelled:

@@ -56,12 +56,15 @@ func (r *reservoir[T]) offer(n int, item func(i int, old T) T) {
 	for i := 0; i < n && len(r.items) < r.size; i++ {
 		r.items = append(r.items, item(i, *new(T)))
 	}
-	if r.seen < 32*int64(n) { // many items will be replaced
-		grow.Load(r.items)
-	}
-	for s := r.swap(r.swapped); s.place < r.seen+int64(n); s = r.swap(r.swapped) {
-		r.items[s.slot] = item(int(s.place-r.seen), r.items[s.slot])
-		r.swapped++
+	var slots [grow.Run]int32
+	for count := len(slots); count == len(slots); r.swapped += count {
+		for count = 0; count < len(slots) && r.swap(r.swapped+count).place < r.seen+int64(n); count++ {
+			slots[count] = int32(r.swaps[r.swapped+count].slot)
+		}
+		grow.FetchAt(r.items, slots[:count], 1)
+		for _, s := range r.swaps[r.swapped:][:count] {
+			r.items[s.slot] = item(int(s.place-r.seen), r.items[s.slot])
+		}
 	}
 	r.seen += int64(n)
 }

@@ -1,9 +1,11 @@
 package profile
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 
+	"github.com/rowmill/rowmill/internal/grow"
 	"github.com/rowmill/rowmill/internal/kernel"
 	"github.com/rowmill/rowmill/rows"
 )
@@ -51,6 +53,29 @@ func (t *tallies) slot(hash uint64) *int32 {
 		at = (at + 1) & mask
 	}
 	return &t.slots[at]
+}
+
+// fetched yields some tallies, having asked for their places a run at a time. In a wide table, no column's stay in the cache.
+func (t *tallies) fetched(some []tally) iter.Seq[tally] {
+	return func(yield func(tally) bool) {
+		var places [grow.Run]int32
+		for run := range slices.Chunk(some, grow.Run) {
+			at := places[:len(run)]
+			for i := range at {
+				at[i] = int32(run[i].hash & uint64(len(t.slots)-1))
+			}
+			grow.FetchAt(t.slots, at, 1)
+			for i := range at {
+				at[i] = t.slots[at[i]] - 1
+			}
+			grow.FetchAt(t.all, at, 1)
+			for _, one := range run {
+				if !yield(one) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // add reports whether the hash is new. Some slot must stay empty.
