@@ -113,7 +113,7 @@ def describe(job):
     highest = described.row(by_predicate=pl.col("statistic") == "max", named=True)
     names = [column["Name"] for column in job["Columns"] if column["Kind"] in ("int", "float")]
     return pl.LazyFrame({"name": names, "mean": [means[n] for n in names], "highest": [highest[n] for n in names]}).with_columns(
-        pl.col("mean").round(4, mode="half_away_from_zero")
+        (pl.col("mean") + 1e-5 / 3).round(4)
     )
 
 

@@ -23,6 +23,6 @@ func describe(ctx context.Context, j job.Job) error {
 				entry.String("name", c.Name), entry.Entry{Name: "mean", Value: c.Spread.Mean}, entry.Entry{Name: "highest", Value: c.Max}))
 		}
 	}
-	_, err = flow.Extract(extractor.Rows(numbers...)).With("mean", expr.Col("mean").Round(4)).Load(target(j)).Run(ctx)
+	_, err = flow.Extract(extractor.Rows(numbers...)).With("mean", expr.Col("mean").Add(1e-5/3).Round(4)).Load(target(j)).Run(ctx)
 	return err
 }
