@@ -32,7 +32,7 @@ func (f Flow) Count(ctx context.Context, options ...Option) (int64, error) {
 	t := &terminal{
 		name: "Count()", traits: loader.Traits{Staged: true, Borrows: true},
 		bind: func(rows.Schema) (barrier.Input, error) {
-			return barrier.Input{Passes: func(wanted rows.ColumnSet) rows.ColumnSet { return wanted }}, nil
+			return barrier.Input{Passes: barrier.PassWanted}, nil
 		},
 		reset: func(loader.Setup) { count.Store(0) },
 		encode: func(_ int, chunk rows.Rows, _ rows.Fail) (loader.Commit, error) {

@@ -32,8 +32,9 @@ func (s *state) newTable(chunks []rows.Rows) (_ *table, err error) {
 			return nil, err
 		}
 	}
+	keyColumns := rows.Only(s.key.names[right]...).With(sorter.KeyColumn)
 	for i, chunk := range chunks {
-		chunks[i] = chunk.Keep(rows.Only(s.key.names[right]...).With(sorter.KeyColumn).Has)
+		chunks[i] = chunk.Keep(keyColumns.Has)
 	}
 	keyed, err := rows.Concat(chunks...)
 	if clear(chunks); err != nil {

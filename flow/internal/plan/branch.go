@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/expr"
+	"github.com/rowmill/rowmill/internal/barrier"
 	"github.com/rowmill/rowmill/rows"
 	"github.com/rowmill/rowmill/transformer"
 )
@@ -37,7 +38,7 @@ func (Rejoin) String() string { return "EndBranch()" }
 func (Rejoin) Bind(in rows.Schema) (transformer.Operator, error) {
 	return transformer.Operator{
 		Schema: in, Parallel: true, Pure: true,
-		Passes: func(wanted rows.ColumnSet) rows.ColumnSet { return wanted },
+		Passes: barrier.PassWanted,
 		Apply:  func(_ context.Context, in rows.Rows, out transformer.Output) error { return out.Emit(in) },
 	}, nil
 }
